@@ -1,0 +1,45 @@
+"""File operations that every layer needs, light enough for the hooks."""
+
+from __future__ import annotations
+
+import os
+
+
+def read(path: str | os.PathLike[str]) -> bytes | None:
+    """The file's bytes, or None where there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def replace(path: str | os.PathLike[str], content: bytes, mode: int | None = None) -> None:
+    """Swap in the whole file at once, keeping its symlink and, unless one is given, its mode."""
+    real = os.path.realpath(path)
+    folder, name = os.path.split(real)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name[:64]}.{os.urandom(4).hex()}")
+    if mode is None and os.path.exists(real):
+        mode = os.stat(real).st_mode
+    try:
+        with open(draft, "xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            file.write(content)
+        os.replace(draft, real)
+    finally:
+        if os.path.exists(draft):
+            os.unlink(draft)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether ``path`` is ``folder`` or lies below it. Both are in normal form."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def bundled(name: str) -> str:
+    """A folder that ships inside the package in a wheel, and beside it in a source checkout."""
+    package = os.path.dirname(__file__)
+    inside = os.path.join(package, name)
+    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(package), name)

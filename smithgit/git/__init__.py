@@ -1,0 +1,1 @@
+"""Git access: the program for refs and working files, libgit2 for objects."""

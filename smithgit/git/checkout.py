@@ -1,0 +1,125 @@
+"""Finds the worktree that holds a path, from the file system alone."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit import files
+from smithgit.errors import SmithError
+from smithgit.git.program import Git, GitError
+
+HEADS = "refs/heads/"
+# Files in which git notes the branch that an operation detached HEAD from.
+BRANCH_NOTES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+
+
+class Checkout:
+    """One worktree of a clone. Paths are absolute, with symlinks resolved."""
+
+    __slots__ = ("common_dir", "git", "git_dir", "local_dir", "root")
+
+    def __init__(self, root: str, git_dir: str) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        common = files.read(f"{git_dir}/commondir")
+        self.common_dir = _resolve(git_dir, common) if common else git_dir
+        self.local_dir = f"{self.common_dir}/smith"  # ours, and never pushed
+        self.git = Git(root)
+
+    @property
+    def initialised(self) -> bool:
+        return os.path.exists(f"{self.local_dir}/initialised")
+
+    @property
+    def switched_off(self) -> bool:
+        return os.path.exists(f"{self.local_dir}/off")
+
+    @property
+    def enforced(self) -> bool:
+        """Whether the hooks act in this clone."""
+        return self.initialised and not self.switched_off
+
+    def relative(self, path: str) -> str:
+        """A path inside this worktree as git spells it; the root itself is the empty string."""
+        return path[len(self.root) :].lstrip("/")
+
+    def head(self) -> str | None:
+        """HEAD's commit, or None on an unborn branch."""
+        return self.git.maybe("rev-parse", "--quiet", "--verify", "HEAD")
+
+    def branch(self) -> str | None:
+        """The checked-out branch, or the one that a rebase or bisect in progress began on."""
+        if ref := self.git.maybe("symbolic-ref", "--quiet", "HEAD"):
+            return ref.removeprefix(HEADS)
+        for note in BRANCH_NOTES:
+            if content := files.read(f"{self.git_dir}/{note}"):
+                ref = HEADS + os.fsdecode(content).strip().removeprefix(HEADS)
+                exists = self.git.maybe("show-ref", "--verify", ref)
+                return ref.removeprefix(HEADS) if exists else None
+        return None
+
+    def worktrees(self) -> list[Checkout]:
+        """Every worktree of the clone that is on disk, the main one first."""
+        listed = self.git.fields("worktree", "list", "--porcelain", "-z")
+        roots = [line[len("worktree ") :] for line in listed if line.startswith("worktree ")]
+        if os.path.basename(self.common_dir) != ".git":
+            # For a submodule, git lists the git directory in place of the main worktree.
+            roots[0] = Git(self.common_dir).maybe("rev-parse", "--show-toplevel") or self.root
+        found = (_at(os.path.realpath(root)) for root in dict.fromkeys(roots))
+        return [other for other in found if other and other.common_dir == self.common_dir]
+
+
+def holding(path: str) -> Checkout | None:
+    """The innermost worktree around a resolved path, which need not exist."""
+    while not (found := _at(path)):
+        path, name = os.path.split(path)
+        if not name:
+            return None
+    return found
+
+
+def current() -> Checkout:
+    """The worktree that a command was started in."""
+    try:
+        here = os.getcwd()
+    except FileNotFoundError:
+        raise SmithError("the current folder is gone", "change into a repository") from None
+    inherited = {key: os.environ[key] for key in ("GIT_DIR", "GIT_WORK_TREE") if key in os.environ}
+    query = ("--is-bare-repository", "--show-object-format", "--absolute-git-dir")
+    done = Git(here, inherited | {"LC_ALL": "C"}).run("rev-parse", *query, "--show-toplevel")
+    answers = os.fsdecode(done.stdout).splitlines()
+    if b"dubious ownership" in done.stderr:
+        raise SmithError(
+            "this repository belongs to another user",
+            "if you trust it, add it to safe.directory in your git config",
+        )
+    if not answers and b"not a git repository" not in done.stderr:
+        raise GitError(("rev-parse",), done.stderr)
+    if not answers:
+        raise SmithError("not inside a git repository", "change into one, or run: git init")
+    if answers[0] == "true":
+        raise SmithError("this repository is bare", "work in a clone or a worktree of it")
+    if answers[1] != "sha1":
+        raise SmithError(
+            "this repository uses SHA-256 object ids, which pygit2 cannot read",
+            "use a SHA-1 repository",
+        )
+    if done.status:
+        raise SmithError("this folder is inside the git directory", "change into the worktree")
+    return Checkout(os.path.realpath(answers[3]), os.path.realpath(answers[2]))
+
+
+def _at(folder: str) -> Checkout | None:
+    dot_git = os.path.join(folder, ".git")
+    if os.path.isfile(dot_git):
+        pointer = files.read(dot_git) or b""
+        git_dir = _resolve(folder, pointer.removeprefix(b"gitdir: ").replace(b"\0", b""))
+    else:
+        git_dir = dot_git
+    if not os.path.isfile(f"{git_dir}/HEAD"):
+        return None
+    return Checkout(folder, os.path.realpath(git_dir))
+
+
+def _resolve(folder: str, pointer: bytes) -> str:
+    return os.path.realpath(os.path.join(folder, os.fsdecode(pointer.rstrip(b"\r\n"))))

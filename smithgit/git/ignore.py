@@ -1,0 +1,37 @@
+"""Which paths git ignores, at a cost that does not grow with the repository."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import GitError
+
+PATHSPECS_PER_CALL = 500
+
+
+def ignored(checkout: Checkout, paths: list[str]) -> set[str]:
+    """Those relative paths that match an ignore rule and hold nothing committed.
+
+    A path that ends in a slash is taken for a folder, whether or not it exists.
+    """
+    # The leading "./" keeps a name such as ":x" from being read as pathspec magic.
+    request = os.fsencode("".join(f"./{path}\0" for path in paths if path))
+    if not request:
+        return set()
+    done = checkout.git.run("check-ignore", "--no-index", "--stdin", "-z", stdin=request)
+    if done.status > 1:
+        raise GitError(("check-ignore",), done.stderr)
+    matched = [path[2:] for path in os.fsdecode(done.stdout).split("\0") if path]
+    tracked = _committed(checkout, [path.rstrip("/") for path in matched])
+    return {path for path in matched if path.rstrip("/") not in tracked}
+
+
+def _committed(checkout: Checkout, paths: list[str]) -> set[str]:
+    """Asks HEAD rather than the index, which git would have to read whole."""
+    found: set[str] = set()
+    for start in range(0, len(paths), PATHSPECS_PER_CALL):
+        batch = paths[start : start + PATHSPECS_PER_CALL]
+        listing = ("--literal-pathspecs", "ls-tree", "-t", "-z", "--name-only", "HEAD", "--")
+        found.update((checkout.git.maybe(*listing, *batch) or "").split("\0"))
+    return found

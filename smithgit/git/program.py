@@ -1,0 +1,118 @@
+"""Runs the git program. Importing subprocess would cost a hook more than its git calls do."""
+
+from __future__ import annotations
+
+import os
+import select
+
+from smithgit.errors import SmithError
+
+# Git exports these to hooks and aliases, where they would override `git -C`.
+REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_INDEX_FILE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_WORK_TREE",
+    }
+)
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1"}
+
+
+class GitError(SmithError):
+    """Git failed, in its own words."""
+
+    def __init__(self, args: tuple[str, ...], stderr: bytes) -> None:
+        self.stderr = os.fsdecode(stderr)
+        lines = [line.strip() for line in self.stderr.splitlines()]
+        said = " ".join(line for line in lines if line and not line.startswith("hint:"))
+        said = said.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
+        super().__init__(f"git {args[0]} failed: {said[:600]}", "put that right and try again")
+
+
+class Finished:
+    """How a git command ended."""
+
+    __slots__ = ("status", "stderr", "stdout")
+
+    def __init__(self, status: int, stdout: bytes, stderr: bytes) -> None:
+        self.status = status
+        self.stdout = stdout
+        self.stderr = stderr
+
+
+class Git:
+    """The git program, bound to a directory."""
+
+    __slots__ = ("directory", "env")
+
+    def __init__(self, directory: str, env: dict[str, str] | None = None) -> None:
+        self.directory = directory
+        self.env = env or {}
+
+    def with_env(self, env: dict[str, str]) -> Git:
+        return Git(self.directory, self.env | env)
+
+    def __call__(self, *args: str, stdin: bytes = b"", shielded: bool = False) -> str:
+        """The output without its last newline. Raises GitError on failure."""
+        done = self.run(*args, stdin=stdin, shielded=shielded)
+        if done.status:
+            raise GitError(args, done.stderr or done.stdout)
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None where git's failure is an answer."""
+        done = self.run(*args)
+        return None if done.status else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """The items that a command prints under ``-z``."""
+        return [field for field in self(*args, stdin=stdin).split("\0") if field]
+
+    def run(self, *args: str, stdin: bytes = b"", shielded: bool = False) -> Finished:
+        """Run git. If ``shielded``, it outlives a kill of our process group and drops its locks."""
+        env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+        (git_in, to_in), (from_out, git_out), (from_err, git_err) = os.pipe(), os.pipe(), os.pipe()
+        theirs = (git_in, git_out, git_err)
+        try:
+            pid = os.posix_spawnp(
+                "git",
+                ["git", "-C", self.directory, *args],
+                env | {"GIT_OPTIONAL_LOCKS": "0"} | self.env,
+                file_actions=[(os.POSIX_SPAWN_DUP2, fd, n) for n, fd in enumerate(theirs)],
+                **({"setpgroup": 0} if shielded else {}),  # type: ignore[arg-type]
+            )
+        except FileNotFoundError:
+            raise SmithError("git is not on PATH", "install git 2.39 or newer") from None
+        finally:
+            for fd in theirs:
+                os.close(fd)
+        stdout, stderr = _exchange(stdin, to_in, from_out, from_err)
+        return Finished(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), stdout, stderr)
+
+
+def _exchange(data: bytes, sink: int, *sources: int) -> list[bytes]:
+    """Feed one pipe while draining the others, so that neither side waits on a full one."""
+    unsent = memoryview(data)
+    received = {fd: bytearray() for fd in sources}
+    os.set_blocking(sink, False)
+    readers, writers = list(sources), [sink]
+    while readers or writers:
+        readable, writable, _ = select.select(readers, writers, [])
+        if writable:
+            try:
+                unsent = unsent[os.write(sink, unsent) :]
+            except BrokenPipeError:
+                unsent = unsent[:0]
+            if not unsent:
+                os.close(writers.pop())
+        for fd in readable:
+            chunk = os.read(fd, 1 << 16)
+            received[fd] += chunk
+            if not chunk:
+                readers.remove(fd)
+                os.close(fd)
+    return [bytes(received[fd]) for fd in sources]

@@ -1,0 +1,1 @@
+"""The ways in for agent clients and git: one process for each event."""

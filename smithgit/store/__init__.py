@@ -1,0 +1,1 @@
+"""The one store for everything under refs/smith/."""

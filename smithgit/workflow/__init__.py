@@ -1,0 +1,1 @@
+"""Workflows: markers, phases, artifacts, merges and the trace."""
