@@ -1,0 +1,49 @@
+"""Remembers results under the inputs that they came from. Deleting the folder loses nothing."""
+
+from __future__ import annotations
+
+import marshal
+
+from smithgit import __version__, files
+from smithgit.git.checkout import Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
+
+def memo(checkout: Checkout, slot: str, key: object, compute: Callable[[], T]) -> T:
+    """``compute()``, unless this worktree's slot already holds its result for ``key``.
+
+    Keys and results are built from the plain types that marshal can store.
+    """
+    stored = load(checkout, slot)
+    if stored and stored[0] == key:
+        result: T = stored[1]
+        return result
+    result = compute()
+    save(checkout, slot, (key, result))
+    return result
+
+
+def load(checkout: Checkout, slot: str) -> Any:
+    try:
+        version, value = marshal.loads(files.read(_path(checkout, slot)) or b"")
+    except (OSError, EOFError, TypeError, ValueError):
+        return None
+    return value if version == __version__ else None
+
+
+def save(checkout: Checkout, slot: str, value: Any) -> None:
+    try:
+        files.replace(_path(checkout, slot), marshal.dumps((__version__, value)))
+    except OSError:
+        pass  # A read-only git directory, as in a sandbox, only makes us slower.
+
+
+def _path(checkout: Checkout, slot: str) -> str:
+    # In a linked worktree's own git directory, so that it goes when the worktree does.
+    return f"{checkout.git_dir}/smith/cache/{slot}"

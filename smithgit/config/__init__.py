@@ -1,0 +1,46 @@
+"""The project's settings. The hooks read them from a cache, without importing yaml."""
+
+from __future__ import annotations
+
+from smithgit import cache, files
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PATH = ".smith/config.yaml"
+
+
+class ConfigError(SmithError):
+    """The config cannot be read. Hooks must still let its repair through."""
+
+
+class Config:
+    """Checked settings by dotted key, such as ``config["gate.commits"]``. schema.py lists them."""
+
+    __slots__ = ("_values",)
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+
+def load(checkout: Checkout) -> Config:
+    """The config in this worktree."""
+    content = files.read(f"{checkout.root}/{PATH}") or b""
+    return Config(cache.memo(checkout, "config", content, lambda: _parse(content)))
+
+
+def load_committed(checkout: Checkout, revision: str) -> Config:
+    """The config of one commit, for judging changes that could have edited their own."""
+    return Config(_parse(checkout.git.run("cat-file", "blob", f"{revision}:{PATH}").stdout))
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    from smithgit.config import schema
+
+    return schema.parse(content)

@@ -1,0 +1,64 @@
+"""Reads YAML that people type. Every scalar stays text, so `trunk: 1.10` names the branch 1.10."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import yaml
+
+from smithgit.config import ConfigError
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 32
+CONFLICT_MARKER = re.compile(rb"^<{7}(?: |\r?$)", re.MULTILINE)
+
+
+class _Loader(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise _problem(f"nested more than {MAX_DEPTH} deep", self.get_mark())  # type: ignore[no-untyped-call]
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        # PyYAML would keep the last of two equal keys, and so drop settings in silence.
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise _problem(f"the key {key.value!r} appears twice", key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def parse(content: bytes, name: str) -> Any:
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{name} is larger than {MAX_BYTES // 1024} KB", "shorten it")
+    if marker := CONFLICT_MARKER.search(content):
+        line = content.count(b"\n", 0, marker.start()) + 1
+        raise ConfigError(
+            f"{name}:{line}: conflict markers", "resolve them, or --abort the merge or rebase"
+        )
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ConfigError(f"{name}:{line}: invalid YAML: {error.problem}", _remedy(error)) from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{name} is not plain UTF-8 text", "save it as UTF-8") from None
+
+
+def _problem(text: str, mark: yaml.Mark) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=text, problem_mark=mark)
+
+
+def _remedy(error: yaml.MarkedYAMLError) -> str:
+    said = f"{error.context} {error.problem}"
+    if "'\\t'" in said:
+        return "indent with spaces, not tabs"
+    return 'put quotes around a value that starts with "*"' if "alias" in said else "fix that line"

@@ -1,0 +1,120 @@
+"""Every config key, with its default and its check. A new key is one row in SETTINGS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from smithgit.config import PATH, ConfigError, document
+from smithgit.config.globs import Globs, compile_globs
+
+Reader = Callable[[Any], Any]  # gives the value that the code uses, or says what it must be
+
+
+class Expected(ValueError):
+    """A value of the wrong shape. The message completes "KEY must be ..."."""
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise Expected("a line of text")
+    return value.strip()
+
+
+def texts(value: Any) -> list[str]:
+    items = [item for item in _listed(value) if item != ""]
+    if not all(isinstance(item, str) for item in items):
+        raise Expected("a list of strings")
+    return items
+
+
+def globs(value: Any) -> Globs:
+    patterns = texts(value)
+    try:
+        return compile_globs(patterns)
+    except ValueError:
+        raise Expected("a list of gitignore patterns") from None
+
+
+def count(value: Any) -> int:
+    if not isinstance(value, str) or not value.isdecimal():
+        raise Expected("a whole number")
+    return int(value)
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: Any) -> str:
+        if not isinstance(value, str) or value.lower() not in choices:
+            raise Expected(" or ".join(choices))
+        return value.lower()
+
+    return read
+
+
+def checks(value: Any) -> list[dict[str, Any]]:
+    items = [item if isinstance(item, dict) else {"run": item} for item in _listed(value)]
+    if any("run" not in item or item.keys() - {"run", "paths", "cwd"} for item in items):
+        raise Expected("a list of commands, or of {run, paths, cwd}")
+    return [
+        {
+            "run": text(item["run"]),
+            "paths": globs(item.get("paths", [])),
+            "cwd": text(item.get("cwd", ".")),
+        }
+        for item in items
+    ]
+
+
+def agent(value: Any) -> str | list[str]:
+    """A client's name, or the words of a command."""
+    if value in ("claude", "codex"):
+        return str(value)
+    if isinstance(value, dict) and value.keys() == {"command"} and texts(value["command"]):
+        return texts(value["command"])
+    raise Expected("claude, codex or {command: [program, arg, ...]}")
+
+
+SETTINGS: dict[str, tuple[Reader, Any]] = {
+    "trunk": (text, None),
+    "checks": (checks, []),
+    "setup": (texts, []),
+    "worktree.copy": (texts, []),
+    "gate.exempt": (globs, []),
+    "gate.commits": (one_of("block", "warn"), "block"),
+    "agent": (agent, "claude"),
+}
+
+
+def parse(content: bytes) -> dict[str, Any]:
+    values = {key: default for key, (_, default) in SETTINGS.items()}
+    for key, value in _settings(document.parse(content, PATH) or {}, prefix=""):
+        try:
+            values[key] = SETTINGS[key][0](value)
+        except Expected as shape:
+            raise ConfigError(f"{PATH}: {key} must be {shape}", "correct that value") from None
+    return values
+
+
+def _settings(section: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    if not isinstance(section, dict):
+        where = prefix.rstrip(".") or "the file"
+        raise ConfigError(f"{PATH}: {where} must hold keys", 'write each as "key: value"')
+    for name, value in section.items():
+        key = f"{prefix}{name}"
+        is_section = any(known.startswith(f"{key}.") for known in SETTINGS)
+        if key not in SETTINGS and not is_section:
+            raise ConfigError(f"{PATH}: unknown key {key!r}", _suggestion(key))
+        if value not in ("", "~", "null"):
+            yield from _settings(value, f"{key}.") if is_section else [(key, value)]
+
+
+def _suggestion(key: str) -> str:
+    from difflib import get_close_matches
+
+    known = {*SETTINGS, *(name.partition(".")[0] for name in SETTINGS)}
+    close = get_close_matches(key.lower(), sorted(known), n=1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(SETTINGS)}"
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
