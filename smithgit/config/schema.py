@@ -7,6 +7,7 @@ from typing import Any
 
 from smithgit.config import PATH, ConfigError, document
 from smithgit.config.globs import Globs, compile_globs
+from smithgit.config.programs import ROLES, TERMS, Row
 
 Reader = Callable[[Any], Any]  # gives the value that the code uses, or says what it must be
 
@@ -74,6 +75,17 @@ def agent(value: Any) -> str | list[str]:
     raise Expected("claude, codex or {command: [program, arg, ...]}")
 
 
+def programs(value: Any) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise Expected('lines such as "mytool fix: writes unless=--check"')
+    for name, line in value.items():
+        if not isinstance(line, str) or not line.strip() or not Row(line).valid:
+            raise Expected(
+                f"a role ({', '.join(ROLES)}) and then TERM=VALUE ({', '.join(TERMS)}) for {name!r}"
+            )
+    return {" ".join(name.split()): line for name, line in value.items()}
+
+
 SETTINGS: dict[str, tuple[Reader, Any]] = {
     "trunk": (text, None),
     "checks": (checks, []),
@@ -81,7 +93,10 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "worktree.copy": (texts, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
+    "verify.mode": (one_of("fail", "report"), "fail"),
+    "verify.bots": (texts, []),
     "agent": (agent, "claude"),
+    "programs": (programs, {}),
 }
 
 

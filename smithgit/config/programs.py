@@ -1,0 +1,35 @@
+"""One line that says what a program does, as in the built-in table and the `programs` key."""
+
+from __future__ import annotations
+
+# What a project may say. The built-in table also names readers that are written in code.
+ROLES = ("looks", "shows", "writes", "deletes", "copies", "moves", "runs", "wipes", "reveals")
+OPTION_TERMS = ("if", "unless", "values", "in", "out", "cd")
+TERMS = (*OPTION_TERMS, "skip", "default", "file", "adds")
+
+
+class Row:
+    """A role, then terms such as ``unless=--check,--diff``. docs/guard.md explains each."""
+
+    __slots__ = ("_terms", "role")
+
+    def __init__(self, line: str) -> None:
+        self.role, *terms = line.split()
+        pairs = (term.partition("=") for term in terms)
+        self._terms = {name: value.split(",") for name, _, value in pairs}
+
+    def __getitem__(self, term: str) -> list[str]:
+        return self._terms.get(term, [])
+
+    @property
+    def skip(self) -> int:
+        return int(self._terms.get("skip", ["0"])[0])
+
+    @property
+    def valid(self) -> bool:
+        """Whether a project may write this row."""
+        return (
+            self.role in (*ROLES, "unknown")
+            and all(name in TERMS and all(items) for name, items in self._terms.items())
+            and all(item.isdecimal() and len(item) < 3 for item in self["skip"])
+        )
