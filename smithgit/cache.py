@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import os
 
 from smithgit import __version__, files
 from smithgit.git.checkout import Checkout
@@ -42,6 +43,13 @@ def save(checkout: Checkout, slot: str, value: Any) -> None:
         files.replace(_path(checkout, slot), marshal.dumps((__version__, value)))
     except OSError:
         pass  # A read-only git directory, as in a sandbox, only makes us slower.
+
+
+def drop(checkout: Checkout, slot: str) -> None:
+    try:
+        os.unlink(_path(checkout, slot))
+    except FileNotFoundError:
+        pass
 
 
 def _path(checkout: Checkout, slot: str) -> str:

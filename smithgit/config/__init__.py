@@ -30,9 +30,11 @@ class Config:
 
 
 def load(checkout: Checkout) -> Config:
-    """The config in this worktree."""
-    content = files.read(f"{checkout.root}/{PATH}") or b""
-    return Config(cache.memo(checkout, "config", content, lambda: _parse(content)))
+    """The config in this worktree, or else the main worktree's, which may not be committed yet."""
+    content = files.read(f"{checkout.root}/{PATH}")
+    if content is None and checkout.common_dir.endswith("/.git"):
+        content = files.read(f"{checkout.common_dir.removesuffix('.git')}{PATH}")
+    return Config(cache.memo(checkout, "config", content, lambda: _parse(content or b"")))
 
 
 def load_committed(checkout: Checkout, revision: str) -> Config:

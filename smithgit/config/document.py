@@ -17,10 +17,10 @@ CONFLICT_MARKER = re.compile(rb"^<{7}(?: |\r?$)", re.MULTILINE)
 class _Loader(yaml.BaseLoader):
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise _problem(f"nested more than {MAX_DEPTH} deep", self.get_mark())  # type: ignore[no-untyped-call]
+            raise _problem(f"nested more than {MAX_DEPTH} deep", self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 # What a project may say. The built-in table also names readers that are written in code.
 ROLES = ("looks", "shows", "writes", "deletes", "copies", "moves", "runs", "wipes", "reveals")
-OPTION_TERMS = ("if", "unless", "values", "in", "out", "cd")
-TERMS = (*OPTION_TERMS, "skip", "default", "file", "adds")
+TERMS = ("if", "unless", "values", "in", "out", "cd", "skip", "default", "file", "adds")
 
 
 class Row:
@@ -20,6 +19,12 @@ class Row:
 
     def __getitem__(self, term: str) -> list[str]:
         return self._terms.get(term, [])
+
+    def extended(self, line: str) -> str:
+        """A subcommand's line, with the options that this row gives the whole program."""
+        own = Row(line)
+        merged = {term: self[term] + own[term] for term in ("values", "cd")}
+        return " ".join([line, *(f"{term}={','.join(v)}" for term, v in merged.items() if v)])
 
     @property
     def skip(self) -> int:

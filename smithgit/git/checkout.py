@@ -9,8 +9,19 @@ from smithgit.errors import SmithError
 from smithgit.git.program import Git, GitError
 
 HEADS = "refs/heads/"
+REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the placeholder when HEAD lives in a table
 # Files in which git notes the branch that an operation detached HEAD from.
 BRANCH_NOTES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+# Under reftable the last two heads are not files, but their message still is.
+OPERATION_FILES = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "SQUASH_MSG": "squash merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "MERGE_MSG": "cherry-pick or revert",
+}
 
 
 class Checkout:
@@ -49,13 +60,26 @@ class Checkout:
 
     def branch(self) -> str | None:
         """The checked-out branch, or the one that a rebase or bisect in progress began on."""
-        if ref := self.git.maybe("symbolic-ref", "--quiet", "HEAD"):
-            return ref.removeprefix(HEADS)
+        if attached := self.attached_branch():
+            return attached
         for note in BRANCH_NOTES:
             if content := files.read(f"{self.git_dir}/{note}"):
                 ref = HEADS + os.fsdecode(content).strip().removeprefix(HEADS)
                 exists = self.git.maybe("show-ref", "--verify", ref)
                 return ref.removeprefix(HEADS) if exists else None
+        return None
+
+    def attached_branch(self) -> str | None:
+        head = os.fsdecode(files.read(f"{self.git_dir}/HEAD") or b"").rstrip("\r\n")
+        if head == REFTABLE_HEAD:
+            head = f"ref: {self.git.maybe('symbolic-ref', '--quiet', 'HEAD')}"
+        return head.removeprefix(f"ref: {HEADS}") if head.startswith(f"ref: {HEADS}") else None
+
+    def operation(self) -> str | None:
+        """The merge, rebase, cherry-pick or revert that waits to be concluded here."""
+        for name, operation in OPERATION_FILES.items():
+            if os.path.exists(f"{self.git_dir}/{name}"):
+                return operation
         return None
 
     def worktrees(self) -> list[Checkout]:

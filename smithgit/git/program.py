@@ -30,7 +30,8 @@ class GitError(SmithError):
         lines = [line.strip() for line in self.stderr.splitlines()]
         said = " ".join(line for line in lines if line and not line.startswith("hint:"))
         said = said.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
-        super().__init__(f"git {args[0]} failed: {said[:600]}", "put that right and try again")
+        name = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+        super().__init__(f"git {name} failed: {said[:600]}", "put that right and try again")
 
 
 class Finished:

@@ -1,1 +1,3 @@
 """Workflows: markers, phases, artifacts, merges and the trace."""
+
+SPECS = ".specify/specs/"

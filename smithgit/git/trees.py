@@ -1,0 +1,89 @@
+"""Compares trees and merges files in process. This is the one module that talks to libgit2."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import DeltaStatus, FileMode, ObjectType
+
+from smithgit.git.checkout import Checkout
+
+TEXT_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+MISSING_OBJECT = (KeyError, pygit2.GitError)  # in a partial clone; libgit2 never fetches
+
+# The default cache would keep every tree of a long history.
+pygit2.settings.cache_max_size(32 << 20)
+pygit2.settings.cache_object_limit(ObjectType.TREE, 1 << 16)
+
+
+class Entry(NamedTuple):
+    id: pygit2.Oid
+    mode: int
+
+
+class Change(NamedTuple):
+    """One file's difference between two commits. The paths differ for a rename."""
+
+    old_path: str
+    new_path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Trees:
+    def __init__(self, checkout: Checkout) -> None:
+        # Opened on the objects alone, libgit2 is not put off by reftable or other extensions.
+        self._repository = pygit2.Repository()
+        self._repository.set_odb(pygit2.Odb(f"{checkout.common_dir}/objects"))
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        """The file at this path. A folder counts as no file."""
+        tree = self._tree(commit)
+        try:
+            found = tree[path]
+        except KeyError:
+            return None
+        return None if found.filemode == FileMode.TREE else Entry(found.id, found.filemode or 0)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        diff = self._tree(old).diff_to_tree(self._tree(new))
+        plain = [_change(delta) for delta in diff.deltas]
+        if all(change.old for change in plain) or all(change.new for change in plain):
+            return plain
+        try:
+            diff.find_similar(pygit2.enums.DiffFind.FIND_RENAMES)
+        except MISSING_OBJECT:
+            return plain
+        return [_change(delta) for delta in diff.deltas]
+
+    def absorbs(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
+        """Whether merging ``theirs`` leaves the text of ``ours`` as it is. No merge driver runs."""
+        sides = (ancestor, ours, theirs)
+        if any(side.mode not in TEXT_MODES for side in sides):
+            return False
+        try:
+            blobs = [self._repository[side.id].peel(pygit2.Blob) for side in sides]
+        except MISSING_OBJECT:
+            return False
+        if any(blob.is_binary or b"\0" in blob.data for blob in blobs):
+            return False
+        base, left, right = (pygit2.IndexEntry("file", side.id, FileMode.BLOB) for side in sides)
+        try:
+            merged = self._repository.merge_file_from_index(base, left, right)
+        except UnicodeDecodeError as undecoded:  # pygit2 insists on UTF-8, but hands the bytes over
+            return undecoded.object == blobs[1].data
+        return merged.contents.encode() == blobs[1].data
+
+    def _tree(self, commit: str) -> pygit2.Tree:
+        return self._repository[commit].peel(pygit2.Tree)
+
+
+def _change(delta: pygit2.DiffDelta) -> Change:
+    old, new = delta.old_file, delta.new_file
+    return Change(
+        old.path,
+        new.path,
+        None if delta.status == DeltaStatus.ADDED else Entry(old.id, old.mode),
+        None if delta.status == DeltaStatus.DELETED else Entry(new.id, new.mode),
+    )

@@ -1,0 +1,92 @@
+"""A record is a chain of commits, and its state is the YAML in the tip's tree.
+
+The first parent of each commit is the record's previous state. Further parents are commits of the
+project that the record keeps safe from `git gc`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import yaml
+
+from smithgit.errors import SmithError
+from smithgit.git import objects, refs
+from smithgit.git.checkout import Checkout
+
+FORMAT = 1
+FILE = "record.yaml"
+
+
+class RecordError(SmithError):
+    """One record cannot be read. The others still can."""
+
+
+class Record(NamedTuple):
+    name: str
+    commit: str
+    fields: dict[str, Any]
+
+
+class Collection:
+    """The records of one kind, under ``refs/smith/<kind>/``."""
+
+    def __init__(self, checkout: Checkout, kind: str) -> None:
+        self.checkout = checkout
+        self.prefix = f"refs/smith/{kind}/"
+
+    def ref(self, name: str) -> str:
+        # Git cannot hold both "a" and "a/b", so no record's name has a slash in it.
+        return self.prefix + name.replace("%", "%25").replace("/", "%2F")
+
+    def get(self, name: str) -> Record | None:
+        records, errors = self._read(self.ref(name))
+        if errors:
+            raise errors[0]
+        return records[0] if records else None
+
+    def scan(self) -> tuple[list[Record], list[RecordError]]:
+        """Every record that can be read, and what is wrong with each of the rest."""
+        return self._read(self.prefix)
+
+    def draft(
+        self, fields: Mapping[str, Any], previous: str | None, reason: str, keep: Iterable[str] = ()
+    ) -> str:
+        """Write a record's next state, and return the commit for ``refs.swap`` to publish."""
+        text = yaml.safe_dump({"format": FORMAT, **fields}, allow_unicode=True, sort_keys=False)
+        tree = objects.write_tree(self.checkout, {FILE: text.encode()})
+        kept = list(dict.fromkeys(keep))
+        if kept and not previous:
+            previous = objects.write_commit(self.checkout, tree, [], reason)
+        parents = [previous, *kept] if previous else []
+        return objects.write_commit(self.checkout, tree, parents, reason)
+
+    def damaged(self, name: str, problem: str) -> RecordError:
+        ref = self.ref(name)
+        return RecordError(
+            f"the record {ref} {problem}", f"inspect it, then drop it with: git update-ref -d {ref}"
+        )
+
+    def _read(self, prefix: str) -> tuple[list[Record], list[RecordError]]:
+        commits = refs.read(self.checkout, prefix)
+        blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit in commits.values()])
+        records, errors = [], []
+        for (ref, commit), blob in zip(commits.items(), blobs, strict=True):
+            name = ref.removeprefix(self.prefix).replace("%2F", "/").replace("%25", "%")
+            try:
+                records.append(Record(name, commit, self._decode(name, blob)))
+            except RecordError as error:
+                errors.append(error)
+        return records, errors
+
+    def _decode(self, name: str, blob: objects.Object | None) -> dict[str, Any]:
+        try:
+            fields = yaml.load(blob.content, yaml.CSafeLoader) if blob else None
+        except yaml.YAMLError:
+            raise self.damaged(name, "is not valid YAML") from None
+        if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
+            raise self.damaged(name, f"has no {FILE} with a format version")
+        if fields.pop("format") > FORMAT:
+            raise RecordError(f"a newer smithgit wrote {self.ref(name)}", "upgrade smithgit")
+        return fields

@@ -1,0 +1,149 @@
+"""The marker that makes a branch a workflow, and the archive where it ends up."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from smithgit.errors import Refusal
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.git.refs import Swap
+from smithgit.store.records import Collection, Record, RecordError
+
+KINDS = ("feature", "bugfix", "debug", "prototype", "epic")
+
+
+class Marker(NamedTuple):
+    """What the commit graph cannot tell. The phase is not here: it is always computed."""
+
+    id: str
+    branch: str
+    title: str
+    kind: str
+    target: str  # the branch that the work is to be merged into
+    spec_dir: str
+    started: str
+    base: str | None = None  # where its own work begins; None in a repository without commits
+    tip: str | None = None  # its last known commit of its own
+    quick: bool = False
+    approvals: dict[str, dict[str, str]] = {}  # noqa: RUF012  # stage: fingerprint and commit
+    finished: bool = False
+    outcome: str | None = None  # in the archive: merged, gone or cancelled
+    closed: str | None = None
+    landed: str | None = None  # the target's commit at which a squash or rebase completed
+    revision: str | None = None  # the record's commit that this was read from; not stored
+
+
+def new_id() -> str:
+    return f"w-{os.urandom(5).hex()}"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def ref(checkout: Checkout, branch: str) -> str:
+    return _open(checkout).ref(branch)
+
+
+def get(checkout: Checkout, branch: str) -> Marker | None:
+    record = _open(checkout).get(branch)
+    return _decode(_open(checkout), record) if record else None
+
+
+def scan(checkout: Checkout) -> tuple[list[Marker], list[RecordError]]:
+    """The markers of all open workflows, and an error for each that cannot be read."""
+    return _scan(_open(checkout))
+
+
+def scan_archive(checkout: Checkout) -> tuple[list[Marker], list[RecordError]]:
+    return _scan(_archive(checkout))
+
+
+def writing(checkout: Checkout, marker: Marker, reason: str, keep: Iterable[str | None]) -> Swap:
+    """The ref change that stores this marker in place of the revision that it was read from."""
+    kept = filter(None, keep)
+    commit = _open(checkout).draft(_encode(marker), marker.revision, reason, kept)
+    return Swap(ref(checkout, marker.branch), marker.revision, commit)
+
+
+def update(
+    checkout: Checkout,
+    branch: str,
+    reason: str,
+    change: Callable[[Marker], Marker],
+    keep: Sequence[str] = (),
+) -> Marker:
+    """Apply ``change`` to the latest marker, and again if another process got there first."""
+    while marker := get(checkout, branch):
+        changed = change(marker)
+        if changed == marker:
+            return marker
+        swap = writing(checkout, changed, reason, keep)
+        if refs.swap(checkout, [swap], reason):
+            return changed._replace(revision=swap.new)
+    raise Refusal(f"the workflow on {branch} has just been closed", "see: git smith list")
+
+
+def rename(checkout: Checkout, marker: Marker, branch: str) -> None:
+    reason = f"Follow {marker.branch} to {branch}"
+    created = writing(checkout, marker._replace(branch=branch), reason, keep=())._replace(old=None)
+    refs.swap(checkout, [created, _dropping(checkout, marker)], reason)
+
+
+def archive(
+    checkout: Checkout, marker: Marker, outcome: str, provided: Sequence[Swap] = ()
+) -> bool:
+    """Close a workflow. False means that it, or a ref in ``provided``, has changed meanwhile."""
+    reason = f"Close {marker.branch} as {outcome}"
+    closed = _encode(marker._replace(outcome=outcome, closed=now()))
+    commit = _archive(checkout).draft(closed, marker.revision, reason, filter(None, [marker.tip]))
+    destination = _archive(checkout).ref(marker.id)
+    # A kill between git's two renames leaves the archived copy beside the marker.
+    leftover = refs.read(checkout, destination).get(destination)
+    swaps = [Swap(destination, leftover, commit), _dropping(checkout, marker), *provided]
+    return refs.swap(checkout, swaps, reason)
+
+
+def _open(checkout: Checkout) -> Collection:
+    return Collection(checkout, "workflows")
+
+
+def _archive(checkout: Checkout) -> Collection:
+    return Collection(checkout, "archive")
+
+
+def _dropping(checkout: Checkout, marker: Marker) -> Swap:
+    return Swap(ref(checkout, marker.branch), marker.revision, None)
+
+
+def _scan(collection: Collection) -> tuple[list[Marker], list[RecordError]]:
+    records, errors = collection.scan()
+    found = []
+    for record in records:
+        try:
+            found.append(_decode(collection, record))
+        except RecordError as error:
+            errors.append(error)
+    return found, errors
+
+
+def _encode(marker: Marker) -> dict[str, Any]:
+    stored = marker._replace(revision=None)._asdict().items()
+    return {key: value for key, value in stored if value != Marker._field_defaults.get(key, ...)}
+
+
+def _decode(collection: Collection, record: Record) -> Marker:
+    try:
+        marker = Marker(**record.fields, revision=record.commit)
+    except TypeError:
+        raise collection.damaged(record.name, "does not have a marker's fields") from None
+    required = (value for key, value in record.fields.items() if key not in Marker._field_defaults)
+    if marker.kind not in KINDS or not all(isinstance(value, str) for value in required):
+        raise collection.damaged(record.name, "holds a value that no marker has")
+    if record.name != (marker.id if marker.outcome else marker.branch):
+        raise collection.damaged(record.name, f"belongs to the branch {marker.branch}")
+    return marker
