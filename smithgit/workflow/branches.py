@@ -1,0 +1,86 @@
+"""The clone's branches and their remote copies, and which of them is the trunk."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from smithgit import config
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS, Checkout
+
+USUAL_TRUNKS = ("main", "master", "trunk", "develop", "development")
+USUAL_REMOTES = ("upstream", "origin")
+
+
+class Branches:
+    """One reading of the local and remote-tracking branches."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        settings = checkout.git.maybe("config", "-z", "--get-regexp", r"^(remote|branch|init)\.")
+        pairs = (setting.partition("\n") for setting in (settings or "").split("\0"))
+        self._settings = {key: value for key, _, value in pairs}
+        urls = (key for key in self._settings if key.startswith("remote.") and key.endswith(".url"))
+        self.remotes = [key.removeprefix("remote.").removesuffix(".url") for key in urls]
+
+    @cached_property
+    def commits(self) -> dict[str, str]:
+        return refs.read(self.checkout, "refs/heads", "refs/remotes")
+
+    def local(self, branch: str) -> str | None:
+        return self.commits.get(HEADS + branch)
+
+    def copies(self, branch: str) -> list[str]:
+        """The commits of this branch on the remotes."""
+        return self._existing(self.copy_refs(branch))
+
+    def copy_refs(self, branch: str) -> list[str]:
+        return [f"refs/remotes/{remote}/{branch}" for remote in self.remotes]
+
+    def targets(self, branch: str) -> list[str]:
+        """The commits that stand for a branch that work is merged into, the local one first."""
+        return self._existing(self.target_refs(branch))
+
+    def target_refs(self, branch: str) -> list[str]:
+        """Leaves out remotes such as a deploy host, where a push is not a merge."""
+        remotes = dict.fromkeys([self._settings.get(f"branch.{branch}.remote"), *self.homes])
+        return [HEADS + branch, *(f"refs/remotes/{name}/{branch}" for name in remotes if name)]
+
+    @property
+    def homes(self) -> list[str]:
+        """The remotes where the project lives."""
+        return [name for name in USUAL_REMOTES if name in self.remotes] or self.remotes[:1]
+
+    def plain_name(self, name: str) -> str:
+        """``main`` for ``origin/main`` or ``refs/heads/main``."""
+        name = name.removeprefix(HEADS).removeprefix("refs/remotes/")
+        remote, _, rest = name.partition("/")
+        return rest if rest and remote in self.remotes and not self.local(name) else name
+
+    def trunk(self, configured: str | None) -> str | None:
+        """The configured trunk, else the remote's HEAD, else the first of the usual names."""
+        if configured:
+            return self.plain_name(configured)
+        for remote in self.homes:
+            prefix = f"refs/remotes/{remote}/"
+            if f"{prefix}HEAD" in self.commits:
+                named = self.checkout.git.maybe("symbolic-ref", "--quiet", f"{prefix}HEAD")
+                if named:
+                    return named.removeprefix(prefix)
+        return next((name for name in self._trunk_names if self.targets(name)), None)
+
+    def trunk_refs(self) -> list[str]:
+        """Every ref that has a say in which branch is the trunk."""
+        names = (*self._trunk_names, "HEAD")
+        return [ref for name in names for ref in self.target_refs(name)]
+
+    @property
+    def _trunk_names(self) -> list[str]:
+        return [*USUAL_TRUNKS, *filter(None, [self._settings.get("init.defaultbranch")])]
+
+    def _existing(self, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(self.commits[name] for name in names if name in self.commits))
+
+
+def trunk(checkout: Checkout) -> str | None:
+    return Branches(checkout).trunk(config.load(checkout)["trunk"])

@@ -1,0 +1,172 @@
+"""Finds where a branch's changes reached another branch without its commits: a squash or a rebase.
+
+The test is that merging the branch into one of the target's commits would change nothing. Patch
+ids would be quicker, but they ignore whitespace, position, and edits made in merge commits.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import dropwhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import OFFLINE
+
+if TYPE_CHECKING:
+    from smithgit.git.trees import Change, Entry, Trees
+
+FEW_PATHS = 64  # up to here, git is quicker when told which paths matter
+
+
+class Line(NamedTuple):
+    """The target's first-parent commits after some point, oldest first."""
+
+    commits: list[str]
+    position: dict[str, int]
+    touching: dict[str, list[int]]  # path: the positions of the commits that changed it
+
+
+class Target:
+    """One commit that work may have been merged into, prepared for questions about many tips."""
+
+    def __init__(self, checkout: Checkout, commit: str, tips: Iterable[str]) -> None:
+        self.commit = commit
+        self._checkout = checkout
+        self._git = checkout.git.with_env(OFFLINE)
+        request = "".join(f"{tip}\n" for tip in {*tips, f"^{commit}"}).encode()
+        listing = self._git("rev-list", "--parents", "--stdin", stdin=request)
+        self._outside = {line[:40]: line.split()[1:] for line in listing.splitlines()}
+        self._changes: dict[tuple[str, str], list[Change]] = {}
+        self._absorbed: dict[tuple[Entry, Entry, Entry], bool] = {}
+        self._lines: list[Line] = []
+
+    def contains(self, tip: str) -> bool:
+        return tip not in self._outside
+
+    def prepare(self, work: Collection[tuple[str, str | None]]) -> None:
+        """Read the history for all these tips and bases in one pass, instead of one for each."""
+        forks = {fork for tip, base in work if (fork := self._fork(tip, base))}
+        if len(forks) > 1:
+            request = "\n".join(forks).encode()
+            oldest = self._git("rev-list", "--no-walk", "--stdin", stdin=request)[-40:]
+            self._lines.append(self._read_line(oldest, paths=()))
+
+    def landing(self, tip: str, base: str | None) -> str | None:
+        """The first commit of the target that holds all that ``tip`` changed since ``base``."""
+        fork = self._fork(tip, base)
+        if not fork or self.commit in (fork, base):
+            return None
+        # A stacked branch answers for its own changes, whatever became of those below it.
+        for ancestor in dict.fromkeys([base, fork] if base in self._own(tip) else [fork]):
+            changes = self._diff(ancestor, tip) if ancestor else []
+            if not changes:
+                return None
+            if found := self._first_holding(changes, fork):
+                return found
+        return None
+
+    def came_by_merge(self, tip: str, base: str) -> bool:
+        """Whether a commit that the target contains is off its first-parent line."""
+        known = (line for line in self._lines if base in line.position)
+        line = next(known, None) or self._read_line(base, paths=[".git"])  # no path matters
+        return tip not in line.position
+
+    @cached_property
+    def _trees(self) -> Trees:
+        from smithgit.git.trees import Trees
+
+        return Trees(self._checkout)
+
+    def _own(self, tip: str) -> set[str]:
+        """The commits of ``tip`` that the target lacks."""
+        found: set[str] = set()
+        waiting = [tip]
+        while waiting:
+            commit = waiting.pop()
+            if commit in self._outside and commit not in found:
+                found.add(commit)
+                waiting += self._outside[commit]
+        return found
+
+    def _fork(self, tip: str, base: str | None) -> str | None:
+        own = self._own(tip)
+        shared = {parent for commit in own for parent in self._outside[commit]} - own
+        if len(shared) > 1:
+            return self._git.maybe("merge-base", tip, self.commit)
+        return shared.pop() if shared else base  # a shallow clone may have no common ancestor
+
+    def _diff(self, old: str, new: str) -> list[Change]:
+        if (old, new) not in self._changes:
+            self._changes[old, new] = self._trees.changes(old, new)
+        return self._changes[old, new]
+
+    def _first_holding(self, changes: list[Change], fork: str) -> str | None:
+        moved = self._moved(changes, fork)
+        paths = {path for change in changes for path in (change.old_path, change.new_path)}
+        candidates = self._touching(paths | set(moved.values()), fork)
+        waiting = list(changes)
+
+        def holds_all(commit: str) -> bool:
+            for index, change in enumerate(waiting):
+                if not self._holds(commit, change, moved.get(change.old_path)):
+                    waiting.insert(0, waiting.pop(index))  # likely to fail the next one too
+                    return False
+            return True
+
+        # What already held at the fork, such as the undoing of a stacked change, has not landed.
+        return next(filter(holds_all, dropwhile(holds_all, [fork, *candidates])), None)
+
+    def _moved(self, changes: list[Change], fork: str) -> dict[str, str]:
+        """The new names of changed files that the target has renamed since the fork."""
+        edited = (change for change in changes if change.old and change.new)
+        lost = {
+            change.old_path
+            for change in edited
+            if not self._trees.entry(self.commit, change.new_path)
+        }
+        theirs = self._diff(fork, self.commit) if lost else []
+        return {each.old_path: each.new_path for each in theirs if each.old_path in lost}
+
+    def _holds(self, commit: str, change: Change, moved_to: str | None) -> bool:
+        old, new = change.old, change.new
+        if change.old_path != change.new_path and self._trees.entry(commit, change.old_path):
+            return False
+        found = self._trees.entry(commit, change.new_path)
+        if not found and moved_to and change.old_path == change.new_path:
+            found = self._trees.entry(commit, moved_to)
+        if found == new:
+            return True
+        if not (found and old and new) or (new.mode != old.mode and found.mode != new.mode):
+            return False
+        if new.id in (old.id, found.id):
+            return True
+        if (old, found, new) not in self._absorbed:
+            self._absorbed[old, found, new] = self._trees.absorbs(old, found, new)
+        return self._absorbed[old, found, new]
+
+    def _touching(self, paths: set[str], fork: str) -> list[str]:
+        """The commits after the fork that changed any of these paths, oldest first."""
+        line = next((line for line in self._lines if fork in line.position), None)
+        line = line or self._read_line(fork, paths if len(paths) <= FEW_PATHS else ())
+        positions = {position for path in paths for position in line.touching.get(path, ())}
+        return [line.commits[at] for at in sorted(positions) if at > line.position[fork]]
+
+    def _read_line(self, start: str, paths: Collection[str]) -> Line:
+        walk = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", "--parents")
+        chain = self._git(*walk, self.commit, f"^{start}").splitlines()
+        commits = [start, *(link[:40] for link in chain)]
+        line = Line(commits, {commit: at for at, commit in enumerate(commits)}, defaultdict(list))
+        request = "".join(f"{link[:81]}\n" for link in chain).encode()
+        diff = ("--literal-pathspecs", "diff-tree", "--stdin", "--root", "-r", "-z", "--raw")
+        fields = iter(self._git.run(*diff, "--", *paths, stdin=request).stdout.split(b"\0")[:-1])
+        at = 0
+        for field in fields:
+            if field.startswith(b":"):
+                line.touching[os.fsdecode(next(fields))].append(at)
+            else:
+                at = line.position[field.decode()]
+        return line

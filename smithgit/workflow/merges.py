@@ -1,0 +1,146 @@
+"""Decides whether each workflow is active, merged or gone, without the network.
+
+Merged means that the branch has work of its own and all of it has reached the target, locally or
+on the remote. In any doubt the answer is active.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.workflow import moves, trailers
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.landing import Target
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.moves import Cause, Move
+
+
+class Fate(NamedTuple):
+    state: str  # active, merged or gone
+    tip: str | None  # the last commit of its own that is known
+    into: str | None = None  # the target's commit that has the work
+    landed: str | None = None  # where a squash or rebase completed
+
+
+class Work(NamedTuple):
+    """What is known of one branch's commits."""
+
+    marker: Marker
+    tips: list[str]  # all of these have to land: the local one, and remote ones with more
+    own: list[str]  # commits known to be its work, oldest first
+    merges: list[str]  # merge commits made on it
+    unexplained: bool  # it has moved in ways that the reflog does not account for
+
+
+def fates(branches: Branches, markers: Sequence[Marker]) -> dict[str, Fate]:
+    """The fate of each marker's branch."""
+    checkout = branches.checkout
+    present = [marker.branch for marker in markers if branches.local(marker.branch)]
+    logs = moves.of_branches(checkout, present)
+    worktrees = checkout.worktrees() if len(present) < len(markers) else []
+    head_logs = [moves.of_head(worktree) for worktree in worktrees]
+    unborn = {worktree.attached_branch() for worktree in worktrees}
+
+    found: dict[str, Fate] = {}
+    by_target: dict[str, list[Work]] = defaultdict(list)
+    for marker in markers:
+        name = marker.branch
+        histories = [logs[name]] if branches.local(name) else [log[name] for log in head_logs]
+        work = _gather(branches, marker, histories)
+        exists = branches.local(name) or branches.copies(name) or name in unborn
+        found[name] = Fate("active" if exists else "gone", work.own[-1] if work.own else None)
+        by_target[marker.target].append(work)
+
+    for target, works in by_target.items():
+        for commit in branches.targets(target):
+            undecided = [work for work in works if found[work.marker.branch].state != "merged"]
+            found |= _merged_into(checkout, commit, undecided)
+    return found
+
+
+def fate_without_marker(branches: Branches, branch: str, target: str) -> Fate:
+    """The fate of a branch that is no workflow, taking its work to begin where it was created."""
+    log = moves.of_branches(branches.checkout, [branch])[branch]
+    tips = branches.targets(target) if log else []
+    began_on_target = any(refs.is_ancestor(branches.checkout, log[0].commit, tip) for tip in tips)
+    base = log[0].commit if began_on_target else None
+    return fates(branches, [Marker("", branch, "", "", target, "", "", base)])[branch]
+
+
+def _gather(branches: Branches, marker: Marker, histories: list[list[Move]]) -> Work:
+    known = [log for history in histories if (log := _since_start(marker, history)) is not None]
+    log = [move for history in known for move in history]
+    own = [move.commit for move in log if move.cause is Cause.WORK]
+    passed = {marker.base, *(move.commit for move in log)}
+    if marker.tip and marker.tip not in own:
+        own.insert(0, marker.tip)
+
+    local = branches.local(marker.branch)
+    last_seen = [history[-1].commit for history in known if history]
+    if marker.tip and marker.tip not in passed:
+        last_seen.append(marker.tip)
+    # A remote copy that the branch has been at, and has left by a rebase or amend, is outdated.
+    remote = [copy for copy in branches.copies(marker.branch) if copy not in {*passed, local}]
+    tips = _independent(branches.checkout, [*([local] if local else last_seen), *remote])
+
+    unexplained = not known or any(move.cause is Cause.UNKNOWN for move in log)
+    unexplained |= any(tip not in passed for tip in tips)
+    merges = [move.commit for move in log if move.cause is Cause.MERGE]
+    return Work(marker, tips, own, merges, unexplained)
+
+
+def _since_start(marker: Marker, history: list[Move]) -> list[Move] | None:
+    """The moves since the workflow began, or None if the reflog does not reach back that far."""
+    commits = [move.commit for move in history]
+    if marker.base in commits:
+        return history[len(commits) - commits[::-1].index(marker.base) :]
+    if marker.tip in commits:
+        return history[commits.index(marker.tip) :]
+    return history if history and not marker.base else None
+
+
+def _independent(checkout: Checkout, tips: list[str]) -> list[str]:
+    unique = list(dict.fromkeys(tips))
+    return checkout.git("merge-base", "--independent", *unique).split() if unique[1:] else unique
+
+
+def _merged_into(checkout: Checkout, commit: str, works: list[Work]) -> dict[str, Fate]:
+    works = [work for work in works if work.own or work.merges or work.unexplained]
+    if not works:
+        return {}
+    asked = (each for work in works for each in (*work.tips, *work.own, *work.merges))
+    target = Target(checkout, commit, asked)
+    target.prepare([(tip, work.marker.base) for work in works for tip in work.tips])
+    verdicts = ((work.marker.branch, _judge(checkout, target, work)) for work in works)
+    return {branch: fate for branch, fate in verdicts if fate}
+
+
+def _judge(checkout: Checkout, target: Target, work: Work) -> Fate | None:
+    pending = [tip for tip in work.tips if not target.contains(tip)]
+    if pending and not (work.own or work.unexplained):
+        return None
+    if not pending:
+        # The target has every commit, as it would of an empty branch. Was any of them its own?
+        made = [commit for commit in (*work.merges, *work.own) if target.contains(commit)]
+        if work.unexplained and not made:
+            made = [tip for tip in work.tips if _looks_own(checkout, target, work.marker, tip)]
+        if made:
+            return Fate("merged", made[-1], target.commit)
+        pending = work.own[-1:]  # it may have been moved to the target after a squash
+    landings = [target.landing(tip, work.marker.base) for tip in pending]
+    if landings and all(landings):
+        return Fate("merged", pending[0], target.commit, landings[0])
+    return None
+
+
+def _looks_own(checkout: Checkout, target: Target, marker: Marker, tip: str) -> bool:
+    """Judges a commit that the target contains from the graph alone."""
+    if not marker.base or tip == marker.base:
+        return False
+    if target.came_by_merge(tip, marker.base):
+        return refs.is_ancestor(checkout, marker.base, tip)
+    return trailers.any_names(checkout, f"{marker.base}..{tip}", marker.branch)

@@ -1,0 +1,49 @@
+"""Moves a marker after its branch. Git has no hook for a rename, but the reflog notes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS
+from smithgit.workflow import markers, moves
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+
+
+def follow_all(branches: Branches, known: Sequence[Marker]) -> bool:
+    """Follow every renamed branch, and say whether there was one."""
+    orphans = {marker.branch: marker for marker in known if not branches.local(marker.branch)}
+    if not orphans:
+        return False
+    local = {ref.removeprefix(HEADS) for ref in branches.commits if ref.startswith(HEADS)}
+    return _follow(branches, sorted(local - {marker.branch for marker in known}), orphans)
+
+
+def marker_of(branches: Branches, branch: str) -> Marker | None:
+    """This branch's marker, which may still be filed under a former name."""
+    checkout = branches.checkout
+    if marker := markers.get(checkout, branch):
+        return marker
+    former = {move.renamed_from for move in moves.of_branches(checkout, [branch])[branch]}
+    left = (markers.get(checkout, name) for name in former if name and not branches.local(name))
+    orphans = {marker.branch: marker for marker in left if marker}
+    return (
+        markers.get(checkout, branch) if orphans and _follow(branches, [branch], orphans) else None
+    )
+
+
+def _follow(branches: Branches, unmarked: Iterable[str], orphans: dict[str, Marker]) -> bool:
+    checkout = branches.checkout
+    followed = False
+    for branch, log in moves.of_branches(checkout, unmarked).items():
+        for move in reversed(log):
+            marker = orphans.get(move.renamed_from or "")
+            if not marker or marker.target == branch:
+                continue
+            # An older branch of the same name may have been renamed before this workflow began.
+            if not marker.base or refs.is_ancestor(checkout, marker.base, move.commit):
+                markers.rename(checkout, orphans.pop(marker.branch), branch)
+                followed = True
+                break
+    return followed

@@ -1,0 +1,38 @@
+"""The commit trailers that tie a commit to its workflow, even where there are no records."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit import files
+from smithgit.git.checkout import Checkout
+
+WORKFLOW = "Smith-Workflow"
+TASK = "Smith-Task"
+PHASE = "Smith-Phase"  # only on commits made while the gate was closed
+
+
+def values(message: str, key: str) -> list[str]:
+    """Looks at every line, since a squash leaves trailers indented or in mid-message."""
+    pairs = (line.strip().partition(":") for line in message.split("\n"))
+    return [value.strip() for name, _, value in pairs if name == key and value.strip()]
+
+
+def any_names(checkout: Checkout, commits: str, branch: str) -> bool:
+    """Whether a commit in this range belongs to the workflow on ``branch``."""
+    search = ("--fixed-strings", f"--grep={WORKFLOW}: {branch}", "--format=%B")
+    return branch in values(checkout.git("rev-list", *search, commits), WORKFLOW)
+
+
+def stamp(checkout: Checkout, path: str, trailers: list[tuple[str, str]]) -> None:
+    """Put these trailers on the message in a file, in place of any phase from before an amend."""
+    if not trailers:
+        return
+    lines = (files.read(path) or b"").split(b"\n")
+    if not lines[0].strip() and all(not line[:1].isalnum() for line in lines[:3]):
+        return  # With trailers in it, an empty message would no longer abort the commit.
+    message = b"\n".join(line for line in lines if not line.startswith(f"{PHASE}: ".encode()))
+    options = (f"--trailer={key}: {value}" for key, value in trailers)
+    placing = ("--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add")
+    stamped = checkout.git("interpret-trailers", *placing, *options, stdin=message + b"\n")
+    files.replace(path, os.fsencode(stamped) + b"\n")
