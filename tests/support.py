@@ -4,15 +4,48 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from smithgit.git import checkout
+from smithgit.steps import start
+from smithgit.workflow import survey
 
 ROOT = Path(__file__).parent.parent
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# Our own switches, and what pip needs to reach an index in the tests that install the project.
+KEPT = (
+    "SMITH_TEST_",
+    "PYTEST_",
+    "PIP_",
+    "SSL_",
+    "REQUESTS_",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+)
+
+
+def isolated_environment(home):
+    """Creates a scratch HOME, and returns an environment that is cut off from the developer's."""
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test Author\nemail = author@example.invalid\n"
+        "[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"
+        '[protocol "file"]\nallow = always\n'
+    )
+    kept = {key: value for key, value in os.environ.items() if key.upper().startswith(KEPT)}
+    return kept | {
+        "HOME": str(home),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_EDITOR": "true",
+    }
 
 
 def need(program):
@@ -123,3 +156,28 @@ class Repo:
     def edit(self, name):
         """The decision on an Edit of this path."""
         return self.verdict("Edit", file_path=os.path.join(self.path, name))[0]
+
+
+SPEC = """# Add login
+## Requirements
+- **FR-001**: Users sign in with an email address and a password.
+## Acceptance
+- **AC-1** (FR-001): A wrong password shows an error and signs nobody in.
+"""
+PLAN = "# Plan\n\nOne form and one handler.\n"
+TASKS = """- [ ] T001 Add the form in `src/login.py` (FR-001)
+- [ ] T002 [VERIFY] Sign in end to end (FR-001) (depends on T001)
+"""
+
+
+def begin(path, name, kind="bugfix", **options):
+    """Start a workflow in this process, which is quicker than the command."""
+    holder = checkout.holding(str(path))
+    request = start.Request(name, kind, None if options.get("here") else name, **options)
+    return start.begin(holder, start.plan(holder, request))
+
+
+def states(path):
+    _, workflows, errors = survey.everything(checkout.holding(str(path)))
+    assert not errors
+    return {each.marker.branch: each.fate.state for each in workflows}

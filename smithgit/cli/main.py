@@ -1,0 +1,89 @@
+"""Finds the command, and turns its outcome into an exit code."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from smithgit import __version__, crash
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+
+# A command's module is imported only when it runs. name: (module, function, help panel)
+COMMANDS = {
+    "new": ("new", "new", "Work"),
+    "status": ("workflows", "status", "Work"),
+    "approve": ("workflows", "approve", "Work"),
+    "cancel": ("workflows", "cancel", "Work"),
+    "list": ("workflows", "list_", "Look"),
+    "verify": ("verify", "verify", "Look"),
+    "init": ("setup", "init", "Set up"),
+    "doctor": ("setup", "doctor", "Set up"),
+    "janitor": ("workflows", "janitor", "Set up"),
+}
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:] or ["--help"]))
+
+
+def run(args: list[str]) -> int:
+    try:
+        app = build(args[:1] if args[0] in COMMANDS else COMMANDS)
+        status = app(args, prog_name="git smith", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except typer.TyperException as misuse:
+        command = f"git smith {args[0]}" if args[0] in COMMANDS else "git smith"
+        cause = " ".join(misuse.format_message().split()).rstrip(".")
+        return _fail(SmithError(cause, f"see: {command} -h"), args)
+    except Exception as error:
+        return _fail(crash.explain(error), args)
+
+
+def build(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    app.callback()(_smith)
+    for name in names:
+        module, function, panel = COMMANDS[name]
+        command = getattr(importlib.import_module(f"smithgit.cli.{module}"), function)
+        app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"smithgit {__version__}")
+        raise typer.Exit
+
+
+def _smith(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A spec-driven workflow for coding agents. The model drafts; git decides."""
+
+
+def _fail(error: SmithError, args: list[str]) -> int:
+    ui.note(f"smithgit: {error}")
+    if "--json" in args:
+        print(json.dumps({"error": error.cause, "hint": error.hint}))
+    return error.exit_code

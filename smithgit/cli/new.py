@@ -1,0 +1,63 @@
+"""The command that starts a workflow."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from smithgit import config, lock
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+from smithgit.setup import clone
+from smithgit.steps import start
+from smithgit.workflow import worktrees
+from smithgit.workflow.phases import STAGES
+from smithgit.workflow.standing import standing
+
+Kind = Literal["feature", "bugfix", "debug", "prototype", "epic"]
+
+
+def new(
+    title: Annotated[str, Argument(metavar="TITLE", help="What the change is, in a few words.")],
+    kind: Annotated[Kind, Option(help="A bugfix needs no spec.")] = "feature",
+    name: Annotated[
+        str | None, Option(metavar="BRANCH", help="The branch name. Default: from the title.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Do without approvals.")] = False,
+    here: Annotated[bool, Option("--here", help="Adopt the current branch.")] = False,
+    worktree: Annotated[bool, Option("--worktree", help="Work in a new worktree.")] = False,
+    start_at: Annotated[
+        str | None, Option("--from", metavar="REF", help="Branch from here instead of HEAD.")
+    ] = None,
+    into: Annotated[
+        str | None, Option(metavar="BRANCH", help="Where it will be merged. Default: the trunk.")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Start a workflow on a new branch, carrying uncommitted changes along."""
+    source = current()
+    request = start.Request(title, kind, name, quick, here, worktree, start_at, into)
+    with lock.exclusive(source):
+        plan = start.plan(source, request)
+        if not source.initialised:
+            clone.initialise(source)
+            ui.note("Set up smithgit in this clone. To undo that: git smith init --remove")
+        checkout = start.begin(source, plan)
+        now = standing(checkout)
+    if plan.worktree:
+        clone.prepare_worktree(source, checkout)
+        worktrees.furnish(source, checkout, config.load(checkout))
+
+    marker = plan.marker
+    facts = {"branch": marker.branch, "kind": marker.kind, "phase": now.phase}
+    places = {"spec_dir": marker.spec_dir, "worktree": checkout.root}
+    ui.result(as_json, facts | places, f"Started the {marker.kind} {marker.branch}.")
+    if plan.worktree:
+        ui.note(f"It has its own worktree: cd {shlex.quote(checkout.root)}")
+    if now.phase in STAGES.get(marker.kind, ()):
+        ui.note(f"Its {now.phase} comes first, in {marker.spec_dir}/. Run: {now.command}")
+    else:
+        gate = "stays closed to code" if marker.kind == "debug" else "is open"
+        ui.note(f"The gate {gate}. For the next step, run: {now.command}")

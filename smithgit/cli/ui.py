@@ -1,0 +1,45 @@
+"""Results go to stdout and commentary to stderr. Nobody's text can steer the terminal."""
+
+from __future__ import annotations
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
+
+_CONTROLS = {
+    code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"
+}
+
+
+def result(as_json: bool, data: object, text: str) -> None:
+    if as_json:
+        print(json.dumps(data))
+    elif text:
+        print(text.translate(_CONTROLS))
+
+
+def note(text: str) -> None:
+    print(text.translate(_CONTROLS), file=sys.stderr)
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """Aligned columns. Importing rich for this would double the time of most commands."""
+    rows = list(rows)
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    )
+
+
+def _width(text: str) -> int:
+    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

@@ -1,0 +1,138 @@
+"""The commands that show workflows, approve their artifacts and close them."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from smithgit import config
+from smithgit.cli import ui
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout, current
+from smithgit.workflow import janitor as sweeper
+from smithgit.workflow import survey
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.survey import Workflow
+
+
+def status(as_json: ui.Json = False) -> None:
+    """Show the phase, what blocks it, and the next command."""
+    checkout = _configured()
+    branch = checkout.branch()
+    workflow = survey.on_branch(Branches(checkout), branch)
+    facts: dict[str, Any] = {"branch": branch, "state": "idle", "phase": None}
+    facts |= _facts(workflow) if workflow else {}
+    if workflow and workflow.phase:
+        progress = survey.progress_on_disk(checkout, workflow)
+        headline = f"{branch}: {workflow.marker.title}"
+        facts |= {"blocker": progress.blocker, "next": progress.command}
+        rows = [("Phase", f"{progress.phase} ({facts['kind']})"), ("Blocked", progress.blocker)]
+    else:
+        state = f"merged into {facts['target']}" if workflow else "no workflow"
+        headline, rows = f"{branch or 'Detached HEAD'}: {state}", []
+        facts |= {"blocker": None, "next": survey.START}
+    details = ui.table((f"  {label}", text) for label, text in [*rows, ("Next", facts["next"])])
+    ui.result(as_json, facts, f"{headline}\n{details}")
+    if checkout.switched_off:
+        ui.note(f"The gate is switched off. To switch it on, delete {checkout.local_dir}/off")
+    elif workflow and not checkout.initialised:
+        ui.note("The gate is not set up in this clone. Run: git smith init")
+
+
+def list_(as_json: ui.Json = False) -> None:
+    """List the open workflows."""
+    checkout = _configured()
+    _, workflows, errors = survey.everything(checkout)
+    here = checkout.branch()
+    rows = (
+        (
+            f"{'*' if each.marker.branch == here else ' '} {each.marker.branch}",
+            each.phase or each.fate.state,
+            each.marker.kind,
+            each.marker.title,
+        )
+        for each in workflows
+    )
+    ui.result(as_json, [_facts(each) for each in workflows], ui.table(rows))
+    _report(errors)
+    if not (workflows or errors or as_json):
+        ui.note(f"No workflows. Start one with: {survey.START}")
+
+
+def approve(as_json: ui.Json = False) -> None:
+    """Accept the committed spec, plan or task list, and move on to the next phase."""
+    from smithgit.steps import approve as approval
+
+    stages, workflow = approval.approve(_configured())
+    progress = workflow.progress
+    text = f"Approved the {' and the '.join(stages)}. The phase is now {progress.phase}."
+    ui.result(as_json, _facts(workflow) | {"approved": stages}, text)
+    ui.note(f"Next, run: {progress.command}")
+
+
+def cancel(
+    branch: Annotated[
+        str | None, Argument(metavar="[BRANCH]", help="Default: the current branch.")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Close a workflow without merging it. The branch and its files stay."""
+    checkout = current()
+    branches = Branches(checkout)
+    branch = branch or checkout.branch()
+    workflow = survey.on_branch(branches, branch)
+    if not workflow:
+        raise Refusal(
+            f"there is no workflow on {branch or 'a detached HEAD'}", "see: git smith list"
+        )
+    outcome = "merged" if workflow.fate.state == "merged" else "cancelled"
+    if not sweeper.close(branches, workflow, outcome):
+        raise Refusal(f"{branch} changed just now", "look at it, then try again")
+    text = f"Closed the workflow on {branch}. The branch is kept."
+    ui.result(as_json, {"branch": branch, "state": outcome}, text)
+
+
+def janitor(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be swept.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Archive the workflows that are merged, or whose branch is gone."""
+    checkout = _configured()
+    swept, errors = sweeper.sweep(checkout, dry_run)
+    verb = "Would archive" if dry_run else "Archived"
+    lines = [f"{verb} {each.marker.branch} ({each.fate.state})" for each in swept]
+    data = [{"branch": each.marker.branch, "state": each.fate.state} for each in swept]
+    ui.result(as_json, {"swept": data}, "\n".join(lines) or "Nothing to sweep.")
+    _report(errors)
+    finished = {each.marker.branch for each in swept}
+    for worktree in checkout.worktrees()[1:] if finished else []:
+        if worktree.branch() in finished:
+            ui.note(f"Its worktree is kept: git worktree remove {shlex.quote(worktree.root)}")
+
+
+def _configured() -> Checkout:
+    """The current worktree, whose config has to be sound."""
+    checkout = current()
+    config.load(checkout)
+    return checkout
+
+
+def _facts(workflow: Workflow) -> dict[str, Any]:
+    marker = workflow.marker
+    return {
+        "branch": marker.branch,
+        "state": workflow.fate.state,
+        "phase": workflow.phase,
+        "kind": marker.kind,
+        "title": marker.title,
+        "target": marker.target,
+        "spec_dir": marker.spec_dir,
+    }
+
+
+def _report(errors: Sequence[SmithError]) -> None:
+    for error in errors:
+        ui.note(f"smithgit: {error}")

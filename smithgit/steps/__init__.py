@@ -1,0 +1,1 @@
+"""The steps of a workflow, from its start to its finish."""

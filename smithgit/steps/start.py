@@ -1,0 +1,220 @@
+"""Starts a workflow: first every check that can refuse, then the changes."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import config, files
+from smithgit.errors import SmithError
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.program import GitError
+from smithgit.git.refs import Swap
+from smithgit.steps import texts
+from smithgit.workflow import SPECS, janitor, markers, merges, names, survey, worktrees
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.phases import STAGES
+from smithgit.workflow.survey import Workflow
+
+OTHER_NAME = "choose another name with --name"
+
+
+class Request(NamedTuple):
+    title: str
+    kind: str = "feature"
+    name: str | None = None
+    quick: bool = False
+    here: bool = False
+    worktree: bool = False
+    start: str | None = None
+    into: str | None = None
+
+
+class Plan(NamedTuple):
+    marker: Marker
+    create_branch: bool
+    worktree: str | None
+    replaces: Workflow | None  # a merged or gone workflow that still holds the name
+
+
+def plan(checkout: Checkout, request: Request) -> Plan:
+    """Decide what to create, without changing anything. The caller holds the clone's lock."""
+    title = names.clean_title(request.title)
+    in_worktree = request.worktree or request.kind == "prototype"
+    if request.here and (in_worktree or request.name or request.start):
+        raise SmithError(
+            "--here adopts the current branch as it is",
+            "leave out --name, --from, --worktree and --kind prototype",
+        )
+    # Adopting the branch is how a person lets an agent resolve the conflicts on it.
+    if not (in_worktree or request.here) and (operation := checkout.operation()):
+        raise SmithError(f"a {operation} is in progress", "conclude it first, or add --worktree")
+    branches = Branches(checkout)
+    current = survey.on_branch(branches, checkout.branch())
+    target = _target(branches, request, current)
+
+    if request.here:
+        branch, replaces = _adoptable(checkout, target, current), current
+        base = _adopted_base(branches, branch, target)
+        tip = branches.local(branch)
+    else:
+        branch = names.slug(title) if request.name is None else request.name
+        replaces = _claimable(branches, branch, target)
+        base = tip = _start_point(branches, request, target, current)
+
+    worktree = _worktree_path(checkout, branch, base) if in_worktree else None
+    spec_dir = _spec_dir(checkout, branch, base)
+    marker = Marker(
+        markers.new_id(), branch, title, request.kind, target, spec_dir, markers.now(), base
+    )._replace(tip=tip if tip != base else None, quick=request.quick)
+    return Plan(marker, not request.here, worktree, replaces)
+
+
+def begin(checkout: Checkout, plan: Plan) -> Checkout:
+    """Carry out the plan, and return the worktree that the workflow is in."""
+    marker = plan.marker
+    if plan.replaces:
+        janitor.close(Branches(checkout), plan.replaces, plan.replaces.fate.state)
+    reason = f"smith: start {marker.kind}"
+    swaps = [markers.writing(checkout, marker, reason, keep=[marker.base, marker.tip])]
+    if plan.create_branch and marker.base:
+        # One transaction, so that no janitor meets the marker without its branch.
+        swaps.insert(0, Swap(HEADS + marker.branch, None, marker.base))
+    elif plan.create_branch:
+        checkout.git("symbolic-ref", "HEAD", HEADS + marker.branch)
+    if not refs.swap(checkout, swaps, reason):
+        raise SmithError(f"the name {marker.branch} has just been taken", OTHER_NAME)
+
+    if plan.create_branch and marker.base:
+        checkout = _enter(checkout, plan, swaps)
+    _include_in_sparse_checkout(checkout, marker)
+    if marker.kind in STAGES and not any(Path(checkout.root, marker.spec_dir).glob("*.md")):
+        name = "epic.md" if marker.kind == "epic" else "spec.md"
+        template = texts.render(checkout, f"templates/{name}", title=marker.title)
+        files.replace(f"{checkout.root}/{marker.spec_dir}/spec.md", template.encode())
+    return checkout
+
+
+def _target(branches: Branches, request: Request, current: Workflow | None) -> str:
+    checkout = branches.checkout
+    configured = config.load(checkout)["trunk"]
+    named = branches.plain_name(request.into) if request.into else branches.trunk(configured)
+    if named and not branches.targets(named) and (request.into or branches.commits):
+        source = "--into" if request.into else f"trunk in {config.PATH}"
+        if not current or current.marker.target != named:
+            raise SmithError(f"there is no branch {named}", f"fetch it, or correct {source}")
+    # Where no name marks the trunk, work goes back to the branch that it started from.
+    target = named or (current.marker.target if current else checkout.branch())
+    if not target:
+        raise SmithError("no branch looks like the trunk", f"set trunk in {config.PATH}")
+    return target
+
+
+def _adoptable(checkout: Checkout, target: str, current: Workflow | None) -> str:
+    branch = checkout.branch()
+    if not branch or branch == target:
+        what = f"{branch}, which is where work is merged" if branch else "a detached HEAD"
+        raise SmithError(f"--here cannot adopt {what}", "leave it out to start a new branch")
+    if current and current.fate.state == "active":
+        raise SmithError(f"{branch} already has a workflow", "see: git smith status")
+    return branch
+
+
+def _adopted_base(branches: Branches, branch: str, target: str) -> str | None:
+    """Where the branch left the target, or its tip if all that it has is merged already."""
+    tip, targets = branches.local(branch), branches.targets(target)
+    if not tip or not targets or merges.fate_without_marker(branches, branch, target).into:
+        return tip
+    return branches.checkout.git.maybe("merge-base", tip, *targets) or tip
+
+
+def _claimable(branches: Branches, branch: str, target: str) -> Workflow | None:
+    """Refuse a name that is in use. Returns the finished workflow whose marker still has it."""
+    names.check(branches.checkout, branch)
+    # The full survey also moves a marker whose branch has been renamed out of the way.
+    marked = markers.get(branches.checkout, branch)
+    workflows = survey.everything(branches.checkout)[1] if marked else []
+    holder = next((each for each in workflows if each.marker.branch == branch), None)
+    if holder and holder.fate.state == "active":
+        resume = shlex.join(["git", "switch", branch])
+        raise SmithError(f"{branch} already has a workflow", f"run: {resume}, or {OTHER_NAME}")
+    if branch == target or branches.local(branch) or branches.copies(branch):
+        raise SmithError(
+            f"the branch {branch} already exists", f"{OTHER_NAME}, or switch to it and use --here"
+        )
+    for ref in branches.commits:
+        if files.is_within(ref, HEADS + branch) or files.is_within(HEADS + branch, ref):
+            other = ref.removeprefix(HEADS)
+            raise SmithError(f"git cannot hold {branch} beside the branch {other}", OTHER_NAME)
+    return holder
+
+
+def _start_point(
+    branches: Branches, request: Request, target: str, current: Workflow | None
+) -> str | None:
+    checkout = branches.checkout
+    if request.start:
+        remote = branches.copies(request.start)
+        if start := refs.resolve(checkout, request.start) or next(iter(remote), None):
+            return start
+        raise SmithError(f"{request.start!r} names no commit", "fetch it, or correct --from")
+    if request.into:
+        return branches.targets(target)[0]  # from HEAD, the merge would bring the trunk along
+    branch = checkout.attached_branch()
+    if not branch or branch == target or not branches.local(branch):
+        return checkout.head()
+    fate = current.fate if current else merges.fate_without_marker(branches, branch, target)
+    if not fate.into:
+        return checkout.head()
+    targets = branches.targets(target)
+    return fate.into if fate.into in targets else targets[0]
+
+
+def _worktree_path(checkout: Checkout, branch: str, base: str | None) -> str:
+    if not base:
+        raise SmithError("a worktree needs a commit to start from", "make a first commit")
+    path = worktrees.sibling(checkout, branch)
+    if os.path.lexists(path):
+        raise SmithError(f"{path} already exists", f"move it away, or {OTHER_NAME}")
+    return path
+
+
+def _spec_dir(checkout: Checkout, branch: str, base: str | None) -> str:
+    """A folder that no earlier workflow has filled, since its ticked tasks would count."""
+    first = SPECS + branch.replace("/", "-")
+    claimed = {marker.spec_dir for marker in markers.scan(checkout)[0] if marker.branch != branch}
+    return next(
+        folder
+        for folder in itertools.chain([first], (f"{first}-{n}" for n in itertools.count(2)))
+        if folder not in claimed
+        and not (base and checkout.git.maybe("rev-parse", "--verify", f"{base}:{folder}"))
+    )
+
+
+def _enter(checkout: Checkout, plan: Plan, swaps: list[Swap]) -> Checkout:
+    """Check the branch out. If git refuses, take the branch and the marker back."""
+    branch = plan.marker.branch
+    try:
+        if plan.worktree:
+            return worktrees.add(checkout, plan.worktree, branch)
+        checkout.git("switch", "--quiet", "--no-guess", branch)
+    except GitError as refusal:
+        # A failing post-checkout hook makes git fail after it has done the work.
+        if entered := [each for each in checkout.worktrees() if each.attached_branch() == branch]:
+            return entered[0]
+        refs.swap(checkout, [Swap(each.ref, each.new, None) for each in swaps], "smith: back out")
+        if plan.worktree:
+            raise
+        raise SmithError(refusal.cause, "or leave your changes here with --worktree") from None
+    return checkout
+
+
+def _include_in_sparse_checkout(checkout: Checkout, marker: Marker) -> None:
+    """Git refuses to stage files outside a sparse checkout."""
+    if checkout.git.maybe("config", "--type=bool", "core.sparseCheckout") == "true":
+        checkout.git("sparse-checkout", "add", ".smith", marker.spec_dir.partition("/")[0])

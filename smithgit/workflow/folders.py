@@ -1,0 +1,49 @@
+"""Reads a workflow's spec folder, from a commit or from the worktree."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Sequence
+
+from smithgit import cache, files
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.workflow import SPECS
+from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
+from smithgit.workflow.markers import Marker
+
+
+def committed(checkout: Checkout, workflows: Sequence[tuple[Marker, str | None]]) -> list[Folder]:
+    """Each workflow's folder at the commit given with it. A tree is parsed only once."""
+    names = [f"{commit or ''}:{marker.spec_dir}" for marker, commit in workflows]
+    return [
+        _cached(checkout, marker, tree.id) if tree and commit else Folder()
+        for (marker, commit), tree in zip(workflows, objects.read(checkout, names), strict=True)
+    ]
+
+
+def working(checkout: Checkout, marker: Marker) -> Folder:
+    """The folder as it is on disk."""
+    found = {name: files.read(f"{checkout.root}/{marker.spec_dir}/{name}") for name in FILE_NAMES}
+    return _parse(marker, {name: text for name, text in found.items() if text is not None})
+
+
+def _cached(checkout: Checkout, marker: Marker, tree: str) -> Folder:
+    def parse() -> bytes:
+        names = sorted(FILE_NAMES)
+        blobs = objects.read(checkout, [f"{tree}:{name}" for name in names])
+        found = {name: blob.content for name, blob in zip(names, blobs, strict=True) if blob}
+        return pickle.dumps(_parse(marker, found))
+
+    folder: Folder = pickle.loads(cache.memo(checkout, cache_slot(marker), tree, parse))
+    return folder
+
+
+def cache_slot(marker: Marker) -> str:
+    return f"folder-{marker.id.replace('/', '')}"
+
+
+def _parse(marker: Marker, contents: dict[str, bytes]) -> Folder:
+    from smithgit.workflow.artifacts.read import read_folder
+
+    return read_folder(contents, native=marker.spec_dir.startswith(SPECS))

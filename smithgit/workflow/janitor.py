@@ -1,0 +1,66 @@
+"""Moves finished workflows to the archive. It deletes no branch, no worktree and no file."""
+
+from __future__ import annotations
+
+from smithgit import cache
+from smithgit.git.checkout import HEADS, Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.store.records import RecordError
+    from smithgit.workflow.branches import Branches
+    from smithgit.workflow.survey import Workflow
+
+
+def sweep_if_changed(checkout: Checkout) -> None:
+    """For hooks: costs one git call when no branch or marker has moved since the last sweep."""
+    watched = ("refs/heads", "refs/remotes", "refs/smith/workflows")
+    key = checkout.git("for-each-ref", "--format=%(objectname)%(refname)", *watched)
+    if cache.load(checkout, "swept") != key:
+        if "refs/smith/workflows/" in key:
+            sweep(checkout)
+        cache.save(checkout, "swept", key)
+
+
+def sweep(checkout: Checkout, dry_run: bool = False) -> tuple[list[Workflow], list[RecordError]]:
+    """Archive the merged and the gone. Returns them, and the markers that could not be read."""
+    from smithgit.workflow import survey
+
+    branches, workflows, errors = survey.everything(checkout)
+    swept = []
+    for workflow in workflows:
+        marker, fate = workflow.marker, workflow.fate
+        if fate.state != "active":
+            if dry_run or close(branches, workflow, fate.state):
+                swept.append(workflow)
+        elif fate.tip and fate.tip != marker.tip and not dry_run:
+            remember(checkout, marker.branch, fate.tip)
+    return swept, errors
+
+
+def close(branches: Branches, workflow: Workflow, outcome: str) -> bool:
+    """Archive one workflow with its commits, unless its branch has moved since it was examined."""
+    from smithgit.git.refs import Swap
+    from smithgit.workflow import folders, markers
+
+    marker, fate = workflow.marker, workflow.fate
+    local = branches.local(marker.branch)
+    unmoved = [Swap(HEADS + marker.branch, local, local)] if local else []
+    last = fate.tip if outcome == "merged" else workflow.tip or fate.tip
+    closing = marker._replace(tip=last, landed=fate.landed)
+    closed = markers.archive(branches.checkout, closing, outcome, unmoved)
+    if closed:
+        cache.drop(branches.checkout, folders.cache_slot(marker))
+    return closed
+
+
+def remember(checkout: Checkout, branch: str, commit: str) -> None:
+    """Keep a commit of the workflow reachable, so that it survives a squash and a deletion."""
+    from smithgit.errors import Refusal
+    from smithgit.workflow import markers
+
+    try:
+        reason = f"Note {commit[:12]} on {branch}"
+        markers.update(checkout, branch, reason, lambda old: old._replace(tip=commit), [commit])
+    except Refusal:
+        pass  # this branch is no workflow, or has just been archived with its commits

@@ -1,0 +1,50 @@
+"""Turns a title in any script into a branch name, and checks a name that was given."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+import zlib
+from itertools import groupby
+
+from smithgit.errors import SmithError
+from smithgit.git.checkout import HEADS, Checkout
+
+MAX_TITLE = 500
+MAX_SLUG = 48  # characters; at four bytes each it still fits a file name
+MAX_NAME_BYTES = 200
+
+
+def clean_title(title: str) -> str:
+    """One line of printable text."""
+    text = os.fsencode(title).decode(errors="replace")
+    spaced = "".join(" " if unicodedata.category(char) == "Cc" else char for char in text)
+    if not (line := " ".join(spaced.split())):
+        raise SmithError("the title is empty", 'say what the change is: git smith new "Add login"')
+    if len(line) > MAX_TITLE:
+        raise SmithError(f"the title is over {MAX_TITLE} characters", "leave the rest for the spec")
+    return line
+
+
+def slug(title: str) -> str:
+    text = unicodedata.normalize("NFKC", title).lower().replace("'", "").replace("’", "")
+    words = ["".join(run) for is_word, run in groupby(text, _in_word) if is_word]
+    name = "-".join(word for word in words if any(map(str.isalnum, word)))
+    if len(name) > MAX_SLUG:
+        name = name[: MAX_SLUG + 1].rpartition("-")[0] or name[:MAX_SLUG]
+    return name or f"change-{zlib.crc32(title.encode()):08x}"
+
+
+def check(checkout: Checkout, name: str) -> None:
+    if (
+        name.startswith(("-", "refs/"))
+        or name in ("HEAD", "@")
+        or not name.isprintable()
+        or len(name.encode()) + 2 * name.count("/") > MAX_NAME_BYTES
+        or checkout.git.maybe("check-ref-format", HEADS + name) is None
+    ):
+        raise SmithError(f"{name!r} is not a valid branch name", f"try: --name {slug(name)}")
+
+
+def _in_word(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LMN"  # many scripts write vowels as marks

@@ -1,0 +1,71 @@
+"""A workflow's phase, as a pure function of its marker and its committed artifacts."""
+
+from __future__ import annotations
+
+import shlex
+from typing import NamedTuple
+
+from smithgit.workflow.artifacts.model import Finding, Folder
+from smithgit.workflow.markers import Marker
+
+# The artifacts that each kind has to settle first. Each is a phase of the same name.
+STAGES = {"feature": ("spec", "plan", "tasks"), "epic": ("spec",)}
+NEXT = "git smith next"
+APPROVE = "git smith approve"
+FINISH = "git smith finish"
+
+
+class Progress(NamedTuple):
+    phase: str
+    waits_for: str  # artifact, lint, approval, amendment, work or finish
+    blocker: str
+    command: str
+
+
+def progress(marker: Marker, folder: Folder) -> Progress:
+    for stage in STAGES.get(marker.kind, ()):
+        if unsettled := _unsettled(marker, folder, stage):
+            return unsettled
+    if marker.kind == "debug":
+        return Progress("debug", "work", f"the report belongs in {marker.spec_dir}/report.md", NEXT)
+    if marker.kind == "epic":
+        return Progress("children", "work", "its child workflows have to be merged", NEXT)
+    if marker.kind == "feature":
+        if left := [task for task in folder.tasks if not (task.done or task.optional)]:
+            count = f"{len(left)} of {len(folder.tasks)} tasks left"
+            return Progress("build", "work", f"{count}, from {left[0].id}", NEXT)
+    elif not marker.finished:
+        return Progress("build", "work", f"the {marker.kind} is not finished", NEXT)
+    if marker.finished:
+        return Progress("review", "finish", f"it is not merged into {marker.target} yet", FINISH)
+    return Progress("review", "work", "the work has to be reviewed and finished", NEXT)
+
+
+def errors(folder: Folder, stage: str) -> list[Finding]:
+    return [each for each in folder.findings if each.stage == stage and each.severity == "error"]
+
+
+def artifact_path(marker: Marker, folder: Folder, stage: str) -> str:
+    return f"{marker.spec_dir}/{folder.names.get(stage, f'{stage}.md')}"
+
+
+def commit_command(marker: Marker, stage: str) -> str:
+    add = shlex.join(["git", "add", marker.spec_dir])
+    return f"{add} && git commit -m 'Write the {stage}' {shlex.quote(marker.spec_dir)}"
+
+
+def _unsettled(marker: Marker, folder: Folder, stage: str) -> Progress | None:
+    path = artifact_path(marker, folder, stage)
+    if stage not in folder.fingerprints:
+        return Progress(stage, "artifact", f"{path} is not committed", NEXT)
+    if found := errors(folder, stage):
+        first = f"{marker.spec_dir}/{found[0].path}:{found[0].line}: {found[0].message}"
+        more = f" (and {len(found) - 1} more)" if found[1:] else ""
+        return Progress(stage, "lint", first + more, "git smith analyze")
+    if marker.quick:
+        return None
+    if stage not in marker.approvals:
+        return Progress(stage, "approval", f"{path} is not approved", APPROVE)
+    if marker.approvals[stage]["fingerprint"] != folder.fingerprints[stage]:
+        return Progress(stage, "amendment", f"{path} has changed since its approval", APPROVE)
+    return None

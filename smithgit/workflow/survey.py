@@ -1,0 +1,90 @@
+"""Joins markers, merges and phases into the whole picture of a workflow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout
+from smithgit.store.records import RecordError
+from smithgit.workflow import folders, markers, merges, phases, renames
+from smithgit.workflow.artifacts.model import Folder
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.merges import Fate
+from smithgit.workflow.phases import Progress
+
+START = 'git smith new "TITLE"'
+
+
+class Workflow(NamedTuple):
+    marker: Marker
+    fate: Fate
+    tip: str | None  # the branch's commit
+    folder: Folder  # as committed; empty unless the workflow is active
+
+    @property
+    def progress(self) -> Progress:
+        return phases.progress(self.marker, self.folder)
+
+    @property
+    def phase(self) -> str | None:
+        return self.progress.phase if self.fate.state == "active" else None
+
+
+def on_branch(branches: Branches, branch: str | None) -> Workflow | None:
+    marker = renames.marker_of(branches, branch) if branch else None
+    return examine(branches, [marker])[0] if marker else None
+
+
+def active(checkout: Checkout) -> Workflow:
+    """The workflow that a command in this worktree acts on."""
+    branch = checkout.branch()
+    workflow = on_branch(Branches(checkout), branch)
+    if not workflow:
+        raise Refusal(f"no workflow is active on {branch or 'a detached HEAD'}", f"run: {START}")
+    if workflow.fate.state != "active":
+        raise Refusal(f"{branch} is already merged", f"start the next change with: {START}")
+    return workflow
+
+
+def everything(checkout: Checkout) -> tuple[Branches, list[Workflow], list[RecordError]]:
+    """All open workflows, the branches as they were seen, and the markers that cannot be read."""
+    # Markers are read first: `new` creates the branch no later than the marker.
+    known, errors = markers.scan(checkout)
+    branches = Branches(checkout)
+    if renames.follow_all(branches, known):
+        known, errors = markers.scan(checkout)
+        branches = Branches(checkout)
+    return branches, examine(branches, known), errors
+
+
+def examine(branches: Branches, known: Sequence[Marker]) -> list[Workflow]:
+    fates = merges.fates(branches, known)
+    tips = [
+        branches.local(marker.branch) or next(iter(branches.copies(marker.branch)), None)
+        for marker in known
+    ]
+    wanted = [
+        (marker, tip if fates[marker.branch].state == "active" else None)
+        for marker, tip in zip(known, tips, strict=True)
+    ]
+    read = folders.committed(branches.checkout, wanted)
+    return [
+        Workflow(marker, fates[marker.branch], tip, folder)
+        for marker, tip, folder in zip(known, tips, read, strict=True)
+    ]
+
+
+def progress_on_disk(checkout: Checkout, workflow: Workflow) -> Progress:
+    """The same phase, with advice that allows for an artifact which is drafted but uncommitted."""
+    marker, progress = workflow.marker, workflow.progress
+    if progress.waits_for not in ("artifact", "lint"):
+        return progress
+    draft = folders.working(checkout, marker)
+    if progress.phase not in draft.fingerprints or phases.errors(draft, progress.phase):
+        return progress
+    path = phases.artifact_path(marker, draft, progress.phase)
+    commit = phases.commit_command(marker, progress.phase)
+    return progress._replace(blocker=f"{path} is written but not committed", command=commit)

@@ -1,0 +1,56 @@
+"""Makes a linked worktree that is ready for work."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from smithgit.config import Config
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout, holding
+from smithgit.git.program import REPOSITORY_VARIABLES
+
+
+def sibling(checkout: Checkout, branch: str) -> str:
+    """Where a branch's worktree goes: beside the main one, and outside any superproject."""
+    main = checkout.worktrees()[0]
+    home = main.root
+    while outer := main.git.maybe("-C", home, "rev-parse", "--show-superproject-working-tree"):
+        home = outer
+    name = f"{os.path.basename(main.root)}.{branch.replace('/', '-')}"
+    return os.path.join(os.path.dirname(home), name)
+
+
+def add(checkout: Checkout, path: str, branch: str) -> Checkout:
+    checkout.git("worktree", "add", "--quiet", path, branch)
+    added = holding(os.path.realpath(path))
+    assert added
+    return added
+
+
+def furnish(source: Checkout, worktree: Checkout, settings: Config) -> None:
+    """Copy in the ignored files that the project names, then run its setup commands."""
+    for name in _wanted(source, settings["worktree.copy"]):
+        destination = Path(worktree.root, name)
+        if not os.path.lexists(destination):
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(Path(source.root, name), destination, follow_symlinks=False)
+    env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    for command in settings["setup"]:
+        if status := subprocess.call(
+            command, shell=True, cwd=worktree.root, env=env, stdout=sys.stderr
+        ):
+            raise Refusal(
+                f"the setup command {command!r} exited with {status}",
+                f"the workflow has started, so finish its setup in {worktree.root}",
+            )
+
+
+def _wanted(source: Checkout, patterns: list[str]) -> list[str]:
+    pathspecs = (f":(glob){pattern}" for pattern in patterns)
+    listing = ("ls-files", "-z", "--others", "--", *pathspecs)
+    names = source.git.fields(*listing) if patterns else []
+    return [name for name in names if not name.endswith("/")]  # that would be a nested repository
