@@ -1,0 +1,139 @@
+"""The gate for CI: judges commits from their trailers and trees, with no records at hand."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from smithgit import config, files
+from smithgit.config import Config
+from smithgit.errors import SmithError
+from smithgit.gate import paths, rule
+from smithgit.git import objects, refs
+from smithgit.git.checkout import Checkout
+from smithgit.workflow import SPECS, trailers
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.phases import STAGES
+
+FETCH = "fetch the full history first (in GitHub Actions: fetch-depth: 0)"
+REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40})", re.MULTILINE)
+
+
+class Commit(NamedTuple):
+    id: str
+    author: str
+    email: str
+    message: str
+    paths: list[str]
+
+
+class Violation(NamedTuple):
+    commit: str
+    subject: str
+    paths: list[str]
+    reason: str
+
+
+class Audit(NamedTuple):
+    commits: int
+    violations: list[Violation]
+    report_only: bool
+
+
+def verify(checkout: Checkout, span: str | None) -> Audit:
+    """Judge ``BASE..HEAD``, or the commits that the trunk lacks, by the trunk's config."""
+    trunk = _trunk(checkout)
+    base_name, _, head_name = re.sub(r"\.{3}", "..", span or "").partition("..")
+    if not (base_name or trunk):
+        raise SmithError("the trunk is not in this clone", f"pass BASE..HEAD, or {FETCH}")
+    base, head = (_commit(checkout, name) for name in (base_name or trunk, head_name or "HEAD"))
+    settings = config.load_committed(checkout, trunk or base)
+
+    commits = list(_commits(checkout, base, head))
+    cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
+    if {commit.id for commit in commits}.intersection(cuts):
+        raise SmithError("this shallow clone lacks part of the range", FETCH)
+    violations = filter(None, (_judge(checkout, commit, settings) for commit in commits))
+    return Audit(len(commits), list(violations), settings["verify.mode"] == "report")
+
+
+def _trunk(checkout: Checkout) -> str | None:
+    """Only the trunk's own config may name another trunk, or a branch could name itself."""
+    branches = Branches(checkout)
+
+    def tip(configured: str | None) -> str | None:
+        name = branches.trunk(configured)
+        return next(reversed(branches.targets(name)), None) if name else None
+
+    usual = tip(None)
+    return tip(config.load_committed(checkout, usual or "HEAD")["trunk"]) or usual
+
+
+def _commit(checkout: Checkout, name: str | None) -> str:
+    if commit := refs.resolve(checkout, name or ""):
+        return commit
+    raise SmithError(f"{name!r} names no commit", f"check the range, or {FETCH}")
+
+
+def _commits(checkout: Checkout, base: str, head: str) -> Iterator[Commit]:
+    listing = checkout.git("rev-list", "--reverse", "--no-merges", head, f"^{base}").split()
+    diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
+    fields = iter(checkout.git.fields(*diff, stdin="".join(f"{id}\n" for id in listing).encode()))
+    changed: dict[str, list[str]] = {commit: [] for commit in listing}
+    for field in fields:
+        if not field.startswith(":"):
+            current = changed[field]
+        else:
+            current.append(next(fields))
+    for found in filter(None, objects.read(checkout, listing)):
+        headers, _, message = found.content.decode(errors="replace").partition("\n\n")
+        author = re.search(r"^author (.*?) ?<(.*)>", headers, re.MULTILINE)
+        name, email = author.groups() if author else ("", "")
+        yield Commit(found.id, name, email, message, changed[found.id])
+
+
+def _judge(checkout: Checkout, commit: Commit, settings: Config) -> Violation | None:
+    if _by_bot(commit, settings["verify.bots"]) or _reverts(checkout, commit):
+        return None
+    phase = _phase(checkout, commit)
+    # Which spec folder is whose is in the marker, so here a workflow may write to any.
+    exempt, specs = settings["gate.exempt"], SPECS.rstrip("/")
+    refused = [path for path in commit.paths if not rule.allows(path, phase, specs, exempt)]
+    if refused := [path for path in refused if not paths.is_git_hook(checkout, path)]:
+        reason = f"changed in the {phase} phase" if phase else "no workflow accounts for it"
+        return Violation(commit.id, commit.message.partition("\n")[0], refused, reason)
+    return None
+
+
+def _phase(checkout: Checkout, commit: Commit) -> str | None:
+    workflows = trailers.values(commit.message, trailers.WORKFLOW)
+    closed = trailers.values(commit.message, trailers.PHASE)
+    # A squash has the trailers of all its commits, and any one without a phase was made in build.
+    if len(closed) >= len(workflows):
+        return closed[-1] if workflows else None
+    folder = f"{commit.id}:{SPECS}{workflows[-1].replace('/', '-')}"
+    spec, plan, tasks = objects.read(
+        checkout, [f"{folder}/{name}.md" for name in STAGES["feature"]]
+    )
+    if spec and not (plan and tasks):
+        return "tasks" if plan else "plan"
+    return "build"
+
+
+def _by_bot(commit: Commit, patterns: list[str]) -> bool:
+    return any(
+        "[bot]" in who or any(fnmatchcase(who.lower(), each.lower()) for each in patterns)
+        for who in (commit.author, commit.email)
+    )
+
+
+def _reverts(checkout: Checkout, commit: Commit) -> bool:
+    """Whether it reverts an earlier commit, and touches no other files than that one did."""
+    named = REVERTS.search(commit.message)
+    if not named or not refs.is_ancestor(checkout, named[1], commit.id):
+        return False
+    diff = ("diff-tree", "--root", "-m", "-r", "-z", "--name-only", named[1])
+    return set(commit.paths) <= set(checkout.git.fields(*diff))

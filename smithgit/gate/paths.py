@@ -1,0 +1,93 @@
+"""Applies the gate to real paths, each by the worktree that holds it."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit import config, files
+from smithgit.gate import rule
+from smithgit.gate.verdict import Verdict, ask, deny, strictest
+from smithgit.git import ignore
+from smithgit.git.checkout import Checkout, holding
+from smithgit.workflow.standing import Standing, standing
+
+HOOK_NAMES = ("pre-commit", "prepare-commit-msg", "post-commit", "post-merge", "pre-push")
+NAMES_SHOWN = 3
+
+
+def judge(paths: list[str]) -> Verdict | None:
+    """Judges absolute paths in resolved folders. A final slash stands for anything below."""
+    by_folder: dict[str, Checkout | None] = {}
+    by_root: dict[str, tuple[Checkout, list[str]]] = {}
+    for path in paths:
+        folder = os.path.dirname(path)
+        if folder not in by_folder:
+            found = holding(folder)
+            by_folder[folder] = found if found and found.enforced else None
+        if checkout := by_folder[folder]:
+            by_root.setdefault(checkout.root, (checkout, []))[1].append(checkout.relative(path))
+    return strictest(_judge_within(checkout, names) for checkout, names in by_root.values())
+
+
+def closed(checkout: Checkout, paths: list[str]) -> list[str]:
+    """Those paths, relative to the worktree, that may not change now."""
+    return _unignored(checkout, closed_if_tracked(checkout, standing(checkout), paths))
+
+
+def closed_if_tracked(checkout: Checkout, now: Standing, paths: list[str]) -> list[str]:
+    exempt = config.load(checkout)["gate.exempt"]
+    refused = [path for path in paths if not rule.allows(path, now.phase, now.spec_dir, exempt)]
+    return [path for path in refused if not is_git_hook(checkout, path)]
+
+
+def cause(now: Standing) -> str:
+    """Why the gate is closed."""
+    if now.state == "active":
+        return f"{now.branch} is in its {now.phase} phase, and {now.blocker}"
+    if now.state == "merged":
+        return f"{now.branch} is already merged into {now.target}"
+    return f"no workflow is active on {now.branch or 'a detached HEAD'}"
+
+
+def remedy(now: Standing) -> str:
+    """The command that leads on."""
+    if now.kind == "debug" and now.state == "active":
+        return 'To fix what you found, run: git smith new "TITLE" --kind bugfix'
+    if now.state == "active":
+        return f"Next, run: {now.command}"
+    return 'Start a workflow with: git smith new "TITLE" (add --kind bugfix for a small fix)'
+
+
+def listed(paths: list[str]) -> str:
+    shown = ", ".join(path or "the worktree" for path in paths[:NAMES_SHOWN])
+    return f"{shown} and {len(paths) - NAMES_SHOWN} more" if paths[NAMES_SHOWN:] else shown
+
+
+def _judge_within(checkout: Checkout, paths: list[str]) -> Verdict | None:
+    now = standing(checkout)
+    try:
+        refused = _unignored(checkout, closed_if_tracked(checkout, now, paths))
+    except config.ConfigError as error:
+        return _judge_without_config(checkout, paths, error)
+    if not refused:
+        return None
+    return deny("gate", f"{listed(refused)} may not change: {cause(now)}. {remedy(now)}")
+
+
+def _judge_without_config(checkout: Checkout, paths: list[str], error: Exception) -> Verdict | None:
+    if _unignored(checkout, [path for path in paths if path != config.PATH]):
+        return deny("config", f"Nothing else may change until the config is repaired: {error}")
+    return ask("config", f"This repairs the config: {error}") if config.PATH in paths else None
+
+
+def _unignored(checkout: Checkout, paths: list[str]) -> list[str]:
+    ignored = ignore.ignored(checkout, paths)
+    return [path for path in paths if path not in ignored]
+
+
+def is_git_hook(checkout: Checkout, path: str) -> bool:
+    """Whether `init` may have written this, in a core.hooksPath that the project commits."""
+    if not os.path.basename(path).startswith(HOOK_NAMES):
+        return False
+    hooks = checkout.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    return files.is_within(f"{checkout.root}/{path}", os.path.realpath(hooks))

@@ -1,0 +1,34 @@
+"""The gate for a commit in the making."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit import config
+from smithgit.gate import paths, rule
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import Git
+from smithgit.workflow.standing import standing
+
+
+def committing(checkout: Checkout) -> Git:
+    """Git as the commit sees it: `commit -a` and `commit PATH` stage into a temporary index."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return checkout.git.with_env({"GIT_INDEX_FILE": os.path.abspath(index)} if index else {})
+
+
+def refusal(checkout: Checkout) -> str | None:
+    """Why the staged changes may not be committed, and what a person can do about it."""
+    config.load(checkout)  # a broken config blocks, even in a merge: it may hold conflict markers
+    now = standing(checkout)
+    if checkout.operation() or now.phase in rule.OPEN_PHASES:
+        return None
+    diff = ("diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    refused = paths.closed_if_tracked(checkout, now, committing(checkout).fields(*diff))
+    if not refused:
+        return None
+    lines = [f"{paths.listed(refused)} may not change: {paths.cause(now)}."]
+    if now.state == "active":
+        lines.append(f"  {paths.remedy(now)}")
+    lines.append('  To commit this as a small fix: git smith new "TITLE" --kind bugfix')
+    return "\n".join(lines)

@@ -1,0 +1,83 @@
+"""Answers git's hooks, whether git calls them directly or through a hook manager."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from smithgit import config, files
+from smithgit.gate import rule, staged
+from smithgit.git.checkout import Checkout, holding
+from smithgit.workflow import janitor, trailers
+from smithgit.workflow.standing import standing
+
+SKIP_ONCE = "  To skip this check once: git commit --no-verify"
+# The others never fail, so that --no-verify always gets a person through.
+BLOCKING = ("pre-commit", "pre-push")
+
+
+def handle(event: str, args: list[str]) -> int:
+    if event not in HANDLERS:
+        _say(f"usage: git-smith-hook agent|{'|'.join(HANDLERS)}")
+        return 2
+    checkout = holding(os.getcwd())
+    if not (checkout and checkout.enforced):
+        return 0
+    try:
+        return HANDLERS[event](checkout, args)
+    except Exception as error:
+        from smithgit import crash
+
+        _say(str(crash.explain(error)))
+        return int(event in BLOCKING)
+
+
+def _pre_commit(checkout: Checkout, args: list[str]) -> int:
+    refusal = staged.refusal(checkout)
+    if refusal and config.load(checkout)["gate.commits"] == "warn":
+        _say(f"warning: {refusal}")
+    elif refusal:
+        _say(f"{refusal}\n{SKIP_ONCE}")
+        return 1
+    return 0
+
+
+def _prepare_message(checkout: Checkout, args: list[str]) -> int:
+    if checkout.operation() != "rebase":  # a replayed commit keeps the message that it has
+        trailers.stamp(checkout, os.path.abspath(args[0]), _trailers(checkout))
+    return 0
+
+
+def _trailers(checkout: Checkout) -> list[tuple[str, str]]:
+    now = standing(checkout)
+    if now.branch and now.phase:
+        closed = [] if now.phase in rule.OPEN_PHASES else [(trailers.PHASE, now.phase)]
+        return [(trailers.WORKFLOW, now.branch), *closed]
+    # `commit -m` after `merge --squash` would drop what ties the commit to its workflow.
+    squashed = os.fsdecode(files.read(f"{checkout.git_dir}/SQUASH_MSG") or b"")
+    return [(trailers.WORKFLOW, name) for name in trailers.values(squashed, trailers.WORKFLOW)]
+
+
+def _post_commit(checkout: Checkout, args: list[str]) -> int:
+    branch = checkout.attached_branch()
+    if branch and (head := checkout.head()):
+        janitor.remember(checkout, branch, head)
+        standing(checkout)  # so that the agent's next edit finds the cache warm
+    return 0
+
+
+def _post_merge(checkout: Checkout, args: list[str]) -> int:
+    janitor.sweep_if_changed(checkout)
+    return 0
+
+
+HANDLERS = {
+    "pre-commit": _pre_commit,
+    "prepare-commit-msg": _prepare_message,
+    "post-commit": _post_commit,
+    "post-merge": _post_merge,
+}
+
+
+def _say(text: str) -> None:
+    print(f"smithgit: {text}", file=sys.stderr)

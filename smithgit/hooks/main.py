@@ -1,0 +1,32 @@
+"""The process that runs for each hook event."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+
+def main() -> None:
+    event, *args = sys.argv[1:] or ["--help"]
+    status = _agent() if event == "agent" else _git(event, args)
+    sys.stderr.flush()
+    os._exit(status)  # the interpreter's own shutdown would add a millisecond
+
+
+def _agent() -> int:
+    # Clients ignore a denial that follows a stray line, so only the reply may reach stdout.
+    client = os.dup(1)
+    os.dup2(2, 1)
+
+    from smithgit.hooks import agent, wire
+
+    if reply := agent.handle(wire.loads(sys.stdin.buffer.read())):
+        with open(client, "w") as stream:
+            stream.write(wire.dumps(reply) + "\n")
+    return 0
+
+
+def _git(event: str, args: list[str]) -> int:
+    from smithgit.hooks import commit
+
+    return commit.handle(event, args)
