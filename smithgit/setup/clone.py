@@ -1,0 +1,80 @@
+"""Initialises a clone, and takes that back. Either can be killed and simply run again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from smithgit import config, files, lock
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.setup import claude, edits, git_hooks, lefthook, program, project
+from smithgit.setup.edits import Edit
+
+
+def initialise(checkout: Checkout) -> list[str]:
+    """Wire the hooks and draft the project's files. Returns the paths that changed."""
+    state = Path(checkout.local_dir)
+    with _changing_files(checkout):
+        config.load(checkout)
+        planned = [
+            *edits.writing(state / "run", Path(files.bundled("git-hooks"), "run").read_bytes()),
+            *edits.writing(state / "hook", program.script()),
+            *claude.wiring(checkout),
+            *project.drafting(checkout),
+        ]
+        edits.apply(planned)
+        planned += _wire_git(checkout.worktrees()[0], checkout)
+        edits.apply(edits.writing(state / "initialised", b""))
+    return _shown(checkout, planned)
+
+
+def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
+    """Make the hooks run in a new linked worktree, where their files are not committed."""
+    if source_checkout.initialised:
+        with _changing_files(source_checkout):
+            _wire_git(source_checkout, new_checkout)
+
+
+def remove(checkout: Checkout) -> list[str]:
+    """Undo `initialise` in every worktree. Records stay. Returns the paths that changed."""
+    state = Path(checkout.local_dir)
+    with _changing_files(checkout):
+        planned = [*edits.deleting(state / "initialised"), *claude.unwiring(checkout)]
+        edits.apply(planned)
+        for worktree in checkout.worktrees():
+            for undo in (git_hooks.unwiring, lefthook.unwiring, project.withdrawing):
+                planned += _applied(undo(worktree))
+        edits.apply(project.forgetting(checkout))
+        edits.apply(edits.Delete(state / name) for name in ("run", "hook", "off"))
+    return _shown(checkout, planned)
+
+
+def _wire_git(source: Checkout, checkout: Checkout) -> list[Edit]:
+    copied = _applied(git_hooks.copying(source, checkout))
+    return copied + _applied(git_hooks.wiring(checkout)) + _applied(lefthook.wiring(checkout))
+
+
+def _applied(plan: Iterator[Edit]) -> list[Edit]:
+    planned = list(plan)
+    edits.apply(planned)
+    return planned
+
+
+@contextmanager
+def _changing_files(checkout: Checkout) -> Iterator[None]:
+    try:
+        with lock.exclusive(checkout):
+            yield
+    except OSError as error:
+        cause = f"cannot change {error.filename2 or error.filename}: {error.strerror}"
+        raise SmithError(cause, "put that right and run the command again") from None
+
+
+def _shown(checkout: Checkout, planned: list[Edit]) -> list[str]:
+    """Each path once, relative where it can be, and without our own bookkeeping."""
+    paths = (str(edit.path) for edit in planned)
+    return [
+        checkout.relative(path) if files.is_within(path, checkout.root) else path
+        for path in dict.fromkeys(paths)
+        if not files.is_within(path, checkout.local_dir)
+    ]

@@ -1,0 +1,180 @@
+"""Finds out whether the hooks would really run. It changes nothing, and needs no valid config."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from smithgit import config, files
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.setup import claude, git_hooks, hook_file, lefthook
+from smithgit.workflow import markers
+
+OLDEST_GIT = (2, 39)
+INIT = "run: git smith init"
+MAN_PAGE = "share/man/man1/git-smith.1"
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "fault"]
+    message: str
+    fix: str | None = None
+
+
+def examine(checkout: Checkout) -> list[Finding]:
+    found = [_git(checkout), _config(checkout), _clone(checkout)]
+    if checkout.initialised:
+        found += [_program(checkout), *_hooks(checkout)]
+    return [*found, *_records(checkout), _man_page()]
+
+
+def hook_faults(checkout: Checkout) -> list[Finding]:
+    """What still keeps a hook from running after init, which overrides nobody's choice."""
+    return [found for found in (_clone(checkout), *_hooks(checkout)) if found.status != "ok"]
+
+
+def _hooks(checkout: Checkout) -> list[Finding]:
+    return [*_git_hooks(checkout), *_lfs(checkout), _claude(checkout)]
+
+
+def _git(checkout: Checkout) -> Finding:
+    version = checkout.git("version").removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        return Finding("git", "fault", f"{version} is too old", "install git 2.39 or newer")
+    return Finding("git", "ok", version)
+
+
+def _config(checkout: Checkout) -> Finding:
+    try:
+        config.load(checkout)
+    except SmithError as error:
+        return Finding("config", "fault", error.cause, error.hint)
+    present = os.path.exists(f"{checkout.root}/{config.PATH}")
+    return Finding("config", "ok", config.PATH if present else "the defaults")
+
+
+def _clone(checkout: Checkout) -> Finding:
+    if not checkout.initialised:
+        return Finding("clone", "fault", "not initialised, so every hook is silent", INIT)
+    if checkout.switched_off:
+        fix = "run: " + shlex.join(["rm", f"{checkout.local_dir}/off"])
+        return Finding("clone", "fault", "switched off, so every hook is silent", fix)
+    return Finding("clone", "ok", "initialised")
+
+
+def _program(checkout: Checkout) -> Finding:
+    """Starts the hook as git does, with an event that asks for nothing."""
+    event = json.dumps({"hook_event_name": "Notification", "cwd": checkout.root}).encode()
+    start = ["sh", f"{checkout.local_dir}/hook", "agent"]
+    done = subprocess.run(start, input=event, capture_output=True, check=False)
+    if done.returncode or not os.path.exists(f"{checkout.local_dir}/run"):
+        return Finding("program", "fault", "the program that the hooks call does not start", INIT)
+    return Finding("program", "ok", "starts")
+
+
+def _git_hooks(checkout: Checkout) -> Iterator[Finding]:
+    hooks = git_hooks.folder(checkout)
+    if git_hooks.is_disabled(hooks):
+        scope = checkout.git("config", "--show-scope", "core.hooksPath").split()[0]
+        fix = f"run: git config --{scope} --unset core.hooksPath && git smith init"
+        yield Finding("git hooks", "fault", f"core.hooksPath is {hooks}, so none runs", fix)
+        return
+    for event in git_hooks.EVENTS:
+        yield _git_hook(checkout, hooks, event)
+
+
+def _git_hook(checkout: Checkout, hooks: Path, event: str) -> Finding:
+    scripts = git_hooks.husky_scripts(hooks)
+    path = hook_file.entry(scripts or hooks, event)
+    shown = os.path.relpath(path, checkout.root) if path.is_relative_to(checkout.root) else path
+    if scripts and not os.access(hooks / event, os.X_OK):
+        return Finding(event, "fault", "husky is not set up in this worktree", "run: npx husky")
+    if lefthook.runs(path) and lefthook.is_wired(checkout, event):
+        return Finding(event, "ok", f"through {lefthook.OURS}")
+    if not hook_file.is_wired(path, event):
+        return Finding(event, "fault", f"{shown} does not call smithgit", INIT)
+    if not scripts and not os.access(path, os.X_OK):
+        return Finding(event, "fault", f"{shown} is not executable", INIT)
+    if lefthook.runs(path):
+        fix = f"run git smith init, and list {lefthook.OURS} under `extends` in lefthook's config"
+        return Finding(event, "warning", f"lefthook will overwrite {shown}", fix)
+    return Finding(event, "ok", str(shown))
+
+
+def _lfs(checkout: Checkout) -> Iterator[Finding]:
+    """Git LFS installs no hook where one exists, and a push without it omits the large files."""
+    hooks = git_hooks.folder(checkout)
+    if b"filter=lfs" not in (files.read(f"{checkout.root}/.gitattributes") or b""):
+        return
+    scripts = [files.read(path) or b"" for path in hooks.glob("pre-push*")]
+    path = hooks / "pre-push"
+    ours = hook_file.is_wired(path, "pre-push") and not lefthook.runs(path)
+    if ours and not any(re.search(rb"git.lfs pre-push", script) for script in scripts):
+        fix = f"""run: echo 'git lfs pre-push "$@"' >> {shlex.quote(str(path))}"""
+        yield Finding("git lfs", "fault", "pre-push does not upload large files", fix)
+
+
+def _claude(checkout: Checkout) -> Finding:
+    try:
+        claude.read(claude.layers(checkout)[-1])
+    except SmithError as error:
+        return Finding("claude", "fault", error.cause, error.hint)
+    settings = claude.readable_settings(checkout)
+    for path, layer in reversed([*zip(claude.layers(checkout), settings, strict=True)]):
+        if layer.get("disableAllHooks"):
+            return Finding("claude", "fault", f"{path} sets disableAllHooks", "delete that key")
+        if "disableAllHooks" in layer:
+            break
+    if claude.plugin_enabled(checkout):
+        return Finding("claude", "ok", "through the plugin")
+    for event in claude.MATCHERS:
+        commands = [line for layer in settings for line in claude.commands(layer, event)]
+        if not commands:
+            return Finding("claude", "fault", f"no {event} hook calls smithgit", INIT)
+        if lost := next(filter(None, map(_lost_path, commands)), None):
+            return Finding("claude", "fault", f"the {event} hook names {lost}, which is gone", INIT)
+    return Finding("claude", "ok", ", ".join(claude.MATCHERS))
+
+
+def _lost_path(command: str) -> str | None:
+    """Looks at the command without running it, since a project's settings can hold anything."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return None  # more shell than shlex knows, so not written by init
+    if words[0] == "git-smith-hook" and not shutil.which(words[0]):
+        return words[0]
+    programs = [words[0], *(word for word in words if word.endswith("launch.py"))]
+    folders = [word.removesuffix("/off") for word in words if word.endswith("/smith/off")]
+    return next((p for p in programs + folders if os.path.isabs(p) and not os.path.exists(p)), None)
+
+
+def _records(checkout: Checkout) -> Iterator[Finding]:
+    (active, errors), (archived, more) = markers.scan(checkout), markers.scan_archive(checkout)
+    yield from (Finding("records", "fault", error.cause, error.hint) for error in errors + more)
+    if not errors + more:
+        yield Finding("records", "ok", f"{len(active)} open, {len(archived)} archived")
+
+
+def _man_page() -> Finding:
+    """Git answers `git smith --help` itself, by running man."""
+    if not shutil.which("man"):
+        return Finding("man page", "warning", "man is not installed", "use: git smith -h")
+    done = subprocess.run(["man", "-w", "git-smith"], capture_output=True, check=False)
+    if done.returncode == 0:
+        return Finding("man page", "ok", os.fsdecode(done.stdout).strip())
+    installed = (Path(prefix, MAN_PAGE) for prefix in (sys.prefix, site.getuserbase()))
+    fix = "use: git smith -h"
+    if page := next(filter(Path.exists, installed), None):
+        folder = "~/.local/share/man/man1"
+        fix = f"run: mkdir -p {folder} && cp {shlex.quote(str(page))} {folder}"
+    return Finding("man page", "warning", "`git smith --help` finds no page", fix)

@@ -1,0 +1,92 @@
+"""Changes to files, as values. They are planned first, so that a refusal changes nothing."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import files
+from smithgit.git.checkout import Checkout
+
+
+class Write(NamedTuple):
+    path: Path
+    content: bytes
+    mode: int | None = None
+
+
+class Move(NamedTuple):
+    path: Path
+    destination: Path
+
+
+class Delete(NamedTuple):
+    path: Path
+    top: Path | None = None  # folders below this one go too, if that leaves them empty
+
+
+Edit = Write | Move | Delete
+
+
+def apply(edits: Iterable[Edit]) -> None:
+    for edit in edits:
+        match edit:
+            case Write(path, content, mode):
+                files.replace(path, content, mode)
+            case Move(path, destination):
+                path.replace(destination)
+            case Delete(path, top):
+                path.unlink(missing_ok=True)
+                for folder in path.parents:
+                    if not top or top not in folder.parents or not _is_empty(folder):
+                        break
+                    folder.rmdir()
+
+
+def writing(path: Path, content: bytes) -> Iterator[Edit]:
+    if files.read(path) != content:
+        yield Write(path, content)
+
+
+def deleting(path: Path, top: Path | None = None) -> Iterator[Edit]:
+    if os.path.lexists(path):
+        yield Delete(path, top)
+
+
+def appending(path: Path, section: bytes) -> Iterator[Edit]:
+    """Add lines to a file that lacks their first one, in a way that `cutting` can undo exactly."""
+    content = files.read(path)
+    if content is None:
+        yield Write(path, section)
+    elif section.splitlines()[0] not in content:
+        addition = b"\n" + section
+        yield Write(path, content + (_crlf(addition) if b"\r\n" in content else addition))
+
+
+def cutting(path: Path, section: bytes, top: Path | None = None) -> Iterator[Edit]:
+    """Take out what `appending` added, unless it has been edited since."""
+    content = files.read(path) or b""
+    if content == section:
+        yield Delete(path, top)
+        return
+    for newline, lines in ((b"\n", section), (b"\r\n", _crlf(section))):
+        before, found, after = content.partition(lines)
+        if found:
+            joins_two_lines = after and not before.endswith(newline * 2)
+            yield Write(path, (before if joins_two_lines else before.removesuffix(newline)) + after)
+
+
+def in_index(checkout: Checkout, path: Path) -> bytes | None:
+    """The file as it is committed or staged. Such a file is the project's, and no longer ours."""
+    if not path.is_relative_to(checkout.root):
+        return None
+    done = checkout.git.run("cat-file", "blob", f":0:{path.relative_to(checkout.root)}")
+    return None if done.status else done.stdout
+
+
+def _crlf(lines: bytes) -> bytes:
+    return lines.replace(b"\n", b"\r\n")
+
+
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir())

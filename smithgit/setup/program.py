@@ -1,0 +1,32 @@
+"""How a hook starts this installation. These paths go only into files that stay on this machine."""
+
+import os
+import shlex
+import site
+import sys
+from pathlib import Path
+
+import smithgit
+
+LAUNCHER = str(Path(smithgit.__file__).absolute().parent / "hooks" / "launch.py")
+OFF_SWITCH = 'touch "$(git rev-parse --git-common-dir)/smith/off"'
+BROKEN = (
+    "smithgit cannot run its hook; reinstall it if need be and run `git smith init`, "
+    f"or switch it off with: {OFF_SWITCH}"
+)
+COMPLAIN = f"echo {shlex.quote(BROKEN)} >&2"
+
+
+def command() -> str:
+    """`git-smith-hook` as shell words that need no PATH, and skip Python's own start-up work."""
+    folders = site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        folders = [site.getusersitepackages(), *folders]
+    installed = os.pathsep.join(filter(os.path.isdir, folders))
+    return shlex.join([sys.executable, "-I", "-S", LAUNCHER, installed])
+
+
+def script() -> bytes:
+    """The same as a shell script, which says what to do once this installation is gone."""
+    present = f"[ -x {shlex.quote(sys.executable)} ] && [ -f {shlex.quote(LAUNCHER)} ]"
+    return os.fsencode(f'{present} && exec {command()} "$@"\n{COMPLAIN}\nexit 1\n')
