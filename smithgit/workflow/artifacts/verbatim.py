@@ -1,0 +1,120 @@
+"""Lift front matter, comments and fences out of Markdown, as a person would see them.
+
+CommonMark ends a fence in a list item at the first line that is indented less, and then takes
+its closing line for a new fence, which hides the tasks below. Real files do that often.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+# A fence opens on a line of its own, after a list marker, or after a label such as "Verify:".
+_OPENER = re.compile(
+    r"(?P<before> *+(?:(?:[-*+]|\d{1,9}[.)]) +)?(?:[*_\w][*_\w ]{0,40}:[*_]* *)?)"
+    r"(?P<fence>`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(?P<info>.*)"
+)
+_CHECKBOX = re.compile(r" *[-*+] \[.\]")
+_YAML_KEY = re.compile(r"[\w-]+:(?: |$)")
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.S)
+
+
+class Verbatim(NamedTuple):
+    """Lines ``start`` to ``end`` inclusive, counted from 0."""
+
+    kind: Literal["fence", "aside"]
+    text: str
+    start: int
+    end: int
+    indent: int = 0
+    language: str = ""
+
+
+def hide_code(text: str) -> str:
+    """The text with its code spans overwritten, every other character in its place."""
+    return CODE_SPAN.sub(lambda span: re.sub(r"[^\n]", "`", span[0]), text)
+
+
+def lift(source: list[str]) -> tuple[list[str], list[Verbatim]]:
+    """The lines with the verbatim parts blanked, and those parts."""
+    lines = [_expand_indent(line) for line in source]
+    parts = _front_matter(lines)
+    at = parts[0].end + 1 if parts else 0
+    last_closer = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
+    while at < len(lines):
+        if opener := _OPENER.fullmatch(lines[at]):
+            at = _lift_fence(source, lines, at, opener, parts)
+        elif at <= last_closer and "<!--" in lines[at]:
+            at = _lift_comments(lines, at, last_closer, parts)
+        else:
+            at += 1
+    return lines, parts
+
+
+def _expand_indent(line: str) -> str:
+    text = line.lstrip(" \t\xa0\u3000")
+    return line[: len(line) - len(text)].replace("\xa0", " ").replace("\u3000", "  ").expandtabs(
+        4
+    ) + text.replace("\xa0", " ")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
+def _front_matter(lines: list[str]) -> list[Verbatim]:
+    if lines[0].rstrip() != "---":
+        return []
+    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
+    inside = [line for line in lines[1:end] if line.strip() and not line.startswith("#")]
+    if not inside or not _YAML_KEY.match(inside[0]):
+        return []
+    # Formatters change the quotes of YAML strings.
+    text = "\n".join(lines[1:end]).replace("'", '"')
+    lines[: end + 1] = [""] * (end + 1)
+    return [Verbatim("aside", text, 0, end)]
+
+
+def _lift_fence(
+    source: list[str], lines: list[str], start: int, opener: re.Match[str], parts: list[Verbatim]
+) -> int:
+    """Returns the line to go on from. A fence that is never closed is left to CommonMark."""
+    fence, before = opener["fence"], opener["before"]
+    left_item = False
+    for at in range(start + 1, len(lines)):
+        line = lines[at].strip()
+        if line.startswith(fence) and _indent(lines[at]) < len(before) + 4:
+            if not line.strip(fence[0]):
+                break
+            if left_item:
+                return at
+        elif _indent(lines[at]) < _indent(before) and _CHECKBOX.match(lines[at]):
+            left_item = True
+    else:
+        return len(lines)
+    margin = re.compile(rf"^[ \t]{{0,{_indent(source[at].replace(chr(9), ' '))}}}")
+    code = "\n".join(margin.sub("", line) for line in source[start + 1 : at])
+    parts.append(Verbatim("fence", code, start, at, len(before), opener["info"].strip()))
+    lines[start : at + 1] = [before.rstrip()] + [""] * (at - start)
+    return at + 1
+
+
+def _lift_comments(lines: list[str], at: int, last_closer: int, parts: list[Verbatim]) -> int:
+    """Returns the line to go on from. Only a comment that starts its line may span several."""
+    line, visible = lines[at], hide_code(lines[at])
+    kept, position = [], 0
+    while (opens := visible.find("<!--", position)) >= 0 and (
+        closes := line.find("-->", opens)
+    ) >= 0:
+        kept.append(line[position:opens])
+        parts.append(Verbatim("aside", line[opens + 4 : closes], at, at))
+        position = closes + 3
+    line = lines[at] = "".join(kept) + line[position:]
+    if opens < 0 or at == last_closer:
+        return at + 1
+    before, _, first = line.rpartition("<!--")
+    if before.strip():
+        return at + 1
+    end = next(n for n in range(at + 1, len(lines)) if "-->" in lines[n])
+    last, _, after = lines[end].partition("-->")
+    parts.append(Verbatim("aside", "\n".join([first, *lines[at + 1 : end], last]), at, end))
+    lines[at : end + 1] = [""] * (end - at) + [after]
+    return end
