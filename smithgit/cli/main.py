@@ -22,6 +22,7 @@ COMMANDS = {
     "approve": ("workflows", "approve", "Work"),
     "cancel": ("workflows", "cancel", "Work"),
     "list": ("workflows", "list_", "Look"),
+    "analyze": ("analyze", "analyze", "Look"),
     "verify": ("verify", "verify", "Look"),
     "init": ("setup", "init", "Set up"),
     "doctor": ("setup", "doctor", "Set up"),

@@ -1,5 +1,6 @@
 """What a spec folder says. A cached ``Folder`` loads without the Markdown parser."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Stage = Literal["spec", "plan", "tasks"]
@@ -12,6 +13,7 @@ STAGE_FILES: dict[Stage, tuple[str, ...]] = {
     "plan": ("plan.md", "design.md"),
     "tasks": ("tasks.md",),
 }
+OUR_NAMES = {stage: names[0] for stage, names in STAGE_FILES.items()}
 QUESTIONS_FILE = "questions.md"
 FILE_NAMES = frozenset({QUESTIONS_FILE}.union(*STAGE_FILES.values()))
 
@@ -79,15 +81,15 @@ class Finding(NamedTuple):
 class Folder(NamedTuple):
     """``names`` has every stage's file name; ``fingerprints`` only the stages whose file exists."""
 
-    dialect: Dialect
-    title: str
-    names: dict[Stage, str]
-    fingerprints: dict[Stage, str]
-    requirements: tuple[Requirement, ...]
-    acceptance: tuple[Acceptance, ...]
-    questions: tuple[Question, ...]
-    tasks: tuple[Task, ...]
-    findings: tuple[Finding, ...]
+    dialect: Dialect = "smithgit"
+    title: str = ""
+    names: Mapping[Stage, str] = OUR_NAMES
+    fingerprints: Mapping[Stage, str] = {}
+    requirements: tuple[Requirement, ...] = ()
+    acceptance: tuple[Acceptance, ...] = ()
+    questions: tuple[Question, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    findings: tuple[Finding, ...] = ()
     children: tuple[Child, ...] = ()
 
     def errors(self, stage: Stage) -> list[Finding]:

@@ -12,6 +12,7 @@ from smithgit.workflow.artifacts.lint import lint_spec, lint_tasks
 from smithgit.workflow.artifacts.markdown import Document, parse
 from smithgit.workflow.artifacts.model import (
     FILE_NAMES,
+    OUR_NAMES,
     QUESTIONS_FILE,
     STAGE_FILES,
     Child,
@@ -91,7 +92,7 @@ def _parse_all(files: Mapping[str, bytes], findings: list[Finding]) -> dict[str,
 
 
 def _names(files: Mapping[str, bytes], dialect: Dialect) -> dict[Stage, str]:
-    usual: dict[Stage, str] = {stage: names[0] for stage, names in STAGE_FILES.items()}
+    usual = dict(OUR_NAMES)
     if dialect in ("ralph", "kiro"):
         usual |= {"spec": "requirements.md", "plan": "design.md"}
     return {

@@ -1,0 +1,99 @@
+"""The command that lints spec folders."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.git.checkout import holding
+from smithgit.workflow.artifacts import discover
+from smithgit.workflow.artifacts.model import Folder
+from smithgit.workflow.artifacts.read import read_folder
+from smithgit.workflow.standing import standing
+
+
+def analyze(
+    paths: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FOLDER]...",
+            help="Spec folders, or files in them. Default: this workflow's folder, else all.",
+        ),
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Lint specs, plans and tasks. Errors fail it, and advice does not."""
+    places = [place for path in paths for place in _named(path)] if paths else _default()
+    folders = {
+        name: read_folder(discover.load(Path(name)), native=discover.is_ours(Path(name)))
+        for name in dict.fromkeys(map(_shown, places))
+    }
+    if not folders:
+        ui.note("No spec folder found.")
+    ui.result(as_json, _data(folders), "\n".join(map(_text, folders, folders.values())))
+    if any(each.severity == "error" for folder in folders.values() for each in folder.findings):
+        raise Exit(1)
+
+
+def _named(argument: str) -> list[Path]:
+    path = Path(os.path.abspath(argument))
+    if os.path.isfile(path):
+        folder = discover.folder_of(path)
+        return [folder] if folder else []
+    if not os.path.isdir(path):
+        raise SmithError(f"{argument} does not exist", "name a spec folder, or a file in one")
+    if found := discover.within(path):
+        return found
+    raise SmithError(f"{argument} holds no spec", "name a folder with a spec.md or tasks.md")
+
+
+def _default() -> list[Path]:
+    here = Path.cwd()
+    checkout = holding(str(here))
+    if not checkout:
+        return discover.within(here)
+    root = Path(checkout.root)
+    if checkout.initialised and (now := standing(checkout)).state == "active" and now.spec_dir:
+        return [root / now.spec_dir] if discover.is_spec_folder(root / now.spec_dir) else []
+    return discover.discover(root)
+
+
+def _shown(folder: Path) -> str:
+    """Relative to the current folder, unless that would climb out of the project."""
+    checkout = holding(str(Path.cwd()))
+    near = folder.is_relative_to(checkout.root if checkout else Path.cwd())
+    return os.path.relpath(folder) if near else str(folder)
+
+
+def _text(name: str, folder: Folder) -> str:
+    lines = [
+        f"{Path(name, each.path)}:{each.line}: {each.severity}: {each.message}"
+        for each in folder.findings
+    ]
+    errors = sum(each.severity == "error" for each in folder.findings)
+    done = sum(task.done for task in folder.tasks)
+    summary = (
+        f"{name} ({folder.dialect}). Requirements: {len(folder.requirements)}. "
+        f"Tasks done: {done} of {len(folder.tasks)}. "
+        f"Errors: {errors}. Advice: {len(folder.findings) - errors}."
+    )
+    return "\n".join([*lines, summary])
+
+
+def _data(folders: dict[str, Folder]) -> dict[str, list[dict[str, object]]]:
+    """Each list runs through all the folders, and each entry has its file's path."""
+    kinds = ("requirements", "acceptance", "questions", "tasks", "children", "findings")
+    data: dict[str, list[dict[str, object]]] = {kind: [] for kind in ("folders", *kinds)}
+    for name, folder in folders.items():
+        data["folders"].append({"path": name, "dialect": folder.dialect, "title": folder.title})
+        for kind in kinds:
+            usual = folder.names["tasks" if kind == "tasks" else "spec"]
+            for entry in getattr(folder, kind):
+                path = Path(name, getattr(entry, "path", usual))
+                data[kind].append(entry._asdict() | {"path": str(path)})
+    return data
