@@ -9,16 +9,22 @@ from smithgit.workflow.artifacts.references import END, NUMBER
 
 _LETTERED = rf"(?:TASK|T)-?(?:[A-Z]{{1,4}}-?)?{NUMBER}[A-Za-z]?(?:-(?!T\d)[A-Za-z]\w{{0,8}}|-\d\b)?"
 TASK_ID = rf"(?:{_LETTERED}|VE?-?{NUMBER}|VF)"
-_OTHER_ID = rf"(?!N?FR|AC|SC|US|CHK|PR)[A-Z]{{1,4}}-?{NUMBER}"
+# Ids that authors make up, such as A1, G-09.1 and V5.FIX.1, but not those of a spec.
+_OTHER_ID = (
+    r"(?!(?:N?FR|AC|SC|US|CHK)[-\d])(?=[A-Z]+(?:\d|[._-]\w))"
+    r"[A-Z][A-Z\d]{0,12}(?:[._-][A-Z\d]{1,12}|_[a-z]{1,12}){0,5}[a-z]?"
+)
 _HEAD = re.compile(
     rf"(?:(?:- )?{BOX.pattern}(?P<optional> ?\\?\*(?= |\d))?)?\s*"
     r"(?P<tags>(?:\[(?:P|VERIFY|US-?\d+)\]\s*)*)(?:[^\w\s\[*`~(<>$]{1,2} )?"
     r"(?P<open>[*_`~]{0,4}\\?\[?)(?P<word>Task )?"
-    rf"(?:(?P<named>{TASK_ID})|(?P<number>{NUMBER})|(?P<other>{_OTHER_ID})){END}"
+    rf"(?:(?P<named>{TASK_ID}'?)(?:[-–]T\d+)?|(?P<number>\d+\.[\d.]*[A-Z]|{NUMBER})"
+    rf"|(?P<other>{_OTHER_ID})){END}"
     r"(?P<close>\\?[.:)]?\]?[*_`~]{0,4}[.:]?)(?P<rest>(?:[^\x00-\x7f]|[\s\[(]|$).*)",
     re.S,
 )
 _BOXED = re.compile(rf"{BOX.pattern}(?P<optional>\\?\*(?= ))?(?P<rest>.*)", re.S)
+_STEP = re.compile(rf"(?:[*_]*Status[*_:]+ )?{BOX.pattern}")
 _LABEL = re.compile(r"[*_]{1,2}(?:Do|Files?|Done when|Verify|Commit|Requirements)\b", re.I)
 
 
@@ -62,17 +68,17 @@ def _id(match: re.Match[str]) -> str:
 
 
 def _series(id_: str) -> str:
-    return re.split(r"\d", id_)[0]
+    return re.split(r"[\d._-]", id_)[0]
 
 
 def _plausible(heads: dict[int, re.Match[str]]) -> dict[int, re.Match[str]]:
     """Leave out criteria that merely begin with a number or a name: "100 tests", "S3 works"."""
-    series = Counter(_series(match["other"]) for match in heads.values() if match["other"])
+    series = Counter(map(_series, {match["other"] for match in heads.values() if match["other"]}))
 
     def is_id(match: re.Match[str]) -> bool:
-        marked = bool(match["close"] or match["word"]) or match["rest"].startswith(" [")
+        marked = bool(match["word"]) or match["rest"].startswith(" [")
         if match["number"]:
-            return marked or "." in match["number"]
+            return marked or bool(match["close"]) or "." in match["number"]
         return bool(match["named"]) or marked or series[_series(match["other"])] > 1
 
     return {at: match for at, match in heads.items() if is_id(match)}
@@ -116,7 +122,7 @@ def _entry(blocks: list[Block], at: int, id_: str, match: re.Match[str]) -> Entr
     marks = {block.line: match["mark"]}
     if not match["mark"]:
         marks = {
-            b.line: box["mark"] for b in body if b.kind == "item" and (box := BOX.match(b.text))
+            b.line: box["mark"] for b in body if b.kind != "fence" and (box := _STEP.match(b.text))
         }
     done = all(mark in "xX" for mark in marks.values()) if marks else "✅" in block.text
     end = body[-1].end if body else block.end

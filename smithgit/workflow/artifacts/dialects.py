@@ -12,8 +12,9 @@ _NUMBERED_TASK = re.compile(r"\[.\]\\?\*? \**\d+\.")
 _LETTERED_TASK = re.compile(r"\[.\] \W{0,2}T\d")
 _OUR_ACCEPTANCE = re.compile(r"\W{0,2}AC-\d+\W{0,3} \(N?FR-")
 _THEIR_HEADING = re.compile(
-    r"Feature Specification|User Stor|User Scenarios|Functional Requirements|Success Criteria"
-    r"|Acceptance Criteria|US-?\d"
+    r"Feature Specification|User Stor|User Scenarios|Functional|Success Criteria"
+    r"|Acceptance Criteria|US-?\d",
+    re.I,
 )
 _SMITH_KEY = re.compile(r"^(?:feature|primary_system):", re.M)
 _SMITH_ID = re.compile(r"\W{0,2}FR-[1-9]\d?\b|\[.\] (?:\[T\d|T[1-9]\d?\b)")
@@ -48,7 +49,9 @@ def _ralph_or_kiro(
     spec = documents["requirements.md"].blocks if "requirements.md" in documents else []
     if "bugfix.md" in documents or _any(KIRO_HEADING, [block for block in spec if block.level]):
         return "kiro"
-    by_name = "requirements.md" in documents or "design.md" in documents
+    by_name = "requirements.md" in documents or (
+        "design.md" in documents and "plan.md" not in documents
+    )
     by_tasks = not native and _any(_NUMBERED_TASK, tasks) and not _any(_LETTERED_TASK, tasks)
     if not by_name and not by_tasks:
         return None

@@ -39,7 +39,7 @@ def lint_tasks(tasks: Sequence[Task], spec: Spec, report: Report, spec_report: R
     for task in tasks:
         if task.parent:
             children.setdefault(task.parent, []).append(task.id)
-    report_graph(tasks, children, report)
+    report_graph(tasks, _implied(tasks, children), report)
     for group in _parallel_groups(tasks):
         _report_shared_files(group, report)
     covered = {id_ for task in tasks for id_ in task.requirements}
@@ -55,21 +55,29 @@ def lint_tasks(tasks: Sequence[Task], spec: Spec, report: Report, spec_report: R
             report.strict(task.line, f"{task.id} cites no requirement; name the one that it serves")
 
 
+def _implied(tasks: Sequence[Task], children: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """What each task waits for without saying so: its children, and its parents' dependencies."""
+    inherited: dict[str | None, tuple[str, ...]] = {}
+    for task in tasks:
+        inherited[task.id] = (*inherited.get(task.parent, ()), *task.depends_on)
+    return {t.id: [*children.get(t.id, []), *inherited.get(t.parent, ())] for t in tasks}
+
+
 def _name(id_: str) -> str:
     return f"requirement {id_}" if id_[0].isdigit() else id_
 
 
 def report_graph(
-    nodes: Sequence[Task] | Sequence[Child], parts: Mapping[str, list[str]], report: Report
+    nodes: Sequence[Task] | Sequence[Child], implied: Mapping[str, list[str]], report: Report
 ) -> None:
-    """Report repeated ids and cycles. A node also waits for its ``parts``."""
+    """Report repeated ids and cycles. A node also waits for its ``implied`` ids."""
     lines: dict[str, int] = {}
     graph: dict[str, list[str]] = {}
     for node in nodes:
         first = lines.setdefault(key(node.id), node.line)
         if first != node.line:
             report.error(node.line, f"{node.id} is already used on line {first}; give it a new id")
-        graph.setdefault(node.id, [*node.depends_on, *parts.get(node.id, [])])
+        graph.setdefault(node.id, [*node.depends_on, *implied.get(node.id, [])])
     for _ in range(_MAX_CYCLES):
         try:
             TopologicalSorter(graph).prepare()

@@ -65,8 +65,11 @@ def parse(content: bytes) -> Document:
     tokens = _PARSER.parse("\n".join(lines) + "\n")
     if any(token.level > 2 * MAX_NESTING + 4 for token in tokens):
         raise SmithError(f"lists or quotes nest over {MAX_NESTING} deep", "flatten them")
-    blocks = list(_blocks(tokens))
-    unclosed = [b.line for b in blocks if b.kind == "fence" and ">" not in lines[b.line - 1]]
+    blocks = list(_blocks(tokens, lines))
+    # A closed fence spans its code and two lines more.
+    unclosed = [
+        b.line for b in blocks if b.kind == "fence" and b.end - b.line <= b.text.count("\n")
+    ]
     blocks += [
         Block("fence", p.text, p.start + 1, p.end + 1, min(p.indent, 1), language=p.language)
         for p in parts
@@ -77,7 +80,7 @@ def parse(content: bytes) -> Document:
     return Document(source, list(_place(blocks)), asides, unclosed)
 
 
-def _blocks(tokens: list[Token]) -> Iterator[Block]:
+def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
     numbers: list[int] = []  # the last item's number, for each open list
     for at, token in enumerate(tokens):
         line, end = (token.map[0] + 1, token.map[1]) if token.map else (0, 0)
@@ -92,7 +95,7 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
             case "fence":
                 yield Block("fence", token.content, line, end, depth, language=token.info.strip())
             case "tr_open":
-                yield Block("row", _row(tokens, at), line, end, depth)
+                yield Block("row", _row(lines[line - 1]), line, end, depth)
             case "paragraph_open" if tokens[at - 1].type != "list_item_open":
                 yield Block("paragraph", tokens[at + 1].content, line, end, depth)
             case "paragraph_open":
@@ -102,13 +105,10 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
                 yield Block("item", tokens[at + 1].content, line, end, depth, number=number)
 
 
-def _row(tokens: list[Token], at: int) -> str:
-    cells = []
-    while tokens[at].type != "tr_close":
-        if tokens[at].type == "inline":
-            cells.append(tokens[at].content)
-        at += 1
-    return " | ".join(cells)
+def _row(line: str) -> str:
+    """From the source, because the parser drops the cells that the header has no column for."""
+    cells = re.split(r"(?<!\\)\|", line.lstrip("> "))
+    return " | ".join(cell.strip() for cell in cells if cell.strip())
 
 
 def _place(blocks: list[Block]) -> Iterator[Block]:

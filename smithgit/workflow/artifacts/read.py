@@ -1,7 +1,6 @@
 """Read and lint one spec folder."""
 
 from collections.abc import Mapping
-from textwrap import shorten
 
 from smithgit.errors import SmithError
 from smithgit.workflow.artifacts import unfinished
@@ -23,7 +22,7 @@ from smithgit.workflow.artifacts.model import (
     Stage,
     Task,
 )
-from smithgit.workflow.artifacts.report import Report
+from smithgit.workflow.artifacts.report import Report, excerpt
 from smithgit.workflow.artifacts.spec import Spec, read_spec
 from smithgit.workflow.artifacts.tasks import read_tasks
 
@@ -58,7 +57,7 @@ def read_folder(files: Mapping[str, bytes], native: bool = False) -> Folder:
         lint_tasks(tasks, spec, tasks_report, report(names["spec"], "tasks"))
     for stage, name in [*names.items(), ("spec", QUESTIONS_FILE)]:
         if document := documents.get(name):
-            questions += _left_open(document, dialect, report(name, stage))
+            questions += _left_open(document, report(name, stage))
 
     return Folder(
         dialect=dialect,
@@ -101,15 +100,14 @@ def _names(files: Mapping[str, bytes], dialect: Dialect) -> dict[Stage, str]:
     }
 
 
-def _left_open(document: Document, dialect: Dialect, report: Report) -> list[Question]:
+def _left_open(document: Document, report: Report) -> list[Question]:
     if report.path == QUESTIONS_FILE:
         questions = unfinished.unanswered(document.blocks, report.path)
     else:
         questions = unfinished.open_points(document.blocks, report.path)
-        for line, text in unfinished.placeholders(document.blocks, dialect):
-            report.error(line, f"leftover placeholder {shorten(text, 60)}; fill it in or remove it")
+        unfinished.report_placeholders(document.blocks, report)
     for question in questions:
-        report.error(question.line, f"open question: {shorten(question.text, 100)}; answer it")
+        report.error(question.line, f"open question: {excerpt(question.text)}; answer it")
     for line in document.unclosed_fences:
         say = report.strict if report.stage != "plan" else report.advice
         say(line, "this code fence is never closed, and hides what follows; close it")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from smithgit.workflow.artifacts.verbatim import CODE_SPAN
 
 NUMBER = r"\d{1,9}(?:\.\d{1,9}){0,8}[a-z]?"
-END = r"(?![A-Za-z0-9]|\.\d)"
-_SUFFIX = rf"(?:-(?:[A-Z]{{1,12}}-?)?)?{NUMBER}"
+END = r"(?![A-Za-z0-9]|\.[\d*]|\.x\b)"
+# After "FR" or "AC": -001, -003a, -A1, -3.1-001 or -7.A.1
+_SUFFIX = rf"(?:-(?:[A-Z]{{1,12}}-?)?)?(?:\d+\.\d+-0\d\d|{NUMBER}(?:\.[A-Z](?:\.\d+)?\b)?)"
 REQUIREMENT = rf"N?FR{_SUFFIX}"
 ACCEPTANCE = rf"AC{_SUFFIX}"
 SPEC_ID = rf"(?:{REQUIREMENT}|{ACCEPTANCE})"

@@ -3,6 +3,10 @@
 from smithgit.workflow.artifacts.model import Finding, Stage
 
 
+def excerpt(text: str) -> str:
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
 class Report:
     def __init__(self, path: str, stage: Stage, native: bool, findings: list[Finding]) -> None:
         self.path = path

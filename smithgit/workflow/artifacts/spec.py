@@ -63,7 +63,13 @@ class Spec:
     def cited(self, text: str, *, bare_numbers: bool = False) -> Resolved:
         """The requirements that the text names, directly or through an acceptance item."""
         known, unknown = (self._numbers if bare_numbers else self._named).resolve(prose(text))
-        return Resolved(unique(meant for id_ in known for meant in self._meanings[id_]), unknown)
+        # FR-003b may name a clause of FR-003.
+        clauses = [id_ for id_ in unknown if id_[-1].islower() and id_[:-1] in self._meanings]
+        known += tuple(id_[:-1] for id_ in clauses)
+        return Resolved(
+            unique(meant for id_ in known for meant in self._meanings[id_]),
+            tuple(id_ for id_ in unknown if id_ not in clauses),
+        )
 
 
 def read_spec(document: Document, dialect: Dialect, report: Report) -> Spec:

@@ -68,8 +68,8 @@ class _Reader:
         self._spec = spec
         self._report = report
         self._order = [entry.id for entry in entries]
-        self._ids = set(self._order)
-        numbered = any(id_[0].isdigit() for id_ in self._ids)
+        self._ancestors = _ancestors(entries)
+        numbered = any(id_[0].isdigit() for id_ in self._order)
         shape = rf"(?:{TASK_ID}|{NUMBER})" if numbered else TASK_ID
         self._index = Index(self._order, shape)
         self._clause = dependency_clause(shape)
@@ -83,7 +83,6 @@ class _Reader:
         tags = _TAGS.match(heading)
         assert tags is not None
         marks = tags[0] + hide_code(heading[tags.end() :]).replace("(P)", "")
-        dotted = entry.id.rpartition(".")[0]
         return Task(
             id=entry.id,
             title=without_references(heading[tags.end() :].lstrip(": ")),
@@ -98,7 +97,7 @@ class _Reader:
             files=_files(fields),
             verify=self._verify(entry, fields),
             phase=flatten(entry.head.headings[-1]) if entry.head.headings else "",
-            parent=dotted if dotted in self._ids else entry.holder,
+            parent=next(iter(self._ancestors[entry.id]), None),
             wave=self._waves.get(entry.id),
         )
 
@@ -148,7 +147,11 @@ class _Reader:
                     message = f"{entry.id} depends on {id_}, which is not a task"
                     closed = text[clause.end() : clause.end() + 1] == ")"
                     self._report.strict(field.line, message, certain=closed)
-        return unique(needed)
+        # The hierarchy already orders a parent and its children.
+        above = self._ancestors
+        return unique(
+            id_ for id_ in needed if id_ not in above[entry.id] and entry.id not in above[id_]
+        )
 
     def _verify(self, entry: Entry, fields: list[Field]) -> str | None:
         found = [field for field in fields if field.label == "verify"]
@@ -170,6 +173,16 @@ class _Reader:
                     for id_ in self._index.resolve(", ".join(others)).known:
                         tabled.setdefault(id_, []).extend(requirements)
         return tabled
+
+
+def _ancestors(entries: list[Entry]) -> dict[str, tuple[str, ...]]:
+    """Each task's parents, nearest first. An id such as 3.1 outranks the indentation."""
+    ancestors: dict[str, tuple[str, ...]] = {}
+    for entry in entries:
+        dotted = entry.id.rpartition(".")[0]
+        parent = dotted if dotted in ancestors else entry.holder
+        ancestors.setdefault(entry.id, (parent, *ancestors[parent]) if parent else ())
+    return ancestors
 
 
 def _files(fields: list[Field]) -> tuple[str, ...]:

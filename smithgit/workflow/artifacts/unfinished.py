@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from smithgit.workflow.artifacts.markdown import Block, contents, flatten
-from smithgit.workflow.artifacts.model import Dialect, Question
+from smithgit.workflow.artifacts.model import Question
+from smithgit.workflow.artifacts.report import Report, excerpt
 from smithgit.workflow.artifacts.verbatim import hide_code
 
 _REST = r"(?:[^\[\]]|\[[^\[\]]{0,100}\]){0,1000}+"
 _NOT_A_LINK = r"(?!\(|\[[^\]]*\](?!\S))"
 _QUESTION = re.compile(
+    r"(?<!markers )(?<!\b[Nn]o )"
     rf"\[(?i:NEEDS\sCLARIFICATION)(?:\s?[:–—-]{_REST}\]?|\](?!\(|[*_]*\s(?:marker|tag|item)))"
     r"|(?:(?<=: )|(?<=:\*\* ))NEEDS\sCLARIFICATION\b.*"
 )
@@ -18,7 +20,7 @@ _QUESTION = re.compile(
 _PROMPTS = (
     r"(?i:TODO)\s?:|(?:TODO|TBD|FIXME|PLACEHOLDER)(?=\]|\s?[:–—-])"
     r"|e\.g\.,|###-feature|REMOVE IF UNUSED"
-    r"|(?:FEATURE(?: NAME)?|DATE|PROJECT[ _]NAME|Brief Title|Title|Entity ?\d|initial state"
+    r"|(?:FEATURE NAME|DATE|PROJECT[ _]NAME|Brief Title|Title|Entity ?\d|initial state"
     r"|expected outcome|boundary condition|error scenario)(?=\])"
     r"|(?:specific capability|key interaction|data requirement|Measurable metric|domain-specific"
     r"|if applicable|behavior|User satisfaction metric|Business metric), e\.g\."
@@ -26,14 +28,13 @@ _PROMPTS = (
     r"|Extract from feature spec|Gates determined based on|Add more user stor|What it represents"
     r"|Brief description of what|How to verify this story|Assumption about|Introduction text"
 )
-_PLACEHOLDER = (
+_PLACEHOLDER = re.compile(
     rf"(?<![\w/])\[(?:{_PROMPTS}){_REST}\]{_NOT_A_LINK}"
     r"|\b(?:As an?|I want|so that|WHEN|THEN|IF|SHALL) "
     r"\[(?:role|feature|benefit|event|system|response|precondition)\](?!\()"
-    r"|\bTXXX\b|\"\$ARGUMENTS\""
+    r"|(?<=Plan: )\[FEATURE\]|\bTXXX\b|\"\$ARGUMENTS\""
 )
-_BRACKETED = re.compile(_PLACEHOLDER)
-_RALPH = re.compile(_PLACEHOLDER + r"|(?<![$\w])\{\{[A-Za-z][^{}]{0,200}\}\}")
+_BRACES = re.compile(r"(?<![$\w])\{\{[A-Za-z][^{}]{0,200}\}\}")
 # A block that says nothing but TODO or TBD, after any box, id or label.
 _STUB = re.compile(
     r"\A(?:\[.\] )?(?:[*_]*[A-Z][A-Z-]*\d+[*_:]* (?:\([^()]*\):? )?)?(?:TODO:.*|(?:TODO|TBD)\.?\Z)"
@@ -53,13 +54,17 @@ def open_points(blocks: list[Block], path: str) -> list[Question]:
     ]
 
 
-def placeholders(blocks: list[Block], dialect: Dialect) -> list[tuple[int, str]]:
-    """The line and the text of each."""
+def report_placeholders(blocks: list[Block], report: Report) -> None:
     sentences = [block for block in blocks if block.kind in ("item", "paragraph")]
-    return [
-        *_occurrences(blocks, _RALPH if dialect == "ralph" else _BRACKETED),
-        *_occurrences(sentences, _STUB),
-    ]
+    # Ralph's templates use {{braces}}, but so does a sentence about any other template.
+    titled = any(block.level == 1 and _BRACES.search(hide_code(block.text)) for block in blocks)
+    for where, pattern, say in (
+        (blocks, _PLACEHOLDER, report.error),
+        (sentences, _STUB, report.error),
+        (blocks, _BRACES, report.error if titled else report.advice),
+    ):
+        for line, text in _occurrences(where, pattern):
+            say(line, f"leftover placeholder {excerpt(text)}; fill it in or remove it")
 
 
 def _occurrences(blocks: list[Block], pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:

@@ -50,10 +50,10 @@ def lift(source: list[str]) -> tuple[list[str], list[Verbatim]]:
 
 
 def _expand_indent(line: str) -> str:
-    text = line.lstrip(" \t\xa0\u3000")
-    return line[: len(line) - len(text)].replace("\xa0", " ").replace("\u3000", "  ").expandtabs(
-        4
-    ) + text.replace("\xa0", " ")
+    """Spaces for what only looks like them, and for the tabs of the indent."""
+    line = line.replace("\xa0", " ")
+    text = line.lstrip(" \t\u3000")
+    return line[: len(line) - len(text)].replace("\u3000", "  ").expandtabs(4) + text
 
 
 def _indent(line: str) -> int:
@@ -78,20 +78,24 @@ def _lift_fence(
 ) -> int:
     """Returns the line to go on from. A fence that is never closed is left to CommonMark."""
     fence, before = opener["fence"], opener["before"]
-    left_item = False
+    is_markdown = opener["info"].strip() in ("markdown", "md")
+    left_item = nested = False
     for at in range(start + 1, len(lines)):
         line = lines[at].strip()
         if line.startswith(fence) and _indent(lines[at]) < len(before) + 4:
-            if not line.strip(fence[0]):
+            closes = not line.strip(fence[0])
+            if closes and not nested:
                 break
-            if left_item:
+            if left_item and not closes:
                 return at
+            # A Markdown sample often holds fences that are no shorter than its own.
+            nested = is_markdown and not closes
         elif _indent(lines[at]) < _indent(before) and _CHECKBOX.match(lines[at]):
             left_item = True
     else:
         return len(lines)
-    margin = re.compile(rf"^[ \t]{{0,{_indent(source[at].replace(chr(9), ' '))}}}")
-    code = "\n".join(margin.sub("", line) for line in source[start + 1 : at])
+    margin = source[at][: source[at].index(fence)]
+    code = "\n".join(line.removeprefix(margin) for line in source[start + 1 : at])
     parts.append(Verbatim("fence", code, start, at, len(before), opener["info"].strip()))
     lines[start : at + 1] = [before.rstrip()] + [""] * (at - start)
     return at + 1
