@@ -1,0 +1,116 @@
+"""Runs the real Claude Code or Codex in a repository, with only the model scripted.
+
+    session = drive.claude(repo, [drive.write(repo, "a.txt", "hi"), drive.bash("ls")])
+    assert session.results[0].failed and "no workflow" in session.results[0].text
+
+scripted_model.py describes the turns. Their tool calls really run.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support import Run, need, skip
+
+WRAPPER = Path(__file__).with_name("run-client.sh")
+DONE = {"text": "done"}
+# Claude Code refuses bypassPermissions as root, so the tools are allowed by name instead.
+PERMISSIVE = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write")
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    failed: bool  # Codex does not say, so there it is always False
+
+
+@dataclass(frozen=True)
+class Session:
+    run: Run
+    requests: list  # the bodies that the model was sent, in order
+
+    @property
+    def results(self):
+        """What the model was told about each tool call, in order."""
+        found = {}
+        for request in self.requests:
+            for item in request.get("input", []):
+                if item.get("type", "").endswith("_call_output"):
+                    found[item["call_id"]] = ToolResult(_text(item["output"]), False)
+            for message in request.get("messages", []):
+                blocks = message["content"] if isinstance(message["content"], list) else []
+                for block in (block for block in blocks if block["type"] == "tool_result"):
+                    result = ToolResult(_text(block["content"]), block.get("is_error", False))
+                    found[block["tool_use_id"]] = result
+        return list(found.values())
+
+    def model_saw(self, text):
+        return json.dumps(text)[1:-1] in json.dumps(self.requests)
+
+
+def claude(repo, script, *options, prompt="go", permissions=PERMISSIVE, **settings):
+    """One headless session. ``session.run.json`` is the client's own summary of it."""
+    arguments = ["-p", prompt, "--output-format", "json", *permissions, *options]
+    return run("claude", repo, script, arguments, **settings)
+
+
+def codex(repo, script, *options, prompt="go", **settings):
+    """One headless session. The model that it names makes plain tool calls."""
+    arguments = ["exec", prompt, "--json", "-m", "gpt-5.5", *options]
+    return run("codex", repo, script, arguments, **settings)
+
+
+def run(client, repo, script, arguments, env=None, timeout=60):
+    """Any command of a client. It shares the test's scratch HOME, and its PATH."""
+    program = require(client)
+    if isinstance(script, list):
+        script = [*script, DONE]
+    scratch = Path(tempfile.mkdtemp(prefix="client-", dir=Path.home().parent))
+    (scratch / "home").symlink_to(Path.home())
+    (scratch / "script.json").write_text(json.dumps(script))
+    wrapper_env = {
+        "CLIENT_BIN": program,
+        "CLIENT_PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "CLIENT_ENV": " ".join(f"{name}={value}" for name, value in (env or {}).items()),
+        "CLIENT_TIMEOUT": str(timeout),
+    }
+    command = ["sh", WRAPPER, client, scratch / "script.json", scratch, *arguments]
+    done = repo.run(*command, env=wrapper_env)
+    record = scratch / "requests.jsonl"
+    assert record.exists(), done.out + done.err
+    return Session(done, [json.loads(line)["body"] for line in record.read_text().splitlines()])
+
+
+def require(client):
+    """The client's path. Skips where it, or a bubblewrap that can cut the network, is missing."""
+    probe = [need("bwrap"), "--unshare-net", "--dev-bind", "/", "/", "true"]
+    done = subprocess.run(probe, capture_output=True, text=True, check=False)
+    if done.returncode:
+        skip(f"bubblewrap does not work here: {done.stderr.strip()}")
+    return need(client)
+
+
+def bash(command):
+    return {"tool": "Bash", "input": {"command": command}}
+
+
+def read(repo, name):
+    return {"tool": "Read", "input": {"file_path": str(repo.path / name)}}
+
+
+def write(repo, name, content):
+    return {"tool": "Write", "input": {"file_path": str(repo.path / name), "content": content}}
+
+
+def edit(repo, name, old, new):
+    """Claude Code wants the file read first, in the same session."""
+    change = {"file_path": str(repo.path / name), "old_string": old, "new_string": new}
+    return {"tool": "Edit", "input": change}
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(b.get("text", "") for b in content)

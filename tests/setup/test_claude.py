@@ -1,0 +1,91 @@
+"""Claude Code's settings. tests/test_real_client.py runs the client on them."""
+
+import json
+import sys
+
+from smithgit.setup import claude, clone
+from tests.setup.helpers import faults, lose_interpreter
+
+THEIRS = {
+    "permissions": {"allow": ["Bash(echo é)"]},
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}], "SessionEnd": []},
+}
+
+
+def settings(repo):
+    return json.loads((repo.path / claude.LOCAL).read_bytes())
+
+
+def fire(repo, event):
+    """Runs the wired command as the client does, on an Edit of source code."""
+    [command] = claude.commands(settings(repo), event)
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(repo.path / "src/app.py")}}
+    payload = json.dumps({"hook_event_name": event, "cwd": str(repo.path), **call})
+    env = {"CLAUDE_PROJECT_DIR": str(repo.path)}
+    return repo.run("sh", "-c", command, stdin=payload, env=env)
+
+
+def test_other_settings_and_hooks_are_kept(plain):
+    plain.write({claude.LOCAL: "\ufeff" + json.dumps(THEIRS, indent="\t")})
+    clone.initialise(plain.checkout)
+    merged = settings(plain)
+    assert merged["permissions"] == THEIRS["permissions"]
+    assert merged["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
+    assert '"deny"' in fire(plain, "PreToolUse").check().out
+
+    plain.write({claude.LOCAL: json.dumps(merged | {"model": "opus"})})
+    assert clone.initialise(plain.checkout) == []
+    clone.remove(plain.checkout)
+    assert settings(plain) == THEIRS | {"model": "opus"}
+
+
+def test_a_missing_program_blocks_tools_but_never_a_stop(repo):
+    lose_interpreter(repo)
+    blocked = fire(repo, "PreToolUse")
+    assert blocked.status == 2
+    assert [fire(repo, event).status for event in list(claude.MATCHERS)[1:]] == [0, 0, 0]
+
+    repo.run("sh", "-c", blocked.err.partition("switch it off with: ")[2]).check()
+    assert fire(repo, "PreToolUse").status == 0
+
+    clone.initialise(repo.checkout)
+    (repo.path / ".git/smith/off").unlink()
+    assert '"deny"' in fire(repo, "PreToolUse").check().out
+
+
+def test_events_that_the_user_has_wired_are_not_wired_again(plain, home):
+    hook = {"hooks": [{"type": "command", "command": "git-smith-hook agent"}]}
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(json.dumps({"hooks": {"PreToolUse": [hook]}}))
+    clone.initialise(plain.checkout)
+    assert list(settings(plain)["hooks"]) == ["PostToolUse", "PostToolUseFailure", "Stop"]
+    assert faults(plain) == {}
+
+
+def test_the_plugin_takes_over_once_it_is_installed(plain, home):
+    name = "smith@smithgit"
+    plain.write({".claude/settings.json": json.dumps({"enabledPlugins": {name: True}})})
+    clone.initialise(plain.checkout)
+    assert "PreToolUse" in settings(plain)["hooks"]
+
+    (home / ".claude/plugins").mkdir(parents=True)
+    (home / ".claude/plugins/installed_plugins.json").write_text(
+        json.dumps({"plugins": {name: []}})
+    )
+    clone.initialise(plain.checkout)
+    assert settings(plain) == {}
+    assert faults(plain) == {}
+
+
+def test_a_tracked_settings_file_gets_no_path_of_this_machine(plain):
+    plain.commit({claude.LOCAL: "{}\n"})
+    clone.initialise(plain.checkout)
+    assert sys.prefix not in plain.read(claude.LOCAL)
+    assert str(plain.path) not in plain.read(claude.LOCAL)
+    assert '"deny"' in fire(plain, "PreToolUse").check().out
+    assert faults(plain) == {}
+
+    (plain.path / ".git/smith/initialised").unlink()  # as in a teammate's clone
+    assert fire(plain, "PreToolUse").check().out == ""
+    clone.remove(plain.checkout)
+    assert plain.read(claude.LOCAL) == "{}\n"

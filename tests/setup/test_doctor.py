@@ -1,0 +1,72 @@
+"""`doctor` names each fault with a next step that mends it."""
+
+import pytest
+
+from tests.setup.helpers import faults, is_gated, script
+from tests.support import need
+
+INIT = "run: git smith init"
+
+
+def test_a_clone_that_was_never_initialised(plain):
+    assert faults(plain) == {"clone": INIT}
+
+
+def test_a_healthy_clone_lists_every_hook(repo):
+    lines = repo.smith("doctor").check().out.splitlines()
+    assert ["ok", "pre-push", ".git/hooks/pre-push"] in [line.split() for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("damage", "check"),
+    [
+        ("rm .git/hooks/pre-commit", "pre-commit"),
+        ("chmod -x .git/hooks/pre-commit", "pre-commit"),
+        ("echo '#!/bin/sh' > .git/hooks/post-merge", "post-merge"),
+        ("git config core.hooksPath elsewhere", "pre-commit"),
+        ("rm .git/smith/run", "program"),
+        ("rm .claude/settings.local.json", "claude"),
+    ],
+)
+def test_init_mends_what_doctor_sends_to_it(repo, damage, check):
+    repo.run("sh", "-c", damage).check()
+    assert faults(repo)[check] == INIT
+    repo.smith("init").check()
+    assert faults(repo) == {}
+    assert is_gated(repo)
+
+
+def test_several_faults_show_at_once_even_with_a_broken_config(repo):
+    repo.git("update-ref", "refs/smith/workflows/broken", "HEAD")
+    repo.write(
+        {
+            ".smith/config.yaml": "<<<<<<< ours\n",
+            ".claude/settings.json": '{"disableAllHooks": true}',
+        }
+    )
+    assert set(faults(repo)) == {"config", "claude", "records"}
+
+
+def test_an_old_git(repo, tmp_path):
+    git = need("git")
+    old = f'#!/bin/sh\n[ "$3" = version ] && exec echo git version 2.30.2\nexec {git} "$@"\n'
+    script(tmp_path / "bin/git", old)
+    path = f"{tmp_path / 'bin'}:/usr/bin:/bin"
+    done = repo.run(need("git-smith"), "doctor", env={"PATH": path})
+    assert done.status == 1
+    assert "2.30.2 is too old" in done.out
+
+
+def test_a_missing_man_page_is_a_warning_whose_fix_works(repo):
+    need("man")
+    # As under `uv tool`, only ~/.local/bin is on PATH, and man looks beside the folders on PATH.
+    env = {"PATH": "{}/.local/bin:/usr/bin:/bin".format(repo.path.parent / "home")}
+    (repo.path.parent / "home/.local/bin").mkdir(parents=True)
+
+    def man_page():
+        return repo.run(need("git-smith"), "doctor", "--json", env=env).check().json["findings"][-1]
+
+    missing = man_page()
+    assert missing["status"] == "warning"
+    repo.run("sh", "-c", missing["fix"].removeprefix("run: ")).check()
+    assert man_page()["status"] == "ok"
