@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
@@ -9,13 +10,13 @@ from markdown_it import MarkdownIt
 from smithgit.workflow.artifacts.markdown import BOX, Block, Document
 
 _INLINE = MarkdownIt("commonmark", {"html": False})
-_HEADING_BOX = re.compile(rf"^(?:- )?{BOX.pattern}")
+_LEADING_BOX = re.compile(rf"^(?:- )?{BOX.pattern}")
 
 
 def fingerprint(document: Document) -> str:
     words = [word for block in document.blocks for word in _words(block)]
     words += [word for aside in document.asides for word in ["\0aside", *aside.split()]]
-    return fingerprint_bytes(" ".join(words).encode())
+    return fingerprint_bytes(unicodedata.normalize("NFC", " ".join(words)).encode())
 
 
 def fingerprint_bytes(content: bytes) -> str:
@@ -31,7 +32,7 @@ def _words(block: Block) -> Iterator[str]:
     text = block.text
     if block.kind != "paragraph":
         yield f"\0{block.kind}{block.level or block.depth}"
-        text = _HEADING_BOX.sub("[ ]", text)
+        text = _LEADING_BOX.sub("[ ]", text)
     yield from _canonical(" ".join(text.split())).split()
 
 

@@ -29,7 +29,7 @@ _TRAILER = re.compile(rf" ?\((?:(?:{SPEC_ID}|{_DEPENDS} )[^()]*)\)", re.I)
 _NUMBERED_CITATION = re.compile(rf"\bReq(?:uirement)?s?\.?:? ((?:{NUMBER}(?:, ?| and |[-–])?)+)")
 _ALL_PRIOR = re.compile(r"depends(?: on)?:? all (?:the )?(?:prior|previous|earlier|above)", re.I)
 _ALL = re.compile(r"[*_ ]*all(?: (?:the )?(?:ACs|FRs|requirements))?[*_. ]*", re.I)
-_BROKEN_TASK = re.compile(r"^(?:[-*+]?\[ ?[xX]? ?\]|\[ {2,}\]) *\**T\d+\b", re.M)
+_BROKEN_TASK = re.compile(r"^(?:[^\w\s`] ?)?\[ *[xX]? *\] *\**T\d+\b", re.M)
 
 
 def dependency_clause(shape: str) -> re.Pattern[str]:
@@ -212,16 +212,12 @@ def _report_near_misses(blocks: list[Block], entries: list[Entry], report: Repor
     heads = {entry.head.line for entry in entries if entry.has_id}
     inside = {block.line for entry in entries for block in entry.body}
     for block in blocks:
-        if block.kind in ("item", "paragraph") and (
-            broken := _BROKEN_TASK.search(block.text, block.line in heads)
-        ):
+        if block.kind not in ("item", "paragraph"):
+            continue
+        boxed = block.kind == "item" and BOX.match(block.text)
+        if broken := _BROKEN_TASK.search(block.text, 1 if boxed else 0):
             line = block.line + block.text.count("\n", 0, broken.start())
             report.error(line, f"this task's checkbox is malformed; {example}")
-        elif (
-            block.kind == "item"
-            and BOX.match(block.text)
-            and block.line not in heads
-            and block.line not in inside
-        ):
+        elif boxed and block.line not in heads and block.line not in inside:
             message = f"this checkbox has no id, so it is not a task; {example}"
             (report.advice if heads else report.error)(block.line, message)

@@ -76,6 +76,7 @@ def test_faults_of_a_spec(spec, expected):
         ),
         ("- [] T003 Tidy (FR-001)", "3 this task's checkbox is malformed"),
         ("-[ ] T003 Tidy (FR-001)", "3 this task's checkbox is malformed"),
+        ("• [ ] T003 Tidy (FR-001)", "3 this task's checkbox is malformed"),
     ],
 )
 def test_faults_of_tasks(more, expected):

@@ -72,6 +72,7 @@ def test_layout_and_marks_change_neither_tasks_nor_fingerprint(seed):
         ("a|b\n-|-\n__c__|d*e", "| a     | b    |\n| :---- | ---- |\n| **c** | d\\*e |", True),
         ("- [ ]* 1.1 a\n    - b", "- [x]\\* 1.1 a\n  - b", True),
         ("1. a\n1. b", "1. a\n2. b", True),
+        ("caf\xe9", "cafe\u0301", True),
         ("[a](one)", "[a](other)", False),
         ("keep it", "~~keep it~~", False),
         ("a `b`", "a b", False),
