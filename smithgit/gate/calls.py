@@ -1,16 +1,22 @@
-"""Judges one tool call of an agent."""
+"""Judges one tool call of an agent: its effects go to the guard, and then to the gate."""
 
 from __future__ import annotations
 
 import os
 
-from smithgit.gate import paths
-from smithgit.gate.verdict import Verdict
+from smithgit import config
+from smithgit.gate import guard
+from smithgit.gate.verdict import Verdict, ask, strictest
+from smithgit.git.checkout import Checkout
+from smithgit.shell import effects
+from smithgit.shell.effects import Effect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+    from smithgit.shell.programs.git import GitCall
 
 EDIT_TOOLS = {
     "Write": "file_path",
@@ -18,10 +24,11 @@ EDIT_TOOLS = {
     "MultiEdit": "file_path",
     "NotebookEdit": "notebook_path",
 }
+SHELL_TOOLS = ("Bash", "Monitor")
 
 
 class Judgement:
-    __slots__ = ("edited", "opaque", "verdict")
+    __slots__ = ("edited", "effects", "git_calls", "opaque", "verdict")
 
     def __init__(
         self, verdict: Verdict | None, edited: Sequence[str] = (), opaque: bool = False
@@ -29,11 +36,81 @@ class Judgement:
         self.verdict = verdict
         self.edited = edited  # the files that an edit tool names, with symlinks resolved
         self.opaque = opaque  # a command that is not known to be read-only
+        self.effects: Sequence[Effect] = ()
+        self.git_calls: Sequence[GitCall] = ()
 
 
 def judge_call(tool: str, tool_input: dict[str, Any], cwd: str) -> Judgement:
+    if tool in SHELL_TOOLS:
+        # Monitor may watch a socket in place of a command.
+        return judge_command(tool_input.get("command") or "", cwd)
     if tool in EDIT_TOOLS:
-        named = os.path.expanduser(tool_input[EDIT_TOOLS[tool]])
-        path = os.path.realpath(os.path.join(cwd, named))
-        return Judgement(paths.judge([path]), edited=[path])
+        return _judge_edits([(effects.WRITE, tool_input[EDIT_TOOLS[tool]])], cwd)
+    if tool == "apply_patch":
+        from smithgit.shell.codex import changes
+
+        return _judge_edits(changes(tool_input["command"]), cwd)
+    if tool == "Read":
+        return _judge_reads([tool_input["file_path"]], cwd)
+    if tool == "Grep":
+        place, glob = tool_input.get("path") or ".", tool_input.get("glob") or ""
+        picked = "" if glob.startswith("!") else glob.replace("*", "").lstrip("/")
+        return _judge_reads([place, os.path.join(place, picked)], cwd)
     return Judgement(None)
+
+
+def judge_command(command: str, cwd: str) -> Judgement:
+    """Judges a shell command that would start in ``cwd``, a resolved path."""
+    from smithgit.shell.reader import read
+
+    here = guard.enforced_at(cwd)
+    try:
+        reading = read(command, cwd, _project_programs(here))
+    except effects.TooComplexError as error:
+        question = ask("too-complex", f"This command {error}, so it cannot be judged.")
+        return Judgement(question if here else None, opaque=True)
+    verdict = _judge(reading.effects, reading.git_calls, here)
+    judgement = Judgement(verdict, opaque=reading.opaque)
+    judgement.effects, judgement.git_calls = reading.effects, reading.git_calls
+    return judgement
+
+
+def _judge_edits(changes: list[tuple[str, str]], cwd: str) -> Judgement:
+    found = [Effect(kind, os.path.realpath(_absolute(name, cwd))) for kind, name in changes]
+    verdict = _judge(found, (), guard.enforced_at(cwd))
+    return Judgement(verdict, edited=[effect.target for effect in found])
+
+
+def _judge_reads(names: list[str], cwd: str) -> Judgement:
+    found = [Effect(effects.READ, os.path.normpath(_absolute(name, cwd))) for name in names]
+    return Judgement(guard.judge(found, (), guard.enforced_at(cwd)))
+
+
+def _judge(
+    found: Sequence[Effect], git_calls: Sequence[GitCall], here: Checkout | None
+) -> Verdict | None:
+    danger = guard.judge(found, git_calls, here)
+    changed = [path for effect in found if (path := _gated_path(effect))]
+    if not changed or (danger and danger.decision == "deny"):
+        return danger
+    from smithgit.gate import paths
+
+    return strictest([danger, paths.judge(changed)])
+
+
+def _gated_path(effect: Effect) -> str | None:
+    if effect.kind in (effects.DELETE_TREE, effects.EMPTY):
+        # `rm -rf dist` changes nothing where there is no dist.
+        return effect.target.rstrip("/") + "/" if os.path.lexists(effect.target) else None
+    return effect.target if effect.kind in effects.CHANGES else None
+
+
+def _project_programs(here: Checkout | None) -> dict[str, str]:
+    try:
+        return config.load(here)["programs"] if here else {}
+    except config.ConfigError:
+        return {}  # The gate reports it, at the first write.
+
+
+def _absolute(name: str, cwd: str) -> str:
+    return os.path.join(cwd, os.path.expanduser(name))

@@ -1,0 +1,100 @@
+"""Keeps secrets out of the conversation, and out of files that nothing guards."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.gate.guard.wording import shown
+from smithgit.gate.verdict import Verdict, deny, strictest
+from smithgit.secrets.names import is_secret_path, is_secret_variable
+from smithgit.shell import effects
+from smithgit.shell.effects import Effect
+
+# `env | grep WORD` is harmless for these, which no secret's name is made of.
+PLAIN_VARIABLES = frozenset(
+    """
+    PATH HOME PWD SHELL TERM LANG LC_ LOCALE TZ TMPDIR EDITOR DISPLAY XDG XDG_ VIRTUAL_ENV CONDA
+    PYTHON PYTHONPATH NODE_ENV NODE_OPTIONS JAVA_HOME GOPATH GOROOT LD_LIBRARY_PATH
+    """.split()
+)
+SEARCHED_BYTES = 64 * 1024
+
+
+def judge(effect: Effect) -> Verdict | None:
+    kind, target = effect.kind, effect.target
+    if kind == effects.SEARCH:
+        return _search(target, effect.detail)
+    if effect.detail and is_secret_path(effect.detail):
+        return None  # It stays as well guarded as it was.
+    if kind == effects.READ:
+        return _file(target)
+    if kind == effects.READ_ENVIRONMENT:
+        return None if PLAIN_VARIABLES.issuperset(_words(target.upper())) else _environment()
+    if kind == effects.READ_CREDENTIAL:
+        return deny(
+            "secret",
+            f"{target} would show a credential. "
+            f'Pass it on unseen, as in: TOKEN="$({target} ...)" PROGRAM',
+        )
+    if not is_secret_variable(target):
+        return None
+    return deny(
+        "secret",
+        f"{shown(target)} holds a secret, which this would show. "
+        f'To see whether it is set, run: test -n "${target}" && echo set',
+    )
+
+
+def _file(path: str) -> Verdict | None:
+    if path.startswith("/proc/") and path.endswith("/environ"):
+        return _environment()
+    # A folder is as secret as the credentials that it would hold. `.env` may be a virtualenv.
+    real = os.path.realpath(path)
+    names = [f"{real}/credentials"] if os.path.isdir(real) else [path, real]
+    if not any(is_secret_path(name.rstrip("*")) for name in names):
+        return None
+    if ".env" in os.path.basename(path):
+        step = (
+            f"To list its names without their values, run: grep -o '^[A-Za-z0-9_]*=' {shown(path)}"
+        )
+    else:
+        step = f"To see that it is there, run: ls -l {shown(path)}"
+    return deny("secret", f"{shown(path)} holds secrets, which this would show or copy. {step}")
+
+
+def _environment() -> Verdict:
+    return deny(
+        "secret",
+        "This would show the whole environment, with any secrets in it. "
+        "To see one variable, run: printenv NAME",
+    )
+
+
+def _search(folder: str, pattern: str) -> Verdict | None:
+    """A recursive search is stopped only if it would match in a secret file at the folder's top."""
+    try:
+        paths = [f"{folder}/{name}" for name in os.listdir(folder)]
+    except OSError:
+        return None
+    return strictest(_match(path, pattern) for path in paths if is_secret_path(path))
+
+
+def _match(path: str, pattern: str) -> Verdict | None:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    with open(path, errors="replace") as file:
+        content = file.read(SEARCHED_BYTES).lower()
+    # The pattern is never run: each alternative is taken for its literal pieces.
+    alternatives = (word.replace("*", ".").split(".") for word in _words(pattern.lower()))
+    if not any(all(piece in content for piece in pieces) for pieces in alternatives):
+        return None
+    name = os.path.basename(path)
+    return deny(
+        "secret",
+        f"This search would show lines of {shown(path)}, which holds secrets. "
+        f"Run it again with: --exclude={shown(name)}",
+    )
+
+
+def _words(pattern: str) -> list[str]:
+    return [word.strip("^$=()\\") for word in pattern.split("|")]

@@ -1,0 +1,135 @@
+"""Git operations: those that go around the tool, and those that are the person's alone."""
+
+from __future__ import annotations
+
+from smithgit.gate.guard import enforced_at
+from smithgit.gate.verdict import Verdict, ask, deny
+from smithgit.git.checkout import Checkout, holding
+from smithgit.shell.text import known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from smithgit.shell.programs.git import GitCall
+
+# `git smith` with all of these words is for the person to run, or to allow.
+OPERATOR_ONLY = (
+    "approve",
+    "cancel",
+    "finish --merge",
+    "finish --push",
+    "go",
+    "init --remove",
+    "issues",
+    "prototype transfer",
+    "queue add --go",
+    "queue cancel",
+    "queue go",
+    "reject",
+    "rollback",
+    "sync",
+    "undo",
+    "uninstall",
+)
+ONLY_LOOKS = ("-h", "--help", "--dry-run", "--list")
+RUNS_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
+HOOKS_OFF = (("HUSKY", "0"), ("HUSKY_SKIP_HOOKS", "1"), ("LEFTHOOK", "0"), ("LEFTHOOK", "false"))
+HOOK_SKIP_LISTS = ("SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE")
+RECORDS = "refs/smith"
+HARMLESS = ("add", "commit", "config", "fetch", "remote", "smith", "tag")  # to work and history
+
+
+def judge(calls: Sequence[GitCall], here: Checkout | None) -> Iterator[Verdict | None]:
+    for position, git in enumerate(calls):
+        is_placed = known(git.directory)
+        checkout = enforced_at(git.directory) if is_placed else None
+        if not checkout and not here:
+            continue
+        yield _operator_only(git)
+        if checkout or not is_placed or git.has("--global", "--system"):
+            yield _skips_hooks(git) or _moves_hooks(git) or _writes_records(git)
+        # From inside a project, the work in other repositories is guarded too.
+        if is_placed and git.name not in HARMLESS and (found := holding(git.directory)):
+            from smithgit.gate.guard import history, uncommitted
+
+            earlier = [call for call in calls[:position] if _same_worktree(call, found)]
+            yield uncommitted.judge(git, found, earlier) or history.judge(git, found, earlier)
+
+
+def _same_worktree(git: GitCall, checkout: Checkout) -> bool:
+    found = holding(git.directory) if known(git.directory) else None
+    return bool(found and found.root == checkout.root)
+
+
+def _operator_only(git: GitCall) -> Verdict | None:
+    if git.name != "smith" or git.args.has(*ONLY_LOOKS):
+        return None
+    for action in OPERATOR_ONLY:
+        words = [word for word in action.split() if not word.startswith("-")]
+        options = action.split()[len(words) :]
+        if git.args.operands[: len(words)] == words and all(map(git.args.has, options)):
+            return ask("operator-only", f"git smith {action} is the person's decision.")
+    return None
+
+
+def _skips_hooks(git: GitCall) -> Verdict | None:
+    if git.name not in RUNS_HOOKS or git.has("--abort", "--dry-run"):
+        return None
+    settings = git.settings
+    if git.has("--no-verify") or (git.name in ("commit", "am") and git.has("-n")):
+        way = "--no-verify"
+    elif any("core.hookspath" in f"{key} {value}".lower() for key, value in _git_config(git)):
+        way = "Setting core.hooksPath"
+    else:
+        off = [name for name, value in HOOKS_OFF if settings.get(name) == value]
+        off += [name for name in HOOK_SKIP_LISTS if "smith" in settings.get(name, "")]
+        if not off:
+            return None
+        way = f"Setting {off[0]}"
+    return deny(
+        "bypass",
+        f"{way} skips the git hooks. Fix what they report, and run it without: git {git.name}",
+    )
+
+
+def _git_config(git: GitCall) -> list[tuple[str, str]]:
+    return [pair for pair in git.settings.items() if pair[0].startswith(("core.", "GIT_CONFIG_"))]
+
+
+def _moves_hooks(git: GitCall) -> Verdict | None:
+    if git.name != "config" or git.has("--get", "--get-all", "--get-regexp"):
+        return None
+    words = [word.lower() for word in git.args.operands]
+    if words[:1] == ["get"]:
+        return None
+    sets = "core.hookspath" in words and (len(words) > 1 or git.has("--unset", "--unset-all"))
+    section = git.has("--remove-section", "--rename-section") or "remove-section" in words
+    if not sets and not (section and "core" in words):
+        return None
+    return deny(
+        "bypass",
+        "Changing core.hooksPath switches the git hooks off. "
+        "If they do not work, run: git smith doctor",
+    )
+
+
+def _writes_records(git: GitCall) -> Verdict | None:
+    operands = git.args.operands
+    if git.name in ("push", "fetch", "pull"):
+        written = [
+            word.rpartition(":")[2] for word in operands if ":" in word or git.name == "push"
+        ]
+    elif git.name == "update-ref":
+        written = git.stdin.split() if git.has("--stdin") else operands[:1]
+    elif git.name == "symbolic-ref" and (operands[1:] or git.has("-d", "--delete")):
+        written = operands
+    else:
+        return None
+    if not any(name.lstrip("+").startswith(RECORDS) for name in written):
+        return None
+    return deny(
+        "bypass",
+        "refs/smith/ holds the workflow's records, which only git smith writes. "
+        "To see the step that leads on, run: git smith status",
+    )

@@ -1,0 +1,65 @@
+"""Splits a program's arguments into options and operands, as getopt does."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+
+class Arguments:
+    """``valued`` options take a value. ``whole`` ones, such as -check, are no cluster of letters.
+
+    One that is listed as ``-u=`` takes a value only if it is glued on, as in -uno.
+    With ``leading``, the first operand ends the options, as it does for a wrapper.
+    """
+
+    __slots__ = ("after_dashes", "operands", "options")
+
+    def __init__(
+        self,
+        words: list[str],
+        valued: Collection[str] = (),
+        whole: Collection[str] = (),
+        leading: bool = False,
+    ) -> None:
+        self.options: list[tuple[str, str]] = []
+        self.operands: list[str] = []
+        self.after_dashes: list[str] | None = None  # the operands that follow `--`
+        rest = words[::-1]
+        while rest:
+            word = rest.pop()
+            name, equals, value = word.partition("=")
+            if word == "--":
+                self.after_dashes = rest[::-1]
+                break
+            if word == "-" or not word.startswith("-"):
+                self.operands.append(word)
+                if leading:
+                    break
+            elif word.startswith("--") or (len(name) > 2 and (name in valued or name in whole)):
+                takes_next = name in valued and not equals and rest
+                self.options.append((name, rest.pop() if takes_next else value))
+            else:
+                self._cluster(word, valued, rest)
+        self.operands += rest[::-1]
+
+    def _cluster(self, word: str, valued: Collection[str], rest: list[str]) -> None:
+        for position, letter in enumerate(word[1:], 2):
+            if f"-{letter}" in valued:
+                self.options.append((f"-{letter}", word[position:] or (rest.pop() if rest else "")))
+                return
+            if f"-{letter}=" in valued:
+                self.options.append((f"-{letter}", word[position:]))
+                return
+            self.options.append((f"-{letter}", ""))
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.options)
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name, value in self.options if name in names]
+
+    def value(self, *names: str) -> str:
+        """The last value given, or the empty string."""
+        return "".join(self.values(*names)[-1:])

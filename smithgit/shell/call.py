@@ -1,0 +1,131 @@
+"""One run of a program, and the ways in which its reader records what it does."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.config.programs import Row
+from smithgit.shell import effects
+from smithgit.shell.arguments import Arguments
+from smithgit.shell.globs import is_pattern
+from smithgit.shell.text import EVERY_NAME, UNKNOWN, derived, known, plain, trace, traces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.shell.reader import Shell
+
+STREAMS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/pts/", "/proc/self/fd/")
+# Their own options end where the program that they run begins.
+WRAPPERS = ("runs", "launches", "env", "xargs", "shell", "python", "watch", "git", "command")
+MAX_PATH = 4096
+
+
+class Call:
+    __slots__ = ("args", "cwd", "name", "operands", "row", "shell", "words")
+
+    def __init__(self, shell: Shell, name: str, words: list[str], line: str = "unknown") -> None:
+        self.shell = shell
+        self.name = name
+        self.words = words
+        self.row = row = Row(line)
+        valued = row["values"] + row["in"] + row["out"] + row["cd"]
+        self.args = Arguments(words, valued, row["if"] + row["unless"], row.role in WRAPPERS)
+        self.operands = self.args.operands[row.skip :]
+        self.cwd = shell.cwd
+        for folder in self.args.values(*row["cd"]):
+            self.cwd = self.folder(folder)
+
+    def opaque(self) -> None:
+        self.shell.reading.opaque = True
+
+    def path(self, word: str) -> str | None:
+        """Absolute, with its parents resolved. If only a folder is known, that and a slash."""
+        joined = os.path.join(self.cwd, plain(word))
+        if not word or not joined.startswith("/") or len(joined) > MAX_PATH:
+            return None
+        if not known(joined):
+            if plain(word).startswith(UNKNOWN):
+                return None  # It may well be absolute.
+            return below(os.path.realpath(os.path.dirname(joined.partition(UNKNOWN)[0])))
+        folder, name = os.path.split(joined)
+        if name in ("", ".", ".."):
+            return os.path.realpath(joined)
+        return os.path.join(os.path.realpath(folder), name)
+
+    def folder(self, word: str) -> str:
+        """Where `cd word` leads."""
+        path = self.path(word or ".")
+        if path is None:
+            return UNKNOWN
+        return path + UNKNOWN if path.endswith("/") and path != "/" else os.path.realpath(path)
+
+    def is_folder(self, word: str) -> bool:
+        path = self.path(word) if known(word) else None
+        return word.endswith("/") or bool(
+            path and (os.path.isdir(path) or path in self.shell.new_folders)
+        )
+
+    def change(self, kind: str, word: str) -> None:
+        """Record a write, which follows a symlink. To write a folder is to write below it."""
+        if word.startswith(STREAMS):
+            return
+        self.opaque()
+        if path := self.path(word):
+            is_folder = path.endswith("/") or self.is_folder(word)
+            real = os.path.realpath(path)
+            self.shell.reading.add(kind, below(real) if is_folder else real)
+
+    def write(self, *words: str) -> None:
+        for word in words:
+            self.change(effects.WRITE, word)
+
+    def delete(self, words: list[str], recursive: bool) -> None:
+        self.opaque()
+        reading, named = self.shell.reading, set(words)
+        swept = [word for word in words if word.endswith(EVERY_NAME)]
+        if recursive:
+            swept += [glob for glob, names in self.shell.whole_folders.items() if named >= {*names}]
+        for folder in (self.folder(os.path.dirname(word)) for word in swept):
+            if known(folder):
+                reading.add(effects.EMPTY, folder)
+        for word in words:
+            path = self.path(word)
+            if not path or (is_pattern(word) and not os.path.lexists(path)):
+                continue
+            if not known(os.path.join(self.cwd, word)):
+                reading.add(effects.DELETE, path)
+            elif recursive and not os.path.isfile(path) and not os.path.islink(path):
+                reading.add(effects.DELETE_TREE, path)
+            else:
+                reading.add(effects.DELETE, path)
+
+    def content(self, word: str) -> str:
+        """What reading a file gives."""
+        if word in ("-", "/dev/stdin"):
+            return self.shell.stdin
+        if word.startswith("/dev/fd/"):
+            return derived(word)
+        # Of `$dir/.env`, the name alone still says much.
+        joined = os.path.join(self.cwd, plain(word))
+        path = self.path(word) if known(joined) else joined.replace(UNKNOWN, "*")
+        return UNKNOWN + (trace(effects.READ, path) if path else "")
+
+    def contents(self, words: list[str]) -> str:
+        """The files, or else standard input."""
+        return "".join(self.content(word) for word in words or ["-"])
+
+    def expose(self, text: str, into: str = "") -> None:
+        """Record that this text is printed or sent, or stored in a file."""
+        found = traces(text) if into != "/dev/null" else []
+        stored = self.path(into) if found and not into.startswith(STREAMS) else None
+        for kind, target, detail in found:
+            self.shell.reading.add(kind, target, detail or stored or "")
+
+    def subshell(self) -> Shell:
+        child = self.shell.fork()
+        child.cwd = self.cwd
+        return child
+
+
+def below(folder: str) -> str:
+    return folder.rstrip("/") + "/"

@@ -1,0 +1,79 @@
+"""What a command would do, and the limits on finding that out."""
+
+from __future__ import annotations
+
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.shell.programs.git import GitCall
+
+# The target of these is a path. With a trailing slash, it is something unknown below a folder.
+WRITE = "write"
+AMEND = "amend"  # an append, or a change of mode or time: the old content survives
+DELETE = "delete"
+DELETE_TREE = "delete tree"
+EMPTY = "empty"  # everything in the folder is deleted, as by `rm -r *`
+CHMOD_TREE = "chmod tree"
+CHANGES = (WRITE, AMEND, DELETE, DELETE_TREE, EMPTY, CHMOD_TREE)
+# For these, the detail is the file that the content goes to, or empty if it is printed or sent.
+READ = "read"
+READ_VARIABLE = "read variable"
+READ_ENVIRONMENT = "read environment"  # the target is the pattern that narrows it, if any
+READ_CREDENTIAL = "read credential"  # the target is the program that gives it out
+SEARCH = "search"  # prints the lines below a folder that match the pattern in the detail
+WIPE = "wipe"  # the target is the program that erases a disk
+
+MAX_BYTES = 4 * 1024 * 1024
+MAX_SYNTAX_BYTES = 128 * 1024  # what is left without the bodies of heredocs
+MAX_DEPTH = 64
+MAX_SECONDS = 2
+MAX_ENTRIES = 10_000  # folder entries that globs and `find` may look at
+
+
+class TooComplexError(Exception):
+    """The command is past a limit. The message completes "this command ..."."""
+
+
+class Effect:
+    __slots__ = ("detail", "kind", "target")
+
+    def __init__(self, kind: str, target: str, detail: str = "") -> None:
+        self.kind = kind
+        self.target = target
+        self.detail = detail
+
+
+class Reading:
+    """All that is known of one command. It is ``opaque`` unless known to change nothing."""
+
+    __slots__ = ("_deadline", "_effects", "entries_left", "git_calls", "opaque")
+
+    def __init__(self) -> None:
+        self._effects: dict[tuple[str, str, str], Effect] = {}
+        self._deadline = time.process_time() + MAX_SECONDS
+        self.git_calls: list[GitCall] = []
+        self.opaque = False
+        self.entries_left = MAX_ENTRIES
+
+    @property
+    def effects(self) -> list[Effect]:
+        return list(self._effects.values())
+
+    @property
+    def overdue(self) -> bool:
+        return time.process_time() > self._deadline
+
+    def add(self, kind: str, target: str, detail: str = "") -> None:
+        self._effects[kind, target, detail] = Effect(kind, target, detail)
+        self.opaque = self.opaque or kind in (*CHANGES, WIPE)
+
+    def check_time(self) -> None:
+        if self.overdue:
+            raise TooComplexError(f"takes more than {MAX_SECONDS} seconds to read")
+
+
+def bounded(text: str) -> str:
+    if len(text) > MAX_BYTES:
+        raise TooComplexError(f"is, or expands to, more than {MAX_BYTES >> 20} MB")
+    return text

@@ -1,0 +1,94 @@
+"""Finds a program's row in the table, and the reader that its role names."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell.arguments import Arguments
+from smithgit.shell.call import Call
+from smithgit.shell.programs import roles
+from smithgit.shell.table import PROGRAMS
+from smithgit.shell.text import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.shell.reader import Shell
+
+DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+# The module of each role's reader, which is loaded only when a command needs it.
+READERS = {
+    role: module
+    for module, names in {
+        "builtins": "cd pushd popd echo printf read declare set printenv pwd mktemp path_part",
+        "wrappers": "env command shell evaluate trap watch xargs",
+        "filters": "lines cut tee grep sed awk jq ls",
+        "transfers": "copies moves links rsync mkdir chmod dd tar unzip compress archive curl wget",
+        "find": "find",
+        "git": "git git_smith",
+        "patches": "patch apply_patch",
+        "python": "python",
+        "scripts": "node perl",
+    }.items()
+    for role in names.split()
+}
+ROWS = {name: line for names, line in PROGRAMS.items() for name in names.split("|")}
+MAX_SUBCOMMANDS = 3
+
+
+def run(shell: Shell, argv: list[str]) -> str:
+    """Record what a program does, and give what it prints."""
+    call = _look_up(shell, argv)
+    row, args = call.row, call.args
+    if args.has("--help") or argv[1:] == ["--version"]:
+        call.shell.reading.opaque |= row.role == "unknown" and "/" in argv[0]
+        return ""
+    applies = (not row["if"] or _given(call, "if")) and not _given(call, "unless")
+    role = row.role if applies else "unknown"
+    module = roles
+    if role in READERS:
+        module = __import__(f"{__name__}.{READERS[role]}", fromlist=[role])
+    output: str = getattr(module, f"read_{role}")(call)
+    output += "".join(call.content(name) for name in args.values(*row["in"]))
+    files = [name for name in args.values(*row["out"]) if name != "-"]
+    for name in files if not _given(call, "unless") else ():
+        call.write(name)
+        call.expose(output, into=name)
+    return "" if files else output
+
+
+def _given(call: Call, term: str) -> bool:
+    """Whether one of a term's options, or plain words, is among the arguments."""
+    names = call.row[term]
+    return call.args.has(*names) or any(name in call.words for name in names)
+
+
+def _look_up(shell: Shell, argv: list[str]) -> Call:
+    name, words = _program(argv[0]), argv[1:]
+    call = Call(shell, name, words, _line(shell, name) or "unknown")
+    row = call.row
+    leading = Arguments(words, row["values"] + row["cd"]).operands[:MAX_SUBCOMMANDS]
+    for count in range(len(leading), 0, -1):
+        full_name = " ".join([name, *leading[:count]])
+        if own := _line(shell, full_name):
+            rest = list(words)
+            for word in leading[:count]:
+                rest.remove(word)
+            # A subcommand takes its program's options too.
+            return Call(shell, full_name, rest, row.extended(own))
+    return call
+
+
+def _line(shell: Shell, name: str) -> str | None:
+    own = shell.extra_programs
+    return own.get(name) or own.get(name.removeprefix("./")) or ROWS.get(name)
+
+
+def _program(word: str) -> str:
+    """The name that the table knows a program by. A script of the project keeps its path."""
+    folder, _, name = plain(word).rpartition("/")
+    if folder and not folder.endswith("bin") and not folder.startswith("@"):
+        return os.path.join(".", os.path.normpath(word))
+    name = name.partition("@")[0]  # as in `npx prettier@3`
+    if name.startswith(("python", "pypy")) and name.rstrip("0123456789.") in ("python", "pypy"):
+        return "python"
+    return "mkfs" if name.startswith(("mkfs.", "newfs_")) else name

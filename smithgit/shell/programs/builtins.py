@@ -1,0 +1,110 @@
+"""The shell's own commands, and the small programs whose output paths are built from."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell import effects
+from smithgit.shell.call import Call
+from smithgit.shell.text import UNKNOWN, derived, known, plain, trace
+from smithgit.shell.words import unescape
+
+ENVIRONMENT = UNKNOWN + trace(effects.READ_ENVIRONMENT, "")
+
+
+def read_cd(call: Call) -> str:
+    shell = call.shell
+    remembered = "OLDPWD" if call.operands == ["-"] else "" if call.operands else "HOME"
+    target = shell.variables.get(remembered, [UNKNOWN]) if remembered else call.operands
+    shell.variables["OLDPWD"] = [shell.cwd]
+    shell.cwd = call.folder("".join(target[:1]))
+    return ""
+
+
+def read_pushd(call: Call) -> str:
+    call.shell.pushed.append(call.cwd)
+    return read_cd(call)
+
+
+def read_popd(call: Call) -> str:
+    call.shell.cwd = call.shell.pushed.pop() if call.shell.pushed else UNKNOWN
+    return ""
+
+
+def read_pwd(call: Call) -> str:
+    return call.cwd + "\n"
+
+
+def read_echo(call: Call) -> str:
+    flagged = call.words[:1] in (["-n"], ["-e"], ["-E"], ["-ne"], ["-en"])
+    text = " ".join(call.words[flagged:]) + "\n"
+    return unescape(text) if flagged and "e" in call.words[0] else text
+
+
+def read_printf(call: Call) -> str:
+    words = call.words[1:] if call.words[:1] == ["--"] else call.words
+    if words[:1] == ["-v"] and len(words) > 1:
+        call.shell.variables[words[1]] = [derived(*words[2:])]
+        return ""
+    layout, values = unescape("".join(words[:1])), words[1:]
+    slots = layout.count("%s")
+    if not values:
+        return layout
+    if not slots or slots != layout.count("%") or len(layout) * len(values) > effects.MAX_BYTES:
+        return derived(*words)
+    values += [""] * (-len(values) % slots)
+    return "".join(layout % tuple(values[at : at + slots]) for at in range(0, len(values), slots))
+
+
+def read_read(call: Call) -> str:
+    line = call.shell.stdin.partition("\n")[0] or UNKNOWN
+    names = call.operands or call.args.values("-a") or ["REPLY"]
+    whole = len(names) == 1 and call.name == "read"
+    for name in names:
+        call.shell.variables[name] = [line if whole else derived(call.shell.stdin)]
+    return ""
+
+
+def read_declare(call: Call) -> str:
+    if call.args.has("-f", "-F") or call.name == "local":
+        return ""
+    if not call.operands:
+        return ENVIRONMENT
+    return _values(call) if call.args.has("-p") else ""
+
+
+def read_set(call: Call) -> str:
+    if call.args.after_dashes is not None:
+        call.shell.variables["@"] = call.args.after_dashes
+    return "" if call.words else ENVIRONMENT
+
+
+def read_printenv(call: Call) -> str:
+    return _values(call) if call.operands else ENVIRONMENT
+
+
+def read_mktemp(call: Call) -> str:
+    temporary = "".join(call.shell.variables.get("TMPDIR", ["/tmp"]))
+    if call.operands and not call.args.has("-t", "-p", "--tmpdir"):
+        temporary = call.cwd
+    folder = call.args.value("-p", "--tmpdir") or temporary
+    path = call.path(os.path.join(folder, *call.operands[:1] or ["tmp.XXXXXXXXXX"]))
+    if path and call.args.has("-d", "--directory"):
+        call.shell.new_folders.add(path)
+    return path or UNKNOWN
+
+
+def read_path_part(call: Call) -> str:
+    """dirname, basename, realpath and readlink."""
+    if len(call.operands) != 1 or not known(word := plain(call.operands[0])):
+        return UNKNOWN
+    if call.name == "dirname":
+        return os.path.dirname(word.rstrip("/")) or "."
+    return os.path.basename(word.rstrip("/")) if call.name == "basename" else call.folder(word)
+
+
+def _values(call: Call) -> str:
+    return "".join(
+        " ".join(call.shell.variables.get(name, [UNKNOWN + trace(effects.READ_VARIABLE, name)]))
+        for name in call.operands
+    )

@@ -1,0 +1,158 @@
+"""Programs that read text and print some of it."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell import effects
+from smithgit.shell.arguments import Arguments
+from smithgit.shell.call import Call
+from smithgit.shell.text import EVERY_NAME, UNKNOWN, derived, trace, traces
+
+GREP_COUNTS = ("-q", "--quiet", "--silent", "-c", "--count")
+GREP_LISTS = ("-l", "--files-with-matches", "--files-without-match", "--files")
+GREP_RECURSES = ("-r", "-R", "--recursive", "--dereference-recursive")
+
+
+def read_lines(call: Call) -> str:
+    """It picks or reorders whole lines, so its input stands for its output."""
+    if call.name == "uniq" and len(call.operands) == 2:
+        call.write(call.operands.pop())
+    return _picked(call, call.operands)
+
+
+def read_cut(call: Call) -> str:
+    args = call.args
+    if (args.value("-d", "--delimiter"), args.value("-f", "--fields")) == ("=", "1"):
+        return UNKNOWN  # names without their values
+    return derived(call.contents(call.operands))
+
+
+def read_tee(call: Call) -> str:
+    for name in call.operands:
+        call.change(effects.AMEND if call.args.has("-a", "--append") else effects.WRITE, name)
+        call.expose(call.shell.stdin, into=name)
+    return call.shell.stdin
+
+
+def read_ls(call: Call) -> str:
+    """ls and fd, for the sake of what is done with the names."""
+    if not call.shell.names_wanted:
+        return UNKNOWN
+    if call.args.has("-d") and call.name == "ls":
+        return "".join(f"{name}\n" for name in call.operands)
+    return _names(call, call.operands, EVERY_NAME if call.name == "ls" else UNKNOWN)
+
+
+def read_grep(call: Call) -> str:
+    args, files = call.args, call.operands
+    patterns = args.values("-e", "--regexp")
+    if not patterns and not args.has("-f", "--file", "--files"):
+        patterns, files = files[:1], files[1:]
+    if args.has(*GREP_COUNTS):
+        return UNKNOWN
+    if args.has(*GREP_LISTS) or (call.name != "rg" and args.has("-L")):
+        return _names(call, files)
+    if args.has("-o", "--only-matching") and all(map(_ends_at_equals, patterns)):
+        return UNKNOWN
+    pattern = "" if args.has("-v", "--invert-match") else "|".join(patterns)
+    if _searches_hidden_files(call):
+        folders = [name for name in files or ["."] if call.is_folder(name)]
+        searches = (trace(effects.SEARCH, call.folder(name), pattern or ".") for name in folders)
+        return call.contents(files) + "".join(searches)
+    text = _picked(call, files)
+    if traces(text) == [(effects.READ_ENVIRONMENT, "", "")]:
+        return UNKNOWN + trace(effects.READ_ENVIRONMENT, pattern)
+    return text
+
+
+def read_sed(call: Call) -> str:
+    words, in_place = [], False
+    for word in call.words:
+        # -i takes its suffix glued on, or in BSD's sed as the next word.
+        letters, flag, _ = word[1:].partition("i")
+        if word[:1] == "-" and flag and not letters.strip("nErsuz"):
+            words.append("-i")
+            in_place = True
+        elif words[-1:] != ["-i"] or word not in ("", ".bak", ".orig"):
+            words.append(word)
+    args = Arguments(words, call.row["values"])
+    scripts, files = args.values("-e", "--expression"), args.operands
+    if not scripts and not args.has("-f", "--file"):
+        scripts, files = files[:1], files[1:]
+    if in_place or args.has("--in-place"):
+        call.write(*files)
+        return ""
+    script = "\n".join(scripts)
+    if "w " in script or args.has("-f", "--file"):
+        import re
+
+        call.opaque()
+        call.write(*re.findall(r"(?m)(?:^|[/$;\d])[gp]?w ([\w./-]+)$", script))
+    masks_values = script.startswith("s/=.*/") and "&" not in script
+    return UNKNOWN if masks_values else derived(call.contents(files))
+
+
+def read_awk(call: Call) -> str:
+    args, files = call.args, call.operands
+    program = ""
+    if args.has("-f", "--file"):
+        call.opaque()
+    elif files:
+        program, *files = files
+    files = [name for name in files if "=" not in name]
+    if "inplace" in args.values("-i", "--include"):
+        call.write(*files)
+        return ""
+    output = derived(call.contents(files))
+    if any(sign in program for sign in ('"', "ENVIRON", "system", ">", "|")):
+        from smithgit.shell.programs.scripts import awk_program
+
+        output += awk_program(call, program)
+    names_only = args.value("-F") == "=" and program.replace(" ", "").endswith("{print$1}")
+    return UNKNOWN if names_only else output
+
+
+def read_jq(call: Call) -> str:
+    """jq and yq."""
+    words = list(call.words)
+    for option in ("--arg", "--argjson", "--slurpfile", "--rawfile"):
+        while option in words:
+            del words[words.index(option) : words.index(option) + 3]
+    args = Arguments(words, call.row["values"])
+    operands = args.operands[args.operands[:1] in (["e"], ["eval"]) :]
+    query, files = "".join(operands[:1]), operands[1:]
+    if call.name == "yq" and args.has("-i", "--inplace", "--in-place"):
+        call.write(*files)
+        return ""
+    source, dot, name = query.partition(".")
+    if source in ("env", "$ENV"):
+        return UNKNOWN + trace(effects.READ_VARIABLE if dot else effects.READ_ENVIRONMENT, name)
+    return UNKNOWN if query in ("keys", "length") else derived(call.contents(files))
+
+
+def _picked(call: Call, files: list[str]) -> str:
+    return call.contents(files).replace(EVERY_NAME, UNKNOWN)
+
+
+def _names(call: Call, places: list[str], inside: str = UNKNOWN) -> str:
+    return "".join(
+        os.path.join(place, inside) + "\n" if call.is_folder(place) else place + "\n"
+        for place in places or ["."]
+    )
+
+
+def _ends_at_equals(pattern: str) -> bool:
+    """Whether a pattern picks out the name in NAME=value, and no more."""
+    return pattern.startswith("^") and "." not in pattern and "=" in pattern[-4:]
+
+
+def _searches_hidden_files(call: Call) -> bool:
+    args = call.args
+    if args.has("--include", "-g", "--glob", "-t", "--type"):
+        return False
+    if any("env" in pattern or pattern == ".*" for pattern in args.values("--exclude")):
+        return False
+    if call.name == "rg":
+        return len(args.values("-u")) > 1 or (args.has("--hidden") and args.has("--no-ignore"))
+    return args.has(*GREP_RECURSES)

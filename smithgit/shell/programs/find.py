@@ -1,0 +1,160 @@
+"""Works out which paths `find` hands to -delete, -exec or a pipe, by looking at the folders."""
+
+from __future__ import annotations
+
+import os
+from fnmatch import fnmatchcase
+
+from smithgit.shell.call import Call
+from smithgit.shell.effects import MAX_DEPTH, TooComplexError, bounded
+from smithgit.shell.globs import listing
+from smithgit.shell.text import EVERY_NAME, UNKNOWN, known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    Term = list[str]  # a test or an action, with its arguments
+
+RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+PRINTS = ("-print", "-print0", "-printf", "-ls")
+FILE_OUTPUTS = ("-fprint", "-fprint0", "-fprintf", "-fls")
+ACTIONS = ("-delete", *RUNS, *PRINTS)
+NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+OPERATORS = ("(", ")", "!", ",")
+# With these alone, every file matches.
+SWEEPING = ("-type", "-depth", "-mindepth", "-maxdepth", "-xdev", "-mount", "(", ")", *ACTIONS)
+# Big, and never what a search by name is after.
+NOT_ENTERED = (".git", "node_modules", ".venv")
+
+
+def read_find(call: Call) -> str:
+    words = [word for word in call.words if word not in ("-L", "-H", "-P", "-E")]
+    first = next((n for n, word in enumerate(words) if word[:1] == "-" or word in OPERATORS), None)
+    roots, terms = words[:first] or ["."], _terms(words[first:] if first is not None else [])
+    call.write(*(term[1] for term in terms if term[0] in FILE_OUTPUTS and term[1:]))
+    if not any(term[0] in ACTIONS for term in terms):
+        terms = [["("], *terms, [")"], ["-print"]]
+    if not call.shell.names_wanted and not any(term[0] in ("-delete", *RUNS) for term in terms):
+        return UNKNOWN
+    search = _Search(call, terms)
+    for root in roots:
+        search.start(root)
+    actions = (_act(call, terms[number], paths) for number, paths in search.reached.items())
+    return bounded("".join(actions))
+
+
+def _terms(words: list[str]) -> list[Term]:
+    terms: list[Term] = []
+    running = False
+    for word in words:
+        is_number = word[1:2].isdigit()
+        if running and word in (";", "+"):
+            running = False
+        elif terms and (running or is_number or not (word[:1] == "-" or word in OPERATORS)):
+            terms[-1].append(word)
+        else:
+            terms.append([word])
+            running = word in RUNS
+    return [term for term in terms if term[0] not in ("-a", "-and")]
+
+
+def _act(call: Call, action: Term, paths: list[str]) -> str:
+    if action[0] in PRINTS:
+        return "".join(f"{path}\n" for path in paths)
+    if action[0] == "-delete":
+        call.delete(paths, recursive=True)
+        return ""
+    commands = ([word.replace("{}", path) for word in action[1:]] for path in paths)
+    return "".join(call.subshell().run(command) for command in commands)
+
+
+class _Search:
+    """The paths that reach each action. A test that is not about names or types may hold."""
+
+    def __init__(self, call: Call, terms: list[Term]) -> None:
+        self.call = call
+        self.terms = terms
+        self.reached: dict[int, list[str]] = {}
+        self.pruned = False
+        self.position = 0
+        depths = {term[0]: int(term[1]) for term in terms if _is_depth(term)}
+        self.depths = range(depths.get("-mindepth", 0), depths.get("-maxdepth", MAX_DEPTH) + 1)
+
+    def start(self, root: str) -> None:
+        if not known(root) or not any(term[0] in NAME_TESTS for term in self.terms):
+            sweeps = all(term[0] in SWEEPING and term != ["-type", "l"] for term in self.terms)
+            self._assume(os.path.join(root, EVERY_NAME if sweeps else UNKNOWN))
+            return
+        for path, is_folder in self._walk(root):
+            self.position = 0
+            self._either(path, is_folder, live=True, depth=0)
+        if self.call.shell.reading.entries_left < 0:
+            # Too many to look at: let one made-up match stand for the rest.
+            names = [term[1] for term in self.terms if term[0] in NAME_TESTS[:2] and term[1:]]
+            name = names[-1].replace("*", "any") if names else UNKNOWN
+            self._assume(os.path.join(root, name))
+
+    def _assume(self, path: str) -> None:
+        for number, term in enumerate(self.terms):
+            if term[0] in ACTIONS:
+                self.reached.setdefault(number, []).append(path)
+
+    def _walk(self, root: str) -> Iterator[tuple[str, bool]]:
+        pending = [(root, self.call.is_folder(root), 0)]
+        while pending:
+            path, is_folder, depth = pending.pop()
+            self.pruned = False
+            if depth in self.depths:
+                yield path, is_folder
+            skipped = self.pruned or (depth and os.path.basename(path) in NOT_ENTERED)
+            if is_folder and not skipped and depth + 1 < self.depths.stop:
+                reading = self.call.shell.reading
+                reading.check_time()
+                pending += [
+                    (os.path.join(path, entry.name), entry.is_dir(follow_symlinks=False), depth + 1)
+                    for entry in listing(os.path.join(self.call.cwd, path), reading) or ()
+                ]
+
+    def _either(self, path: str, is_folder: bool, live: bool, depth: int) -> bool:
+        """Evaluate up to the closing bracket. Terms that are not ``live`` are only passed over."""
+        if depth > MAX_DEPTH:
+            raise TooComplexError(f"is nested more than {MAX_DEPTH} deep")
+        settled, holds, negated = False, True, False
+        while self.position < len(self.terms):
+            name = self.terms[self.position][0]
+            self.position += 1
+            reached = live and holds and not settled
+            if name == ")":
+                break
+            if name in ("-o", "-or"):
+                settled, holds = settled or holds, True
+            elif name in ("!", "-not"):
+                negated = not negated
+            else:
+                if name == "(":
+                    result: bool | None = self._either(path, is_folder, reached, depth + 1)
+                else:
+                    result = reached and self._test(path, is_folder)
+                holds, negated = holds and result != negated, False
+        return settled or holds
+
+    def _test(self, path: str, is_folder: bool) -> bool | None:
+        """None where it could go either way."""
+        name, *values = self.terms[self.position - 1]
+        if name in NAME_TESTS and values:
+            subject = os.path.basename(path) if name in NAME_TESTS[:2] else path
+            if name.startswith("-i"):
+                return fnmatchcase(subject.lower(), values[0].lower())
+            return fnmatchcase(subject, values[0])
+        if name == "-type":
+            return is_folder == (values == ["d"])
+        self.pruned |= name == "-prune"
+        if name in ACTIONS:
+            self.reached.setdefault(self.position - 1, []).append(path)
+        return None
+
+
+def _is_depth(term: Term) -> bool:
+    is_number = len(term) == 2 and term[1].isdecimal() and len(term[1]) < 5
+    return term[0] in ("-mindepth", "-maxdepth") and is_number

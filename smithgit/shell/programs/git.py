@@ -1,0 +1,190 @@
+"""Reads a git command into an operation, and the files that it writes or prints."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import holding
+from smithgit.git.program import Git
+from smithgit.shell import effects
+from smithgit.shell.arguments import Arguments
+from smithgit.shell.call import Call
+from smithgit.shell.text import UNKNOWN, derived, known, plain, trace
+
+LOOKS = frozenset(
+    """
+    annotate blame cat-file check-attr check-ignore check-ref-format cherry count-objects describe
+    diff diff-files diff-index diff-tree for-each-ref fsck grep help log ls-files ls-remote ls-tree
+    merge-base merge-tree name-rev range-diff rev-list rev-parse shortlog show show-branch show-ref
+    status var verify-commit verify-tag version whatchanged
+    """.split()
+)
+# They change the index, refs or remotes at most. Those that run hooks are not among them.
+SPARES_FILES = frozenset("add branch config fetch reflog remote tag".split())
+MESSAGE = "-m --message -F --file"
+# The options that take a value. A name that is neither here nor above may be an alias.
+VALUED = {
+    "commit": f"{MESSAGE} -C -c -t -u= -S= --author --date --fixup --squash --trailer --template",
+    "merge": f"{MESSAGE} -s -X --strategy --strategy-option",
+    "tag": f"{MESSAGE} -u",
+    "stash": "-m --message",
+    "push": "-o --push-option --repo --receive-pack --exec",
+    "checkout": "-b -B --orphan",
+    "switch": "-c -C --create --force-create --orphan",
+    "restore": "-s --source",
+    "clean": "-e --exclude",
+    "branch": "-u --set-upstream-to --sort --format",
+    "config": "-f --file --type --default",
+    "update-ref": "-m",
+    "symbolic-ref": "-m",
+    "apply": "-p --directory --include --exclude",
+    "archive": "-o --output --format --prefix",
+    "format-patch": "-o --output-directory",
+    "rebase": "-x --exec --onto -s -X",
+    "worktree": "-b -B",
+    "clone": "-b --branch --depth -o --origin -c --filter --reference",
+    "grep": "-e -f -A -B -C -m",
+    "log": "-n -S -G -L --grep --author --since --until --output",
+    "diff": "-S -G --output",
+    "blame": "-L",
+    **dict.fromkeys("am cherry-pick gc init mv notes pull reset revert rm smith".split(), ""),
+}
+NAMES_ONLY = ("--stat", "--name-only", "--name-status", "--quiet", "--numstat", "-l", "-q", "-c")
+
+
+class GitCall:
+    """One git operation. ``settings`` holds what -c and the environment change for it."""
+
+    __slots__ = ("args", "directory", "name", "settings", "stdin", "words")
+
+    def __init__(self, call: Call, name: str, words: list[str]) -> None:
+        self.directory = call.cwd
+        self.name = name
+        self.stdin = call.shell.stdin
+        self.words = [plain(word) for word in words]
+        self.args = Arguments(self.words, VALUED.get(name, "").split())
+        pairs = (pair.partition("=") for pair in call.args.values("-c", "--config-env"))
+        self.settings = {key: "".join(value) for key, value in call.shell.variables.items()}
+        self.settings |= {key.lower(): value for key, _, value in pairs}
+
+    def has(self, *names: str) -> bool:
+        """Whether an option is given, perhaps cut short, as git allows."""
+        return any(
+            given == name or (len(given) > 4 and name.startswith(given))
+            for given, _ in self.args.options
+            for name in names
+        )
+
+    def restored(self) -> tuple[str, list[str]]:
+        """For checkout and restore: the source, "" being the index, and the paths overwritten."""
+        args = self.args
+        if self.name == "restore":
+            if self.has("-S", "--staged") and not self.has("-W", "--worktree"):
+                return "", []
+            staged = "HEAD" if self.has("-S", "--staged") else ""
+            return args.value("-s", "--source") or staged, args.operands
+        if args.after_dashes is not None:
+            named = len(args.operands) > len(args.after_dashes)
+            return (args.operands[0] if named else ""), args.after_dashes
+        if not args.operands or args.has("-b", "-B", "--orphan"):
+            return "", []
+        first, *rest = args.operands
+        verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{first}^{{tree}}")
+        is_path = os.path.lexists(os.path.join(self.directory, first)) or "*" in first
+        is_path = is_path or first.startswith((":/", f"./{UNKNOWN}"))
+        return (
+            ("", args.operands)
+            if is_path and not Git(self.directory).maybe(*verify)
+            else (first, rest)
+        )
+
+
+def read_git(call: Call) -> str:
+    if not call.operands:
+        return UNKNOWN
+    name, *words = call.operands
+    if tree := call.args.value("--work-tree"):
+        call.cwd = call.folder(tree)
+    if name not in LOOKS and name not in SPARES_FILES and name not in VALUED:
+        alias = Git(call.cwd).maybe("config", "--get", f"alias.{name}") if known(name) else None
+        if alias:
+            return _run_alias(call, alias, words)
+    git = GitCall(call, name, words)
+    if git.args.has("--help") or words == ["-h"]:
+        return UNKNOWN
+    call.write(*git.args.values("--output"))
+    if name in LOOKS:
+        return _output(call, git)
+    call.shell.reading.git_calls.append(git)
+    if name not in SPARES_FILES:
+        call.opaque()
+    if name == "credential" and words == ["fill"]:
+        return UNKNOWN + trace(effects.READ_CREDENTIAL, "git credential")
+    if not git.has("--dry-run"):
+        _record_changes(call, git)
+    return UNKNOWN
+
+
+def read_git_smith(call: Call) -> str:
+    return call.shell.run(["git", "smith", *call.words])
+
+
+def _run_alias(call: Call, alias: str, words: list[str]) -> str:
+    shell = call.subshell()
+    shell.variables["@"] = words
+    return shell.source(f'{alias[1:] if alias.startswith("!") else f"git {alias}"} "$@"')
+
+
+def _output(call: Call, git: GitCall) -> str:
+    name, args = git.name, git.args
+    if name == "rev-parse" and (checkout := holding(call.cwd)):
+        places = {
+            "--show-toplevel": checkout.root,
+            "--git-dir": checkout.git_dir,
+            "--absolute-git-dir": checkout.git_dir,
+            "--git-common-dir": checkout.common_dir,
+            "--git-path": os.path.join(checkout.common_dir, *args.operands[:1]),
+        }
+        return next((place for option, place in places.items() if args.has(option)), UNKNOWN)
+    if name == "for-each-ref":
+        return "".join(f"{prefix}{UNKNOWN}\n" for prefix in args.operands) or UNKNOWN
+    if name == "ls-files" or args.has("--name-only", "-l"):
+        places_named = [path for path in args.operands if call.is_folder(path)]
+        return "".join(os.path.join(path, UNKNOWN) + "\n" for path in places_named or ["."])
+    if args.has(*NAMES_ONLY):
+        return UNKNOWN
+    if name in ("show", "cat-file"):
+        return "".join(call.content(word.rpartition(":")[2]) for word in args.operands)
+    if name in ("diff", "blame", "annotate") or (name == "log" and args.has("-p", "--patch")):
+        return derived(*map(call.content, args.operands))
+    if name == "grep":
+        return derived(*map(call.content, args.operands[not args.has("-e") :]))
+    return UNKNOWN
+
+
+def _record_changes(call: Call, git: GitCall) -> None:
+    """Edits only. Moving between commits, as merge, stash and switch do, is no edit."""
+    name, args = git.name, git.args
+    if name in ("checkout", "restore"):
+        source, paths = git.restored()
+        if source not in ("", "HEAD", "@") or git.has("--ours", "--theirs"):
+            call.write(*(path.removeprefix(":/") or "." for path in paths))
+    elif name == "mv" and not args.has("-n"):
+        call.subshell().run(["mv", "--", *args.operands])
+    elif name == "rm" and not git.has("-n", "--cached"):
+        for path in args.operands:
+            call.write(path) if call.is_folder(path) else call.delete([path], recursive=False)
+    elif name == "apply" and _applies(git):
+        from smithgit.shell.programs.patches import apply_diffs
+
+        call.cwd = call.folder(args.value("--directory"))
+        apply_diffs(call, args.operands, args.value("-p") or "1")
+    elif name == "archive":
+        call.write(*args.values("-o"))
+    elif name == "format-patch" and not args.has("--stdout"):
+        call.write(os.path.join(args.value("-o", "--output-directory") or ".", UNKNOWN))
+
+
+def _applies(git: GitCall) -> bool:
+    only_looks = git.has("--check", "--stat", "--numstat", "--summary")
+    return not git.has("--cached") and (git.has("--apply") or not only_looks)

@@ -1,0 +1,66 @@
+"""The roles that need no knowledge beyond a row. Each reader gives what the program prints."""
+
+from __future__ import annotations
+
+from smithgit.shell import effects
+from smithgit.shell.call import Call
+from smithgit.shell.text import UNKNOWN, derived, trace, traces
+
+
+def read_unknown(call: Call) -> str:
+    """It may print the files piped into it. A piped variable is taken for a login, and kept."""
+    call.opaque()
+    piped = traces(call.shell.stdin)
+    return UNKNOWN + "".join(trace(*found) for found in piped if found[0] != effects.READ_VARIABLE)
+
+
+def read_looks(call: Call) -> str:
+    return UNKNOWN
+
+
+def read_shows(call: Call) -> str:
+    text = call.contents(call.operands)
+    return text if call.name == "cat" else derived(text)
+
+
+def read_writes(call: Call) -> str:
+    row = call.row
+    call.opaque()
+    if row["adds"]:
+        call.write(*(row["adds"] if call.operands else ()))
+    else:
+        # Go spells "this folder and below" as ./...
+        named = [name.removesuffix("...") or "." for name in call.operands if name != "-"]
+        call.write(*(row["file"] or (named if call.operands else row["default"])))
+    return UNKNOWN
+
+
+def read_deletes(call: Call) -> str:
+    recursive = call.name != "rm" or call.args.has("-r", "-R", "--recursive")
+    call.delete(call.operands, recursive)
+    return ""
+
+
+def read_runs(call: Call) -> str:
+    argv = call.operands[1:] if call.operands[:1] == ["--"] else call.operands
+    return call.subshell().run(argv)
+
+
+def read_launches(call: Call) -> str:
+    """A package runner, which may install things, or run a script in place of the program."""
+    call.opaque()
+    script = call.args.value("-c", "--call")
+    return call.subshell().source(script) if script else read_runs(call)
+
+
+def read_wipes(call: Call) -> str:
+    devices = [word for word in call.words if "/dev/" in word or word.startswith("disk")]
+    if devices or " " in call.name:
+        call.shell.reading.add(effects.WIPE, call.name)
+    else:
+        call.write(*call.operands[-1:])  # a disk image
+    return UNKNOWN
+
+
+def read_reveals(call: Call) -> str:
+    return UNKNOWN + trace(effects.READ_CREDENTIAL, call.name)

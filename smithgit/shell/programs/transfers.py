@@ -1,0 +1,186 @@
+"""Programs that copy, move, pack, unpack or download files."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell import effects
+from smithgit.shell.arguments import Arguments
+from smithgit.shell.call import Call, below
+from smithgit.shell.text import UNKNOWN, derived
+
+CURL_SENDS = ("-d", "--data", "--data-binary", "--data-urlencode", "--json", "-F", "--form")
+UNPACKS = ("-d", "--decompress", "--uncompress")
+
+
+def read_copies(call: Call) -> str:
+    if call.name == "install" and call.args.has("-d", "--directory"):
+        return read_mkdir(call)
+    keeps_old = call.args.has("-n", "--no-clobber")
+    for source, target in _pairs(call):
+        if not (call.name == "scp" and _is_remote(target)):
+            call.change(effects.AMEND if keeps_old else effects.WRITE, target)
+        call.expose(call.content(source), into=target)
+    return ""
+
+
+def read_moves(call: Call) -> str:
+    call.delete([source for source, _ in _pairs(call)], recursive=True)
+    return read_copies(call)
+
+
+def read_links(call: Call) -> str:
+    if len(call.operands) == 1:
+        call.operands.append(".")
+    for _, link in _pairs(call):
+        if path := call.path(link):
+            call.shell.reading.add(effects.WRITE, path)  # the link itself, not what it points to
+    return ""
+
+
+def read_rsync(call: Call) -> str:
+    if len(call.operands) < 2:
+        return UNKNOWN
+    *sources, destination = call.operands
+    call.opaque()
+    if call.args.has("--remove-source-files"):
+        call.delete(sources, recursive=True)
+    prunes = any(name.startswith("--del") for name, _ in call.args.options)
+    for source in sources:
+        target = destination
+        if call.is_folder(destination) or call.is_folder(source):
+            target = os.path.join(destination, os.path.basename(source))
+        call.expose(call.content(source), into=target)
+        if _is_remote(destination):
+            continue
+        call.write(below(target) if call.is_folder(source) else target)
+        if prunes and not call.args.has("--exclude") and (path := call.path(target)):
+            call.shell.reading.add(effects.EMPTY, path)
+    return UNKNOWN
+
+
+def read_mkdir(call: Call) -> str:
+    """Git sees no empty folder, so this only tells a later `cp` where its files go."""
+    call.opaque()
+    call.shell.new_folders.update(filter(None, map(call.path, call.operands)))
+    return ""
+
+
+def read_chmod(call: Call) -> str:
+    """chmod, chown and touch."""
+    names = call.operands
+    # A mode such as -x reads as an option, and then the first operand is a file already.
+    if call.name != "touch" and not call.args.has("-x", "-w", "-r", "--reference"):
+        names = names[1:]
+    for name in names:
+        recursive = call.args.has("-R", "--recursive") and call.is_folder(name)
+        call.change(effects.CHMOD_TREE if recursive else effects.AMEND, name)
+    return ""
+
+
+def read_dd(call: Call) -> str:
+    settings = dict(word.partition("=")[::2] for word in call.words)
+    content = call.content(settings.get("if", "-"))
+    if "of" not in settings:
+        return content
+    call.write(settings["of"])
+    call.expose(content, into=settings["of"])
+    return ""
+
+
+def read_tar(call: Call) -> str:
+    words = call.words
+    if words and not words[0].startswith("-"):
+        words = ["-" + words[0], *words[1:]]
+    args = Arguments(words, call.row["values"])
+    file, folder = args.value("-f", "--file"), args.value("-C", "--directory")
+    if args.has("-x", "--extract", "--get"):
+        if not args.has("-O", "--to-stdout"):
+            call.write(below(folder or "."))
+    elif args.has("-c", "--create", "-r", "--append", "-u", "--update"):
+        members = [os.path.join(folder, name) for name in args.operands]
+        if args.has("--remove-files"):
+            call.delete(members, recursive=True)
+        if file in ("", "-"):
+            return derived(call.contents(members))
+        call.write(file)
+        call.expose(call.contents(members), into=file)
+    return UNKNOWN
+
+
+def read_unzip(call: Call) -> str:
+    call.write(below(call.args.value("-d") or "."))
+    return UNKNOWN
+
+
+def read_archive(call: Call) -> str:
+    """The first operand is an archive of the others."""
+    for file in call.operands[:1]:
+        call.write(file)
+        if not call.args.has("-x"):
+            call.expose(call.contents(call.operands[1:]), into=file)
+    return UNKNOWN
+
+
+def read_compress(call: Call) -> str:
+    args = call.args
+    if args.has("-c", "--stdout", "-l", "--list", "-t", "--test") or not call.operands:
+        return derived(call.contents(call.operands))
+    for name in call.operands:
+        unpacks = "un" in call.name or args.has(*UNPACKS)
+        call.write(os.path.splitext(name)[0] if unpacks else f"{name}.{call.row['file'][0]}")
+    if not args.has("-k", "--keep"):
+        call.delete(call.operands, recursive=False)
+    return ""
+
+
+def read_curl(call: Call) -> str:
+    args = call.args
+    for data in args.values(*CURL_SENDS):
+        _, at, name = data.partition("@")
+        if at:
+            call.expose(call.content(name.partition(";")[0]))
+    for name in args.values("-T", "--upload-file"):
+        call.expose(call.content(name))
+    names = args.values("-o", "--output", "-D", "--dump-header", "-c", "--cookie-jar")
+    if args.has("-O", "--remote-name", "--remote-name-all"):
+        names += map(_download_name, call.operands)
+    call.write(*(os.path.join(args.value("--output-dir"), name) for name in names if name != "-"))
+    return UNKNOWN
+
+
+def read_wget(call: Call) -> str:
+    args = call.args
+    for name in args.values("--post-file", "--body-file"):
+        call.expose(call.content(name))
+    folder = args.value("-P", "--directory-prefix")
+    fetched = [os.path.join(folder, _download_name(url)) for url in call.operands]
+    call.write(*(name for name in args.values("-O", "--output-document") or fetched if name != "-"))
+    return UNKNOWN
+
+
+def _pairs(call: Call) -> list[tuple[str, str]]:
+    """Each source, with the path that it lands at."""
+    sources, folder = call.operands, call.args.value("-t", "--target-directory")
+    if not folder:
+        if len(sources) < 2:
+            return []
+        *sources, folder = sources
+        exact = call.args.has("-T", "--no-target-directory", "-h") or (
+            call.name == "ln" and call.args.has("-n")
+        )
+        if len(sources) == 1 and (exact or not call.is_folder(folder)):
+            return [(sources[0], below(folder) if call.is_folder(sources[0]) else folder)]
+    targets = (os.path.join(folder, os.path.basename(name.rstrip("/"))) for name in sources)
+    return [
+        (source, below(target) if call.is_folder(source) and call.name != "ln" else target)
+        for source, target in zip(sources, targets, strict=True)
+    ]
+
+
+def _is_remote(word: str) -> bool:
+    return ":" in word.partition("/")[0]
+
+
+def _download_name(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[2] or "index.html"

@@ -1,0 +1,79 @@
+"""Programs that run another command, which they take in a way of their own."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell.call import Call
+from smithgit.shell.effects import bounded
+from smithgit.shell.programs.builtins import ENVIRONMENT
+from smithgit.shell.programs.roles import read_runs, read_unknown
+from smithgit.shell.text import UNKNOWN, derived, plain
+
+
+def read_env(call: Call) -> str:
+    """env and sudo: assignments, then the command."""
+    shell = call.subshell()
+    argv = call.args.value("-S", "--split-string").split() + call.operands
+    while argv and ("=" in argv[0] or argv[0] == "-"):
+        name, _, value = argv.pop(0).partition("=")
+        shell.variables[name] = [value]
+    if argv or call.name != "env" or call.args.has("-i", "--ignore-environment"):
+        return shell.run(argv)
+    return ENVIRONMENT
+
+
+def read_command(call: Call) -> str:
+    if call.args.has("-v", "-V"):
+        return UNKNOWN
+    # It keeps this shell, as in `builtin cd`, and passes over functions.
+    shell = call.shell
+    functions, shell.functions = shell.functions, {}
+    output = shell.run(call.operands)
+    shell.functions = functions
+    return output
+
+
+def read_shell(call: Call) -> str:
+    shell = call.subshell()
+    if call.args.has("-n"):
+        return ""
+    if call.args.has("-c") and call.operands:
+        script, shell.variables["@"] = call.operands[0], call.operands[2:]
+    elif call.operands in ([], ["-"]) or call.args.has("-s"):
+        script, shell.stdin = shell.stdin, ""
+        shell.variables["@"] = call.operands
+    else:
+        # A script file is not read, but the project may have described it.
+        return shell.run([os.path.join(".", call.operands[0]), *call.operands[1:]])
+    return shell.source(script) if script else read_unknown(call)
+
+
+def read_evaluate(call: Call) -> str:
+    return call.shell.source(" ".join(call.words))
+
+
+def read_trap(call: Call) -> str:
+    return call.subshell().source(call.operands[0]) if len(call.operands) > 1 else ""
+
+
+def read_watch(call: Call) -> str:
+    if call.args.has("-x", "--exec"):
+        return read_runs(call)
+    return call.subshell().source(" ".join(call.operands))
+
+
+def read_xargs(call: Call) -> str:
+    shell, args = call.subshell(), call.args
+    text = call.contents(args.values("-a", "--arg-file"))
+    shell.stdin = ""
+    if not call.operands:
+        return text
+    slot = args.value("-I", "-J", "--replace") or ("{}" if args.has("-i", "--replace") else "")
+    items = text.splitlines() if slot or args.has("-0", "--null", "-d") else text.split()
+    # A name that cannot be known was most likely listed from this folder.
+    items = [f"./{derived(item)}" if plain(item)[:1] == UNKNOWN else item for item in items]
+    if not slot:
+        return shell.run(call.operands + items) if items else ""
+    commands = ([word.replace(slot, item) for word in call.operands] for item in items)
+    return bounded("".join(shell.run(command) for command in commands))

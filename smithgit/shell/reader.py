@@ -1,0 +1,292 @@
+"""Walks a command's syntax tree as the shell would run it, taking every branch once."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell import programs, words
+from smithgit.shell.call import Call
+from smithgit.shell.effects import AMEND, MAX_DEPTH, WRITE, Reading, TooComplexError, bounded
+from smithgit.shell.globs import some_of
+from smithgit.shell.syntax import Script
+from smithgit.shell.text import UNKNOWN, clean, derived
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from tree_sitter import Node
+
+# Other variables may differ in the agent's shell, so they count as unknown.
+INHERITED = ("HOME", "TMPDIR", "USER", "CLAUDE_PROJECT_DIR")
+REDIRECTS = ("file_redirect", "herestring_redirect")
+WORDS = ("word", "string", "raw_string", "concatenation", "command_name", "number", *words.DYNAMIC)
+MAX_TURNS = 200
+
+
+def read(command: str, cwd: str, extra_programs: dict[str, str] | None = None) -> Reading:
+    """The effects of a command. Raises TooComplexError past a limit."""
+    shell = Shell(Reading(), cwd, extra_programs or {})
+    Call(shell, "", []).expose(shell.source(clean(bounded(command))))
+    return shell.reading
+
+
+class Shell:
+    """The state of one shell. Running something gives what it would print."""
+
+    script: Script
+
+    def __init__(self, reading: Reading, cwd: str, extra_programs: dict[str, str]) -> None:
+        self.reading = reading
+        self.cwd = cwd
+        self.extra_programs = extra_programs
+        self.variables = {name: [os.environ[name]] for name in INHERITED if name in os.environ}
+        self.functions: dict[str, tuple[Script, Node]] = {}
+        self.pushed: list[str] = []
+        self.stdin = ""
+        self.names_wanted = False  # whether a listing is worth making, for something will use it
+        self.new_folders: set[str] = set()
+        self.whole_folders: dict[str, list[str]] = {}  # what each `folder/*` or `.*` gave
+        self.depth = 0
+
+    def fork(self) -> Shell:
+        child = object.__new__(Shell)
+        vars(child).update(vars(self), variables=dict(self.variables), pushed=list(self.pushed))
+        return child
+
+    def deeper(self) -> Shell:
+        """For a `with` around anything that recurses."""
+        self.reading.check_time()
+        if self.depth >= MAX_DEPTH:
+            raise TooComplexError(f"is nested more than {MAX_DEPTH} deep")
+        return self
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+
+    def source(self, text: str) -> str:
+        """Run a script in this shell."""
+        script = Script(text, self.reading)
+        self.reading.opaque |= script.root.has_error
+        return self._within(script, script.root)
+
+    def run(self, argv: list[str]) -> str:
+        """Run a function or a program."""
+        with self.deeper():
+            if argv and argv[0] in self.functions:
+                self.variables["@"] = argv[1:]
+                return self._within(*self.functions[argv[0]])
+            return programs.run(self, argv) if argv else ""
+
+    def capture(self, node: Node) -> str:
+        """The output of a substitution."""
+        child = self.fork()
+        child.names_wanted = True
+        text = self.script.text(node).strip()
+        if text.startswith("`") and "`" in text[1:-1]:
+            # The grammar takes `a` `b` for one substitution, and does not see nested ones.
+            parts = text.replace("\\`", "\0").split("`")[1::2]
+            return " ".join(child.source(part.replace("\0", "`")) for part in parts)
+        if [part.type for part in node.named_children] == ["file_redirect"]:
+            return child._redirected(None, node.named_children, ["cat"])
+        return child._sequence(node)
+
+    def expand(self, text: str) -> str:
+        """The value of one expansion that is not part of this script's tree."""
+        child = self.fork()
+        child.source(f'expanded="{text}"')
+        return " ".join(child.variables.get("expanded", [UNKNOWN]))
+
+    def _within(self, script: Script, node: Node) -> str:
+        outer, self.script = getattr(self, "script", script), script
+        output = self._statement(node)
+        self.script = outer
+        return output
+
+    def _statement(self, node: Node, redirects: Sequence[Node] = ()) -> str:
+        with self.deeper():
+            kind = node.type
+            if kind == "redirected_statement":
+                body = node.child_by_field_name("body")
+                own = [child for child in node.children if child.type in REDIRECTS]
+                if body:
+                    return self._statement(body, [*own, *redirects])
+                return self._redirected(None, own, [])
+            if kind in ("command", "declaration_command", "unset_command"):
+                return self._command(node.children, redirects)
+            # The grammar hangs the last command's redirects on the whole list or pipeline.
+            if kind in ("list", "negated_command"):
+                return self._list(node, redirects)
+            if kind == "pipeline":
+                return self._pipeline(node, redirects)
+            if redirects:
+                return self._redirected(node, redirects, [])
+            return COMPOUNDS.get(kind, Shell._sequence)(self, node)
+
+    def _sequence(self, node: Node) -> str:
+        outputs = []
+        for child in node.named_children:
+            if child.type in WORDS or child.type == "process_substitution":
+                words.value(self, child)  # Only its substitutions matter.
+            else:
+                outputs.append(self._statement(child))
+        return bounded("".join(outputs))
+
+    def _list(self, node: Node, redirects: Sequence[Node]) -> str:
+        # A long `a && b && ...` nests to the left, and is no deeper for that.
+        parts = _parts(node)[::-1]
+        while parts and parts[-1].type == "list":
+            parts += _parts(parts.pop())[::-1]
+        outputs = [
+            self._statement(part, redirects if part is parts[0] else ()) for part in parts[::-1]
+        ]
+        return bounded("".join(outputs))
+
+    def _pipeline(self, node: Node, redirects: Sequence[Node]) -> str:
+        stages, flowing = _parts(node), self.stdin
+        for stage in stages:
+            child = self.fork()
+            child.stdin = flowing
+            later = self.script.source[stage.end_byte : node.end_byte]
+            child.names_wanted |= b"xargs" in later or b"read" in later
+            flowing = child._statement(stage, redirects if stage is stages[-1] else ())
+        return flowing
+
+    def _command(self, parts: Sequence[Node], redirects: Sequence[Node]) -> str:
+        argv: list[str] = []
+        own, assignments = [], []
+        for part in parts:
+            if part.type in REDIRECTS:
+                own.append(part)
+            elif part.type == "variable_assignment":
+                assignments.append(part)
+            elif part.type == "subshell":  # as in `time (make)`
+                return self._statement(part, redirects)
+            elif part.type != "comment":
+                argv += words.fields(self, part)
+        declares = bool(parts) and parts[0].type in programs.DECLARATIONS
+        shell = self.fork() if assignments and argv[:1] != ["read"] and not declares else self
+        for assignment in assignments:
+            shell._assign(assignment)
+        return shell._redirected(None, [*own, *redirects], [] if declares and assignments else argv)
+
+    def _redirected(self, body: Node | None, redirects: Sequence[Node], argv: list[str]) -> str:
+        """Run a compound statement, or else a command, under these redirects."""
+        files = Call(self, "", [])
+        outer, sink = self.stdin, None
+        for redirect in redirects:
+            operator = next((part.type for part in redirect.children if not part.is_named), "")
+            descriptor = redirect.child_by_field_name("descriptor")
+            targets = [part for part in _parts(redirect) if part != descriptor]
+            if not targets:
+                continue
+            if operator == "<<<":
+                self.stdin = words.value(self, targets[0]) + "\n"
+            elif operator == "<":
+                self.stdin = self._input(targets[0], files)
+            elif ">" in operator:
+                target = self._output(operator, targets[0], files)
+                if not descriptor or self.script.text(descriptor) == "1":
+                    sink = target
+            # The grammar takes the arguments after a redirect for more of its targets.
+            argv = argv + [word for extra in targets[1:] for word in words.fields(self, extra)]
+        stdin = self.stdin
+        output = self._statement(body) if body else self.run(argv)
+        if stdin is not outer:
+            self.stdin = outer
+        if sink is None:
+            return output
+        files.expose(output, into=sink)
+        return ""
+
+    def _input(self, target: Node, files: Call) -> str:
+        if heredoc := self.script.heredocs.get(self.script.text(target)):
+            body, expands = heredoc
+            return words.heredoc(self, body) if expands and ("$" in body or "`" in body) else body
+        if target.type == "process_substitution":
+            return self.capture(target)
+        return "".join(files.content(name) for name in words.fields(self, target))
+
+    def _output(self, operator: str, target: Node, files: Call) -> str:
+        name = "".join(words.fields(self, target)[:1])
+        if operator.startswith(">&") and (name.isdecimal() or name == "-"):
+            return "/dev/stderr"
+        files.change(AMEND if operator.endswith(">>") else WRITE, name)
+        return name
+
+    def _assign(self, node: Node) -> str:
+        name, content = node.child_by_field_name("name"), node.child_by_field_name("value")
+        if content and content.type == "array":
+            values = [word for item in _parts(content) for word in words.fields(self, item)]
+        else:
+            values = [words.value(self, content) if content else ""]
+        if name:
+            key = self.script.text(name)
+            if any(child.type == "+=" for child in node.children):
+                values = [derived(*self.variables.get(key, []), *values)]
+            self.variables[key] = values
+        return ""
+
+    def _for(self, node: Node) -> str:
+        name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        if not name or not body:
+            return self._sequence(node)
+        items = node.children_by_field_name("value")
+        values = [word for item in items for word in words.fields(self, item)]
+        outputs = []
+        for value in _turns(values if items else self.variables.get("@", [])):
+            self.variables[self.script.text(name)] = [value]
+            outputs.append(self._statement(body))
+        return bounded("".join(outputs))
+
+    def _while(self, node: Node) -> str:
+        """Once for each line of input, which is how `while read` goes."""
+        outputs = []
+        for line in _turns(self.stdin.splitlines()):
+            self.stdin = line
+            outputs.append(self._sequence(node))
+        return bounded("".join(outputs))
+
+    def _define(self, node: Node) -> str:
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if name and body:
+            self.functions[self.script.text(name)] = (self.script, body)
+        return ""
+
+    def _subshell(self, node: Node) -> str:
+        return self.fork()._sequence(node)
+
+    def _unparsed(self, node: Node) -> str:
+        """Make what can be made of a stretch that the grammar gave up on."""
+        outputs, loose = [], []
+        for child in node.children:
+            if child.type in WORDS:
+                loose.append(child)
+                continue
+            outputs += [self._command(loose, ()), self._statement(child)]
+            loose = []
+        return "".join(outputs) + self._command(loose, ())
+
+
+COMPOUNDS: dict[str, Callable[[Shell, Node], str]] = {
+    "variable_assignment": Shell._assign,
+    "for_statement": Shell._for,
+    "while_statement": Shell._while,
+    "function_definition": Shell._define,
+    "subshell": Shell._subshell,
+    "ERROR": Shell._unparsed,
+}
+
+
+def _parts(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type not in ("comment", "ERROR")]
+
+
+def _turns(values: list[str]) -> list[str]:
+    """The values to follow a loop with. One last, partly unknown, stands for any surplus."""
+    if len(values) <= MAX_TURNS:
+        return values or [UNKNOWN]
+    return [*values[:MAX_TURNS], some_of(values[MAX_TURNS:])]

@@ -1,0 +1,143 @@
+"""Parses with tree-sitter-bash, and steers around the valid commands that its grammar misreads."""
+
+from __future__ import annotations
+
+import sys
+from importlib.machinery import PathFinder
+
+from smithgit.shell.effects import MAX_SYNTAX_BYTES, Reading, TooComplexError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tree_sitter import Node
+
+HEREDOC = "\ufdd3"  # with a number, the file name that stands for a heredoc's body
+CHUNK = 1024
+WORD_ENDS = b" \t\n;&|<>()"
+HOLDS_WORDS = ("command", "file_redirect", "declaration_command", "unset_command")
+
+
+def _binding(package: str) -> Any:
+    """A package's compiled module alone: its __init__ imports take longer than a whole hook."""
+    name = f"{package}._binding"
+    if name in sys.modules:
+        return sys.modules[name]
+    outer = PathFinder.find_spec(package)
+    spec = outer and PathFinder.find_spec(name, outer.submodule_search_locations)
+    if not spec or not spec.loader or not (module := spec.loader.create_module(spec)):
+        return __import__(package)  # laid out another way, so take the public road
+    spec.loader.exec_module(module)
+    sys.modules[name] = module  # A later `import tree_sitter` must find the same types.
+    return module
+
+
+_tree_sitter = _binding("tree_sitter")
+_BASH = _tree_sitter.Language(_binding("tree_sitter_bash").language())
+
+
+class Script:
+    """A syntax tree, and the heredoc bodies that were lifted out of it."""
+
+    __slots__ = ("_reading", "heredocs", "root", "source")
+
+    def __init__(self, text: str, reading: Reading) -> None:
+        self._reading = reading
+        self.source = text.encode(errors="replace")
+        self.heredocs: dict[str, tuple[str, bool]] = {}  # the body, and whether it expands
+        self.root = self._parse()
+        while self._lift_heredoc():
+            self.root = self._parse()
+        if len(self.source) > MAX_SYNTAX_BYTES:
+            raise TooComplexError(f"is longer than {MAX_SYNTAX_BYTES >> 10} KB outside heredocs")
+        while (self.source.count(b"|") > 1 or b"\n\\" in self.source) and self._end_lines():
+            self.root = self._parse()
+
+    def text(self, node: Node) -> str:
+        return self.between(node.start_byte, node.end_byte)
+
+    def between(self, start: int, end: int) -> str:
+        return self.source[start:end].decode(errors="replace")
+
+    def _parse(self) -> Node:
+        window = self.source[: MAX_SYNTAX_BYTES + 1]
+
+        def read(offset: int, _: object) -> bytes:
+            # Error recovery can be quadratic. Ending the input is the way to stop it.
+            return b"" if self._reading.overdue else window[offset : offset + CHUNK]
+
+        root: Node = _tree_sitter.Parser(_BASH).parse(read).root_node
+        self._reading.check_time()
+        return root
+
+    def _lift_heredoc(self) -> bool:
+        """Turn the first heredoc into a plain `<` redirect.
+
+        The grammar fails on `<<EOF 2>&1 | tail`, on `<<EOF; ls` and on two heredocs in one line.
+        """
+        source, start = self.source, -1
+        while (start := source.find(b"<<", start + 1, MAX_SYNTAX_BYTES)) >= 0:
+            token = self.root.descendant_for_byte_range(start, start + 2)
+            is_operator = token and token.type in ("<<", "<<-")
+            if token and is_operator and token.parent and token.parent.type != "binary_expression":
+                break
+        else:
+            return False
+        word_start, word_end = _word_at(source, token.end_byte)
+        word = source[word_start:word_end]
+        delimiter = word.translate(None, b"'\"\\")
+        line_end = _line_end(source, word_end)
+        lines = source[line_end + 1 :].split(b"\n")
+        bare = [line.lstrip(b"\t") for line in lines] if token.type == "<<-" else lines
+        last = bare.index(delimiter) if delimiter in bare else len(lines)
+        name = f"{HEREDOC}{len(self.heredocs)}"
+        body = b"\n".join([*bare[:last], b""]).decode(errors="replace")
+        self.heredocs[name] = (body, word == delimiter)
+        line = b"%s<%s %s" % (source[:start], name.encode(), source[word_end:line_end])
+        self.source = b"\n".join([line, *lines[last + 1 :]])
+        return True
+
+    def _end_lines(self) -> bool:
+        """Put `;` after each command that ends a line.
+
+        After `a | b | c`, and before a backslash, the grammar runs on into the next line.
+        """
+        ends, offset = [], 0
+        for line in self.source.split(b"\n")[:-1]:
+            end = offset + len(line.rstrip())
+            last = self.root.descendant_for_byte_range(max(end - 1, 0), end)
+            if last and last.type == "comment":
+                end = offset + len(line[: last.start_byte - offset].rstrip())
+            if end > offset and self._ends_word(end):
+                ends.append(end)
+            offset += len(line) + 1
+        cuts = zip([0, *ends], [*ends, len(self.source)], strict=True)
+        self.source = b";".join(self.source[start:end] for start, end in cuts)
+        return bool(ends)
+
+    def _ends_word(self, end: int) -> bool:
+        node = self.root.descendant_for_byte_range(end - 1, end)
+        if self.source[end - 1] in b";\\" or (node and node.is_error):
+            return False
+        while node and node.end_byte == end and (parent := node.parent):
+            if parent.type in HOLDS_WORDS:
+                return node.is_named
+            node = parent
+        return False
+
+
+def _word_at(source: bytes, start: int) -> tuple[int, int]:
+    while source[start : start + 1] in (b" ", b"\t"):
+        start += 1
+    end = start
+    while end < len(source) and source[end] not in WORD_ENDS:
+        closing = source.find(source[end], end + 1) if source[end] in b"'\"" else end
+        end = max(closing, end) + 1
+    return start, end
+
+
+def _line_end(source: bytes, start: int) -> int:
+    while (end := source.find(b"\n", start)) > 0 and source[end - 1] == ord("\\"):
+        start = end + 1
+    return end if end >= 0 else len(source)

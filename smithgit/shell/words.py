@@ -1,0 +1,180 @@
+"""Expands words as the shell would: quotes, variables, substitutions, braces and globs."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.shell import globs
+from smithgit.shell.effects import READ_VARIABLE, bounded
+from smithgit.shell.globs import quote, unquote
+from smithgit.shell.text import UNKNOWN, clean, derived, known, plain, trace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from smithgit.shell.reader import Shell
+
+QUOTED = "\ufdd4"  # keeps "" from vanishing when a word is split
+DYNAMIC = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+MAX_TRIMMED = 512
+
+
+def fields(shell: Shell, node: Node) -> list[str]:
+    """The arguments that one word becomes."""
+    found = []
+    for field in bounded(_expand(shell, node)).replace("\t", " ").replace("\n", " ").split(" "):
+        for word in globs.expand_braces(field) if field else ():
+            found += _paths(shell, _tilde(shell, word).replace(QUOTED, ""))
+    return found
+
+
+def value(shell: Shell, node: Node) -> str:
+    """A word that is neither split nor globbed, as on the right of an assignment."""
+    return bounded(unquote(_tilde(shell, _expand(shell, node)))).replace(QUOTED, "")
+
+
+def heredoc(shell: Shell, body: str) -> str:
+    """The body of a heredoc whose delimiter is not quoted."""
+    import re
+
+    def expand(match: re.Match[str]) -> str:
+        escaped, name = match.groups()
+        if escaped:
+            return escaped.strip("\n")
+        return " ".join(_variable(shell, name)) if name else shell.expand(match[0])
+
+    substitution = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
+    pattern = rf"\\([$`\\\n])|\$([A-Za-z_]\w*)|\$\{{[^{{}}]*+\}}|`[^`]*+`|{substitution}"
+    return bounded(re.sub(pattern, expand, body))
+
+
+def unescape(text: str) -> str:
+    """The backslash escapes of $'...', printf and echo -e."""
+    import re
+
+    def character(match: re.Match[str]) -> str:
+        code = match[1]
+        if code[0] == "x" or code.isdigit():
+            return clean(chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))) or "\n"
+        return {"n": "\n", "t": "\t", "r": "\r"}.get(code, code)
+
+    return re.sub(r"""\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|[ntr\\'"])""", character, text)
+
+
+def _expand(shell: Shell, node: Node) -> str:
+    kind, text = node.type, shell.script.text(node)
+    if kind == "raw_string":
+        return QUOTED + quote(text[1:-1])
+    if kind == "ansi_c_string":
+        return QUOTED + quote(unescape(text[2:-1]))
+    if kind == "string":
+        return _string(shell, node)
+    if kind in DYNAMIC:
+        return " ".join(_dynamic(shell, node)).replace("{", quote("{"))
+    if kind == "process_substitution":
+        return quote("/dev/fd/" + derived(shell.capture(node)))
+    if node.child_count:
+        with shell.deeper():
+            return "".join(_expand(shell, child) for child in node.children)
+    return _backslashes(text.lstrip("\n"), None)
+
+
+def _string(shell: Shell, node: Node) -> str:
+    script = shell.script
+    pieces, position = [QUOTED], script.source.find(b'"', node.start_byte) + 1
+    for child in node.named_children:
+        if child.type in DYNAMIC:
+            # The grammar counts the blanks before an expansion as part of it.
+            start = child.end_byte - len(script.source[child.start_byte : child.end_byte].lstrip())
+            pieces.append(quote(_backslashes(script.between(position, start), '$`"\\')))
+            pieces.append(f" {QUOTED}".join(quote(item) for item in _dynamic(shell, child)))
+            position = child.end_byte
+    pieces.append(quote(_backslashes(script.between(position, node.end_byte - 1), '$`"\\')))
+    return "".join(pieces)
+
+
+def _backslashes(text: str, escapable: str | None) -> str:
+    pieces, position = [], 0
+    while (found := text.find("\\", position)) >= 0:
+        char = text[found + 1 : found + 2]
+        kept = "" if escapable is None or char in escapable else "\\"
+        pieces += [text[position:found], "" if char == "\n" else kept + quote(char)]
+        position = found + 2
+    return "".join(pieces) + text[position:]
+
+
+def _dynamic(shell: Shell, node: Node) -> list[str]:
+    if node.type == "simple_expansion":
+        return _variable(shell, shell.script.text(node).strip()[1:])
+    if node.type == "expansion":
+        with shell.deeper():
+            return _parameter(shell, node)
+    output = shell.capture(node)
+    return [output.rstrip("\n") if node.type == "command_substitution" else UNKNOWN]
+
+
+def _variable(shell: Shell, name: str) -> list[str]:
+    if name == "PWD":
+        return [shell.cwd]
+    if name.isdecimal() and name != "0" and len(name) < 3 and "@" in shell.variables:
+        return shell.variables["@"][int(name) - 1 : int(name)] or [""]
+    return shell.variables.get(name.replace("*", "@"), [UNKNOWN + trace(READ_VARIABLE, name)])
+
+
+def _parameter(shell: Shell, node: Node) -> list[str]:
+    """`${name}`, with or without an operator."""
+    if node.child_count < 3:
+        return [UNKNOWN]
+    subject, *rest = node.children[1:-1]
+    name, _, index = shell.script.text(subject).partition("[")
+    operator = rest[0].type if rest else ""
+    operand = "".join(value(shell, part) for part in rest[1:])
+    if not subject.is_named:
+        return [UNKNOWN]  # a length, or an indirection
+    values = _variable(shell, name)
+    current = " ".join(values)
+    if index and index not in ("@]", "*]"):
+        return [derived(current)]
+    if operator in ("", ":?", "?"):
+        return values
+    if operator in (":+", "+"):
+        return [operand if current else ""]
+    if operator in (":-", "-", ":=", "="):
+        if name.isdecimal() or name not in shell.variables:
+            return [operand + current.replace(UNKNOWN, "")] if not known(current) else values
+        return values if current else [operand]
+    if operator in ("%", "%%", "#", "##") and known(operand) and len(current) < MAX_TRIMMED:
+        return [_trim(current, operator, operand) if current == plain(current) else current]
+    return [derived(current)]
+
+
+def _trim(text: str, operator: str, pattern: str) -> str:
+    from fnmatch import fnmatchcase
+
+    cuts = range(len(text) + 1)
+    for cut in reversed(cuts) if operator in ("%", "##") else cuts:
+        kept, dropped = (text[:cut], text[cut:]) if "%" in operator else (text[cut:], text[:cut])
+        if fnmatchcase(dropped, pattern):
+            return kept
+    return text
+
+
+def _tilde(shell: Shell, word: str) -> str:
+    if not word.startswith("~"):
+        return word
+    user, slash, rest = word.partition("/")
+    own = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}.get(user)
+    folder = " ".join(_variable(shell, own)) if own else os.path.expanduser(user)
+    return quote(folder) + slash + rest
+
+
+def _paths(shell: Shell, word: str) -> list[str]:
+    literal = unquote(word)
+    if not globs.is_pattern(word) or not known(os.path.join(shell.cwd, word)):
+        return [literal]
+    matches = globs.expand_pattern(plain(word), shell.cwd, shell.reading) or [literal]
+    folder, name = os.path.split(word)
+    if name in ("*", "**", ".*") and not globs.is_pattern(folder):
+        shell.whole_folders[literal] = matches
+    return matches
