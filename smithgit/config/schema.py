@@ -93,6 +93,8 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "worktree.copy": (texts, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
+    "secrets.allow": (globs, []),
+    "loop.limit": (count, 50),
     "verify.mode": (one_of("fail", "report"), "fail"),
     "verify.bots": (texts, []),
     "agent": (agent, "claude"),

@@ -36,18 +36,43 @@ def _before_tool(payload: Json) -> Json | None:
     from smithgit.gate.calls import judge_call
 
     judgement = judge_call(payload["tool_name"], payload["tool_input"], _cwd(payload))
-    return _objection(payload, judgement.verdict) if judgement.verdict else None
+    reply = _objection(payload, judgement.verdict) if judgement.verdict else None
+    output = reply["hookSpecificOutput"] if reply else {}
+    if output.get("permissionDecision") == "deny" or not (judgement.edited or judgement.opaque):
+        return reply
+    from smithgit.hooks import watch
+
+    notice = watch.before(payload, judgement)
+    return {"hookSpecificOutput": output | _context("PreToolUse", notice)} if notice else reply
+
+
+def _after_tool(payload: Json) -> Json | None:
+    from smithgit.hooks import watch
+
+    notice = watch.after(payload)
+    return {"hookSpecificOutput": _context(payload["hook_event_name"], notice)} if notice else None
 
 
 def _stop(payload: Json) -> Json | None:
+    from smithgit.hooks import watch
     from smithgit.workflow import janitor
 
     if checkout := _enforced(payload):
+        watch.at_stop(checkout, payload)
         janitor.sweep_if_changed(checkout)
     return None
 
 
-HANDLERS = {"PreToolUse": _before_tool, "Stop": _stop}
+HANDLERS = {
+    "PreToolUse": _before_tool,
+    "PostToolUse": _after_tool,
+    "PostToolUseFailure": _after_tool,
+    "Stop": _stop,
+}
+
+
+def _context(event: str, text: str) -> Json:
+    return {"hookEventName": event, "additionalContext": f"smithgit: {text}"}
 
 
 def _objection(payload: Json, verdict: Verdict) -> Json:

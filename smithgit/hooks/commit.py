@@ -6,7 +6,7 @@ import os
 import sys
 
 from smithgit import config, files
-from smithgit.gate import rule, staged
+from smithgit.gate import leaks, rule, staged
 from smithgit.git.checkout import Checkout, holding
 from smithgit.workflow import janitor, trailers
 from smithgit.workflow.standing import standing
@@ -34,6 +34,9 @@ def handle(event: str, args: list[str]) -> int:
 
 def _pre_commit(checkout: Checkout, args: list[str]) -> int:
     refusal = staged.refusal(checkout)
+    if leak := leaks.in_commit(checkout):
+        _say(leak)
+        return 1
     if refusal and config.load(checkout)["gate.commits"] == "warn":
         _say(f"warning: {refusal}")
     elif refusal:
@@ -42,7 +45,23 @@ def _pre_commit(checkout: Checkout, args: list[str]) -> int:
     return 0
 
 
-def _prepare_message(checkout: Checkout, args: list[str]) -> int:
+def _pre_push(checkout: Checkout, args: list[str]) -> int:
+    env = os.environ
+    if tip := env.get("PRE_COMMIT_TO_REF") or env.get("PRE_COMMIT_LOCAL_BRANCH"):
+        # pre-commit has read git's list. It names no range for a push that holds a root commit.
+        remote, tips = env.get("PRE_COMMIT_REMOTE_NAME", ""), [tip]
+        held = env.get("PRE_COMMIT_FROM_REF", "").split()
+    else:
+        updates = [line.rsplit(b" ", 3) for line in sys.stdin.buffer.read().splitlines()]
+        remote = args[0] if args else ""
+        tips, held = ([update[n].decode() for update in updates if update[3:]] for n in (1, 3))
+    if leak := leaks.in_push(checkout, remote, tips, held):
+        _say(leak)
+    return int(bool(leak))
+
+
+def _stamp_message(checkout: Checkout, args: list[str]) -> int:
+    """Runs twice: --no-verify skips commit-msg, and an editor's text comes after the other hook."""
     if checkout.operation() != "rebase":  # a replayed commit keeps the message that it has
         trailers.stamp(checkout, os.path.abspath(args[0]), _trailers(checkout))
     return 0
@@ -73,9 +92,11 @@ def _post_merge(checkout: Checkout, args: list[str]) -> int:
 
 HANDLERS = {
     "pre-commit": _pre_commit,
-    "prepare-commit-msg": _prepare_message,
+    "prepare-commit-msg": _stamp_message,
+    "commit-msg": _stamp_message,
     "post-commit": _post_commit,
     "post-merge": _post_merge,
+    "pre-push": _pre_push,
 }
 
 

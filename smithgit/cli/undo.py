@@ -1,0 +1,110 @@
+"""The command that takes back what an agent changed."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import time
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from smithgit import files
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.gate.paths import listed
+from smithgit.git.checkout import Checkout, current
+from smithgit.undo import history, restore, snapshot
+from smithgit.undo import store as stores
+from smithgit.undo.history import Change
+from smithgit.undo.restore import Plan
+
+
+def undo(
+    targets: Annotated[
+        list[str] | None,
+        Argument(metavar="[ID] [PATH]...", help="A change from --list, and files or folders."),
+    ] = None,
+    show_list: Annotated[bool, Option("--list", "-l", help="List the changes.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", "--preview", "-n", help="Show the diff, and change nothing.")
+    ] = False,
+    redo: Annotated[bool, Option("--redo", help="Take back the latest undo.")] = False,
+    force: Annotated[bool, Option("--force", help="Restore paths edited since, too.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Take back the agent's latest change in this worktree. Repeat it to go further back."""
+    checkout = snapshot.keeper(current())
+    if not checkout:
+        raise SmithError("smithgit is not set up in this clone", "run: git smith init")
+    words = targets or []
+    wanted = int(words.pop(0)) if words and _is_id(words[0]) else None
+    within = [_relative(checkout, word) for word in words]
+    with stores.of(checkout) as store:
+        changes = history.changes(store)
+        if show_list:
+            _list([change for change in changes if wanted in (None, change.id)], within, as_json)
+            return
+        change, paths = history.choose(changes, wanted, within, redo)
+        plan = restore.plan(checkout.root, store, change, paths, force)
+        if dry_run:
+            diff = restore.preview(checkout.root, store, plan)
+            ui.result(as_json, _data(plan) | {"diff": diff}, f"{_table(plan)}\n\n{diff}".strip())
+            ui.note(f"This would take back {_title(change)}. To do it: {_command(change, words)}")
+            return
+        own_id = restore.carry_out(checkout.root, store, plan)
+    ui.result(as_json, _data(plan) | {"id": own_id}, _table(plan))
+    if restore.EDITED_SINCE in plan.left.values():
+        ui.note(f"To restore what was edited since: {_command(change, words)} --force")
+    if not plan.steps:
+        ui.note(f"Nothing of {_title(change)} was taken back. The next undo goes further back.")
+        raise Exit(1)
+    ui.note(f"Took back {_title(change)}. To take this back in turn: git smith undo {own_id}")
+
+
+def _is_id(word: str) -> bool:
+    """A file whose name is a number is spelt ./12."""
+    return word.isdecimal() and len(word) < 10
+
+
+def _relative(checkout: Checkout, word: str) -> str:
+    folder, name = os.path.split(os.path.abspath(word))
+    for path in (os.path.join(os.path.realpath(folder), name), os.path.realpath(word)):
+        if files.is_within(path, checkout.root):
+            return checkout.relative(path)
+    raise SmithError(f"{word} is outside this worktree", "run undo in the worktree that holds it")
+
+
+def _list(changes: list[Change], within: list[str], as_json: bool) -> None:
+    data, rows = [], []
+    for change in changes:
+        if paths := [path for path in change.paths if history.is_among(path, within)]:
+            undone = not change.standing.intersection(paths)
+            facts = {"id": change.id, "kind": change.kind, "label": change.label}
+            data.append(facts | {"time": int(change.time), "paths": paths, "undone": undone})
+            when = time.strftime("%b %d %H:%M", time.localtime(change.time))
+            what = f"{change.kind} {change.label}".strip() + (" (undone)" if undone else "")
+            rows.append((str(change.id), when, what, listed(paths)))
+    ui.result(as_json, data, ui.table(rows))
+    if not rows:
+        ui.note("No changes are recorded here.")
+
+
+def _data(plan: Plan) -> dict[str, object]:
+    left = [{"path": path, "reason": reason} for path, reason in sorted(plan.left.items())]
+    return {"change": plan.change.id, "restored": sorted(plan.steps), "left": left}
+
+
+def _table(plan: Plan) -> str:
+    steps = sorted(plan.steps.items())
+    rows = [("restore" if target.mode else "remove", path) for path, (_, target) in steps]
+    rows += [("leave", f"{path} ({reason})") for path, reason in sorted(plan.left.items())]
+    return ui.table(rows)
+
+
+def _title(change: Change) -> str:
+    return f"change {change.id} ({f'{change.kind} {change.label}'.strip()})"
+
+
+def _command(change: Change, words: list[str]) -> str:
+    return shlex.join(["git", "smith", "undo", str(change.id), *words])

@@ -1,0 +1,141 @@
+"""Stops secrets at a commit and at a push. Only what they add counts, and none is ever shown."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit import config
+from smithgit.config import globs
+from smithgit.gate.staged import committing
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.secrets import names, scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+MAX_SCANNED_BYTES = 10 << 20
+BYTES_PER_CALL = 32 << 20
+LEAKS_SHOWN = 10
+RAW = ("--raw", "-z", "--no-abbrev", "--find-renames=100%", "--diff-filter=d")
+IF_HARMLESS = (
+    f'If it is no secret, put "{scan.ALLOW}" in a comment on that line or the one above, '
+    f"or list the file under secrets.allow in {config.PATH}."
+)
+
+
+class Version:
+    """A file as a commit leaves it. ``earlier`` names its blob in each parent that has one."""
+
+    def __init__(self, commit: str, path: str, blob: str, earlier: list[str], is_new: bool) -> None:
+        self.commit = commit
+        self.path = path
+        self.blob = blob
+        self.earlier = earlier
+        self.is_new = is_new  # under this name
+
+
+def in_commit(checkout: Checkout) -> str | None:
+    """Why the staged changes may not be committed."""
+    git = committing(checkout)
+    versions = list(_versions(git.fields("diff", "--cached", "--no-relative", *RAW)))
+    if versions and os.path.exists(f"{checkout.git_dir}/MERGE_HEAD"):
+        versions = _new_to_both(versions, git.fields("diff", "--cached", *RAW, "MERGE_HEAD", "--"))
+    advice = "Take the secret out, or unstage the file with: git restore --staged FILE"
+    return _refusal("this commit would add a secret", _leaks(checkout, versions), advice)
+
+
+def in_push(checkout: Checkout, remote: str, tips: list[str], held: list[str]) -> str | None:
+    """Why these tips may not be pushed to a remote that is known to hold those commits."""
+    request = "".join(f"{name}\n" for name in (*tips, *(f"^{commit}" for commit in held)))
+    walk = ("rev-list", "--ignore-missing", "--stdin", "--not", f"--remotes={remote or '*'}")
+    commits = checkout.git(*walk, stdin=request.encode())
+    # With -c, a merge lists only the files that differ from every parent.
+    diffs = ("diff-tree", "--stdin", "-r", "-c", "--root", *RAW)
+    fields = checkout.git.fields(*diffs, stdin=f"{commits}\n".encode()) if commits else []
+    leaks = _leaks(checkout, list(_versions(fields)))
+    advice = "Deleting it in a later commit is not enough: edit those commits with git rebase -i"
+    return _refusal("this push would publish a secret", leaks, advice)
+
+
+def _refusal(cause: str, leaks: list[str], advice: str) -> str | None:
+    if not leaks:
+        return None
+    more = [f"and {len(leaks) - LEAKS_SHOWN} more"] if leaks[LEAKS_SHOWN:] else []
+    return "\n  ".join([f"{cause}:", *leaks[:LEAKS_SHOWN], *more, advice, IF_HARMLESS])
+
+
+def _versions(fields: list[str]) -> Iterator[Version]:
+    """Reads git's raw diff, in which a record has one colon for each parent."""
+    commit = ""
+    stream = iter(fields)
+    for field in stream:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        parents = field.count(":")
+        *modes_and_blobs, letters = field.lstrip(":").split()
+        mode, *earlier, blob = modes_and_blobs[parents:]
+        old_path = path = next(stream)
+        if parents == 1 and letters.startswith("R"):
+            path = next(stream)
+        earlier = [each for each in earlier if each.strip("0")]
+        is_new = not earlier or names.is_secret_path(path) != names.is_secret_path(old_path)
+        if mode.startswith("100"):  # neither a symlink nor a submodule
+            yield Version(commit, path, blob, earlier, is_new)
+
+
+def _new_to_both(ours: list[Version], their_fields: list[str]) -> list[Version]:
+    """What a merge brings in from the other side is not this commit's addition."""
+    theirs = {version.path: version for version in _versions(their_fields)}
+    both = [version for version in ours if version.path in theirs]
+    for version in both:
+        version.earlier += theirs[version.path].earlier
+        version.is_new &= theirs[version.path].is_new
+    return both
+
+
+def _leaks(checkout: Checkout, versions: list[Version]) -> list[str]:
+    leaks = []
+    for version, content in _with_content(checkout, versions):
+        earlier = (blob.content for blob in _lazily(checkout, version.earlier))
+        found = [f":{line}: {kind}" for line, kind in scan.findings(content, earlier)]
+        if not found and version.is_new and _is_secret_file(version.path, content):
+            found = [": by its name, a file of secrets"]
+        if found and not globs.matches(config.load(checkout)["secrets.allow"], version.path):
+            path = version.path if version.path.isprintable() else ascii(version.path)
+            leaks += [f"{version.commit[:12]} {path}{each}".lstrip() for each in found]
+    return leaks
+
+
+def _is_secret_file(path: str, content: bytes) -> bool:
+    is_public = content.lstrip().startswith(b"-----BEGIN ") and b"PRIVATE" not in content
+    is_harmless = is_public or not content.strip() or scan.is_allowed(content)
+    return names.is_secret_path(path) and not is_harmless
+
+
+def _lazily(checkout: Checkout, blobs: list[str]) -> Iterator[objects.Object]:
+    yield from filter(None, objects.read(checkout, blobs))
+
+
+def _with_content(checkout: Checkout, versions: list[Version]) -> Iterator[tuple[Version, bytes]]:
+    """Reads in batches of bounded size. A blob past the limit is judged by its name alone."""
+    request = "".join(f"{version.blob}\n" for version in versions).encode()
+    query = ("cat-file", "--batch-check=%(objectsize)", "--buffer")
+    sizes = checkout.git(*query, stdin=request).split("\n") if versions else []
+    batches: list[list[Version]] = [[]]
+    total = 0
+    for version, size in zip(versions, sizes, strict=True):
+        if not size.isdecimal() or int(size) > MAX_SCANNED_BYTES:
+            yield version, b"(unread)"
+            continue
+        total += int(size)
+        if total > BYTES_PER_CALL:
+            batches.append([])
+            total = int(size)
+        batches[-1].append(version)
+    for batch in batches:
+        blobs = objects.read(checkout, [version.blob for version in batch])
+        for version, blob in zip(batch, blobs, strict=True):
+            yield version, blob.content if blob else b""

@@ -1,0 +1,179 @@
+"""The second net: records what each call changes, and tells the agent what it should not have."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from smithgit import files
+from smithgit.git import ignore
+from smithgit.git.checkout import Checkout, holding
+from smithgit.secrets import scan
+from smithgit.shell.effects import CHANGES
+from smithgit.undo import calls, snapshot
+from smithgit.undo.calls import Call, Outcome
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from smithgit.gate.calls import Judgement
+
+    Json = dict[str, Any]
+
+COMMAND_TOOLS = ("Bash", "Monitor")
+HOOK_DELAY_MS = 2000  # allowed for between a command's end and this hook's start
+
+
+def before(payload: Json, judgement: Judgement) -> str | None:
+    """Save what the call may change. A failure stops nothing, and is returned as a notice."""
+    try:
+        if judgement.opaque:
+            for checkout in _worktrees_of_command(_cwd(payload), judgement):
+                calls.begin_command(checkout, _call(payload))
+        else:
+            for checkout, paths in _unignored_by_worktree(judgement):
+                calls.begin_edit(checkout, _call(payload), paths)
+    except Exception as error:
+        from smithgit import crash
+
+        return f"No snapshot was taken, so this call cannot be undone: {crash.explain(error)}"
+    return None
+
+
+def after(payload: Json) -> str | None:
+    """Record what the call changed, and return what the agent has to be told."""
+    call, tool = _call(payload), payload["tool_name"]
+    failed_edit = payload["hook_event_name"] == "PostToolUseFailure" and tool not in COMMAND_TOOLS
+    lasting = tool == "Monitor" or bool(payload["tool_input"].get("run_in_background"))
+    notices = []
+    for clone in _clones(payload):
+        if failed_edit:  # often because the person has just changed the file
+            calls.abandon(clone, call)
+        else:
+            for outcome in calls.finish(clone, call, _started(payload), lasting):
+                notices += _notices(outcome)
+    return "\n".join(notices) or None
+
+
+def at_stop(checkout: Checkout, payload: Json) -> None:
+    from smithgit.undo import expiry
+
+    if not payload.get("background_tasks"):
+        calls.close_session(checkout, str(payload.get("session_id")))
+    expiry.sweep_if_due(checkout)
+
+
+def _notices(outcome: Outcome) -> list[str]:
+    if not (outcome.number or outcome.skipped):
+        return []
+    from smithgit.gate import paths
+
+    notices = []
+    if outcome.wiped:
+        notices.append(
+            f"This command wiped or deleted uncommitted work in {paths.listed(outcome.wiped)}."
+        )
+    if refusal := _refusal(outcome.checkout, outcome.written):
+        notices.append(refusal)
+    unsaved = {path: old.skipped for path, (old, _) in outcome.steps.items() if old.skipped}
+    if notices and len(unsaved) < len(outcome.steps):
+        notices.append(
+            "If that was not meant, tell the person, and take the command's changes back with: "
+            f"git smith undo {outcome.number}"
+        )
+    unsaved |= outcome.skipped
+    for reason in sorted(set(unsaved.values())):
+        names = paths.listed(sorted(path for path in unsaved if unsaved[path] == reason))
+        notices.append(f"The snapshot skipped {names} ({reason}), which undo cannot bring back.")
+    return notices
+
+
+def _refusal(checkout: Checkout, written: list[str]) -> str | None:
+    """What the gate would have said, had it seen these paths."""
+    from smithgit.config import ConfigError
+    from smithgit.gate import paths
+    from smithgit.workflow.standing import standing
+
+    # Git judges nothing inside a submodule, or below a folder that has become a symlink.
+    apart = {prefix for prefix in snapshot.repositories(checkout) if prefix}
+    apart |= {f"{path}/" for path in written if os.path.islink(f"{checkout.root}/{path}")}
+    prefixes = tuple(apart)
+    judged = [path for path in written if not path.startswith(prefixes)]
+    try:
+        refused = paths.closed(checkout, judged) if judged else []
+    except ConfigError as error:
+        return f"The config has to be repaired before anything else changes: {error}."
+    if not refused:
+        return None
+    now = standing(checkout)
+    return (
+        f"This command changed {paths.listed(refused)}, which may not change: {paths.cause(now)}. "
+        f"To keep the change, open the gate first. {paths.remedy(now)}."
+    )
+
+
+def _call(payload: Json) -> Call:
+    tool, tool_input = payload["tool_name"], payload["tool_input"]
+    # Under Codex, a patch sent through the shell is two calls with one id.
+    identity = f"{tool} {payload.get('agent_id')} {payload.get('tool_use_id') or tool_input}"
+    turn = payload.get("prompt_id") or payload.get("turn_id") or ""
+    label = _label(str(tool_input.get("command"))) if tool in COMMAND_TOOLS else ""
+    return Call(str(payload.get("session_id")), str(turn), identity, label)
+
+
+def _label(command: str) -> str:
+    """Enough to recognise a command by. Options, values and printed text may be passwords."""
+    words: list[str] = []
+    for word in command[:200].split()[:3]:
+        is_plain = all(char.isalnum() or char in "./_-" for char in word) and word[0] != "-"
+        if not is_plain or words[-1:] in (["echo"], ["printf"]) or scan.findings(word.encode()):
+            break
+        words.append(word)
+    return " ".join(words)
+
+
+def _started(payload: Json) -> int:
+    """The earliest time at which the call can have begun: the person may have kept it waiting."""
+    duration = payload.get("duration_ms")
+    if not isinstance(duration, int):
+        return 0
+    return time.time_ns() - (duration + HOOK_DELAY_MS) * 1_000_000
+
+
+def _worktrees_of_command(cwd: str, judgement: Judgement) -> list[Checkout]:
+    """Where it starts, and wherever else it is seen to write."""
+    written = {os.path.dirname(each.target) for each in judgement.effects if each.kind in CHANGES}
+    watched = (_watched(holding(folder)) for folder in (cwd, *written))
+    return list({checkout.root: checkout for checkout in watched if checkout}.values())
+
+
+def _unignored_by_worktree(judgement: Judgement) -> list[tuple[Checkout, list[str]]]:
+    found: dict[str, tuple[Checkout, list[str]]] = {}
+    for path in judgement.edited:
+        holder = holding(path)
+        checkout = _watched(holder)
+        if not holder or not checkout or files.is_within(path, checkout.common_dir):
+            continue
+        if not ignore.ignored(holder, [holder.relative(path)]):
+            found.setdefault(checkout.root, (checkout, []))[1].append(checkout.relative(path))
+    return list(found.values())
+
+
+def _clones(payload: Json) -> list[Checkout]:
+    """Where the call may have begun. A command can have changed directory since."""
+    tool_input, cwd = payload["tool_input"], _cwd(payload)
+    places = [cwd, os.environ.get("CLAUDE_PROJECT_DIR") or cwd]
+    if named := tool_input.get("file_path") or tool_input.get("notebook_path"):
+        places.append(os.path.join(cwd, os.path.expanduser(named)))
+    watched = (_watched(holding(os.path.realpath(place))) for place in dict.fromkeys(places))
+    return list({checkout.common_dir: checkout for checkout in watched if checkout}.values())
+
+
+def _watched(holder: Checkout | None) -> Checkout | None:
+    checkout = snapshot.keeper(holder)
+    return checkout if checkout and checkout.enforced else None
+
+
+def _cwd(payload: Json) -> str:
+    return os.path.realpath(payload.get("cwd") or ".")

@@ -1,0 +1,1 @@
+"""Records what an agent's calls change in a worktree, and takes it back."""

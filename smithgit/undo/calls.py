@@ -1,0 +1,194 @@
+"""The life of one tool call: a snapshot before it, and a journal entry after it."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout, holding
+from smithgit.undo import snapshot as snapshots
+from smithgit.undo import states
+from smithgit.undo import store as stores
+from smithgit.undo.states import State
+from smithgit.undo.store import COMMAND, EDIT, OTHER, Entry, Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from smithgit.undo.compare import Comparison
+    from smithgit.undo.snapshot import Snapshot
+    from smithgit.undo.store import Steps
+
+    class Begun(TypedDict):
+        root: str
+        label: str
+        since: int
+        snapshot: Snapshot
+        skipped: dict[str, str]
+
+
+class Call:
+    """``label`` says what the call is, and must hold no secret."""
+
+    def __init__(self, session: str, turn: str, identity: str, label: str) -> None:
+        self.name = f"{_session_prefix(session)}{_digest(identity)}"
+        self.turn = f"{session} {turn}"
+        self.label = label
+
+
+class Outcome:
+    """What a call turned out to have done in one worktree."""
+
+    def __init__(self, checkout: Checkout, skipped: dict[str, str]) -> None:
+        self.checkout = checkout
+        self.skipped = skipped  # the files newly left out of a snapshot for size, and why
+        self.number = 0
+        self.steps: Steps = {}
+        self.written: list[str] = []  # by a command, and not just put back as committed
+        self.wiped: list[str] = []  # they held uncommitted work
+
+
+def begin_edit(checkout: Checkout, call: Call, paths: list[str]) -> None:
+    with stores.of(checkout) as store:
+        _begin(checkout, store, call, snapshots.of_paths(checkout, store, paths), None)
+
+
+def begin_command(checkout: Checkout, call: Call) -> None:
+    with stores.of(checkout) as store:
+        previous = store.read("latest")
+        snapshot = snapshots.of_tree(checkout, store, previous)
+        store.write("latest", snapshot)
+        _begin(checkout, store, call, snapshot, previous)
+
+
+def finish(clone: Checkout, call: Call, started: int = 0, lasting: bool = False) -> list[Outcome]:
+    """Record what the call changed, in whichever worktrees of the clone it began.
+
+    ``started`` is the earliest time at which it can have run. A ``lasting`` call goes on in the
+    background, so its snapshot is kept.
+    """
+    outcomes = []
+    for store in _stores_with(clone, call):
+        with store:
+            if begun := store.read(call.name):
+                outcomes += _record(store, call, begun, started)
+                if not lasting:
+                    store.remove(call.name)
+    return outcomes
+
+
+def abandon(clone: Checkout, call: Call) -> None:
+    """Forget a call that is known to have changed nothing."""
+    for store in _stores_with(clone, call):
+        with store:
+            store.remove(call.name)
+
+
+def close_session(clone: Checkout, session: str) -> None:
+    """At the end of a turn, drop the calls that were refused, interrupted or left running."""
+    for store in stores.of_clone(clone):
+        if any(name.startswith(_session_prefix(session)) for name in store.names("calls")):
+            with store:
+                for name in store.names("calls"):
+                    if name.startswith(_session_prefix(session)):
+                        salvage(store, name)
+                        store.remove(name)
+
+
+def salvage(store: Store, name: str) -> None:
+    """Keep within reach the uncommitted work that changed under a call whose end nobody saw.
+
+    The person may have made those changes, so they are not put down to the agent.
+    """
+    begun = store.read(name)
+    if begun and (checkout := _checkout(begun)):
+        changed = _comparison(checkout, store, begun).saved_files()
+        _note_others(store, begun, changed)
+
+
+def _begin(
+    checkout: Checkout, store: Store, call: Call, snapshot: Snapshot, previous: Snapshot | None
+) -> None:
+    told = _oversized(previous) if previous else {}
+    begun: Begun = {
+        "root": checkout.root,
+        "label": call.label,
+        "since": store.last_number(),
+        "snapshot": snapshot,
+        "skipped": {path: why for path, why in _oversized(snapshot).items() if path not in told},
+    }
+    store.write(call.name, begun)
+
+
+def _record(store: Store, call: Call, begun: Begun, started: int) -> list[Outcome]:
+    if not (checkout := _checkout(begun)):
+        return []
+    outcome = Outcome(checkout, begun["skipped"])
+    comparison = _comparison(checkout, store, begun)
+    standings = begun["snapshot"]["repositories"]
+    if not standings:
+        if steps := comparison.saved_files():
+            store.append(Entry(EDIT, begun["label"], steps, call.turn))
+        return [outcome]
+    comparison.whole_tree(started)
+    _note_others(store, begun, comparison.other)
+    if comparison.own:
+        outcome.steps = comparison.own
+        outcome.number = store.append(Entry(COMMAND, begun["label"], comparison.own)).number
+        outcome.written = sorted(comparison.own.keys() - comparison.reverted)
+        dirty = {prefix + path for prefix, then in standings.items() for path in then["dirty"]}
+        outcome.wiped = _wiped(checkout, store, comparison, dirty)
+    return [outcome]
+
+
+def _note_others(store: Store, begun: Begun, steps: Steps) -> None:
+    if saved := {path: (old, new) for path, (old, new) in steps.items() if old.blob}:
+        store.append(Entry(OTHER, begun["label"], saved))
+
+
+def _wiped(checkout: Checkout, store: Store, comparison: Comparison, dirty: set[str]) -> list[str]:
+    """The paths whose uncommitted work is deleted, reverted or mostly overwritten, not moved."""
+    surviving = {new.blob for _, new in comparison.own.values() if new.blob}
+    wiped = []
+    for path in sorted(dirty & comparison.own.keys()):
+        old, new = comparison.own[path]
+        if not old.size or old.blob in surviving:
+            continue
+        if path in comparison.reverted or not new.size:
+            wiped.append(path)
+        elif old.blob and new.blob:
+            words = set((store.copy(old.blob) or b"").split())
+            left = words.intersection(states.content_of(f"{checkout.root}/{path}").split())
+            if len(left) < len(words) / 2:
+                wiped.append(path)
+    return wiped
+
+
+def _oversized(snapshot: Snapshot) -> dict[str, str]:
+    reasons = ((path, State(*packed).skipped) for path, packed in snapshot["files"].items())
+    return {path: why for path, why in reasons if why in (states.BIG, states.SURPLUS)}
+
+
+def _comparison(checkout: Checkout, store: Store, begun: Begun) -> Comparison:
+    from smithgit.undo.compare import Comparison
+
+    return Comparison(checkout, store, begun["snapshot"], begun["since"])
+
+
+def _checkout(begun: Begun) -> Checkout | None:
+    """The worktree in which a call began, unless it has been removed."""
+    checkout = holding(begun["root"])
+    return checkout if checkout and checkout.root == begun["root"] else None
+
+
+def _stores_with(clone: Checkout, call: Call) -> list[Store]:
+    return [each for each in stores.of_clone(clone) if os.path.exists(f"{each.folder}/{call.name}")]
+
+
+def _session_prefix(session: str) -> str:
+    return f"calls/{_digest(session)}-"
+
+
+def _digest(text: str) -> str:
+    """A client's ids are its own text, unfit for file names."""
+    return states.blob_id(ascii(text).encode())[:16]

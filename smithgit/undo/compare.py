@@ -1,0 +1,126 @@
+"""Compares a worktree with a snapshot, and tells a command's own changes from all others."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout
+from smithgit.undo import snapshot as snapshots
+from smithgit.undo import states
+from smithgit.undo.states import ABSENT, Reader, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.undo.snapshot import Snapshot, Standing
+    from smithgit.undo.store import Steps, Store
+
+
+class Comparison:
+    """``since`` is the journal's last number when the snapshot was taken."""
+
+    def __init__(self, checkout: Checkout, store: Store, snapshot: Snapshot, since: int) -> None:
+        self.own: Steps = {}
+        self.other: Steps = {}  # not the command's doing, but the only copy of what was there
+        self.reverted: set[str] = set()  # own paths that are now as committed
+        self._checkout = checkout
+        self._store = store
+        self._snapshot = snapshot
+        self._meanwhile = store.entries(after=since)
+        self._reader = Reader(checkout.root)
+
+    def saved_files(self) -> Steps:
+        """The changes to the files that the snapshot holds. Asks git nothing."""
+        saved = self._snapshot["files"].items()
+        steps = {path: self._step(path, State(*packed)) for path, packed in saved}
+        return {path: (old, new) for path, (old, new) in steps.items() if not old.same(new)}
+
+    def whole_tree(self, started: int) -> None:
+        """Sort every change. Nothing that was written before the time ``started`` is its own."""
+        present = snapshots.repositories(self._checkout)
+        changed = self.saved_files()
+        # Innermost first, so that each submodule takes its own paths.
+        for prefix, then in sorted(self._snapshot["repositories"].items(), reverse=True):
+            inside = [path for path in changed if path.startswith(prefix)]
+            saved = {path.removeprefix(prefix): changed.pop(path) for path in inside}
+            if prefix in present:
+                self._sort(present[prefix], prefix, then, saved)
+            else:
+                self.own |= {prefix + path: step for path, step in saved.items()}
+        if started > self._snapshot["time"]:
+            for path in [path for path in self.own if self._last_write(path) < started]:
+                self.other[path] = self.own.pop(path)
+
+    def _sort(self, repository: Checkout, prefix: str, then: Standing, saved: Steps) -> None:
+        from smithgit.undo.motion import Motion
+        from smithgit.undo.status import Status, is_under
+
+        now = Status(repository)
+        motion = Motion(repository, then, now)
+        was_dirty, is_dirty = set(then["dirty"]), set(now.dirty)
+
+        def is_gits(path: str) -> bool:
+            return path in motion.popped or (motion.operated and path not in now.unstaged)
+
+        for path, (old, new) in saved.items():
+            as_committed = path not in is_dirty and path not in motion.committed
+            if path not in was_dirty:
+                by_git = is_gits(path) or (as_committed and path in motion.moved)
+            elif as_committed:
+                by_git = path in motion.shelved or motion.operated
+            else:  # git carries uncommitted work along, but never wipes it
+                by_git = (is_gits(path) or path in motion.moved) and bool(new.size)
+            (self.other if by_git else self.own)[prefix + path] = old, new
+            if as_committed and path in was_dirty:
+                self.reverted.add(prefix + path)
+
+        fresh = {
+            path
+            for path in is_dirty | motion.committed
+            if prefix + path not in self._snapshot["files"]
+            and not (is_gits(path) or is_under(path, then["ignored"]))
+        }
+        at_start = self._committed(repository, then["head"], fresh, then["crlf"])
+        at_base = self._committed(repository, motion.base, fresh & motion.moved, then["crlf"])
+        for path in fresh:
+            old, new = self._step(prefix + path, at_start.get(path, ABSENT))
+            if path in motion.moved and not old.alike(new):
+                old = at_base.get(path, ABSENT)
+            if not old.alike(new):
+                # Git keeps no permissions but one, so a file that survives tells the others.
+                kept = State(new.mode, old.blob, old.stamp, old.skipped)
+                self.own[prefix + path] = (kept if kept.alike(old) else old), new
+
+    def _committed(
+        self, repository: Checkout, commit: str, paths: set[str], crlf_list: str
+    ) -> dict[str, State]:
+        """The states of files that were clean at this commit."""
+        from smithgit.undo import blobs, disguised
+
+        found = blobs.committed(repository, commit, paths)
+        if not found or not crlf_list:
+            return found
+        listed = os.fsdecode(self._store.copy(crlf_list) or b"").split("\0")
+        converted = {path: found[path] for path in listed if path in found}
+        for path, content in blobs.contents(repository.root, self._store, converted):
+            if content is not None:
+                raw = disguised.with_crlf(content)
+                found[path] = State(found[path].mode, states.blob_id(raw))
+                self._store.save_copy(found[path].blob, raw)
+        return found
+
+    def _step(self, path: str, old: State) -> tuple[State, State]:
+        new = self._reader.read(path, old, self._snapshot["time"])
+        for entry in self._meanwhile:  # what a parallel call or an undo has recorded is theirs
+            if path in entry.steps and entry.steps[path][0].alike(old):
+                old = entry.steps[path][1]
+        return old, new
+
+    def _last_write(self, path: str) -> int:
+        """Folders count too: a deletion, or the move of a folder, shows only there."""
+        root = self._checkout.root
+        times = [] if os.path.lexists(f"{root}/{path}") else [os.stat(root).st_ctime_ns]
+        while path:
+            if os.path.lexists(f"{root}/{path}"):
+                times.append(os.lstat(f"{root}/{path}").st_ctime_ns)
+            path = os.path.dirname(path)
+        return max(times)

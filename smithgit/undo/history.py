@@ -1,0 +1,88 @@
+"""Reads the journal as changes: what `git smith undo` lists and chooses from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from smithgit import files
+from smithgit.errors import Refusal, SmithError
+from smithgit.undo import calls
+from smithgit.undo.states import State
+from smithgit.undo.store import COMMAND, EDIT, OTHER, REDO, UNDO, Entry, Store
+
+SEE_THE_LIST = "see: git smith undo --list"
+
+
+@dataclass
+class Change:
+    """One command, one undo, or a turn's consecutive edits. Its id is its last entry's number."""
+
+    id: int
+    kind: str
+    label: str
+    group: str
+    time: float
+    steps: dict[str, tuple[State, State]]
+    standing: set[str] = field(default_factory=set)  # the paths that no undo has dealt with
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(path for path, (old, new) in self.steps.items() if not old.same(new))
+
+    def absorbs(self, entry: Entry) -> bool:
+        """Whether an edit continues this change, with nobody else's in between."""
+        shared = self.steps.keys() & entry.steps.keys()
+        return (
+            self.kind == entry.kind == EDIT
+            and self.group == entry.group
+            and all(self.steps[path][1].same(entry.steps[path][0]) for path in shared)
+        )
+
+
+def changes(store: Store) -> list[Change]:
+    """Newest first."""
+    for name in store.names("calls"):
+        calls.salvage(store, name)
+    found = sorted(_grouped(store.entries()), key=lambda change: -change.id)
+    dealt_with: dict[str, set[str]] = {}
+    for change in found:
+        change.standing = change.steps.keys() - dealt_with.get(str(change.id), set())
+        if change.kind in (UNDO, REDO):
+            dealt_with.setdefault(change.group, set()).update(change.standing)
+    return [change for change in found if change.paths]
+
+
+def choose(
+    listed: list[Change], wanted: int | None, within: list[str], redo: bool
+) -> tuple[Change, list[str]]:
+    """The change to take back, and which of its paths. ``within`` holds files and folders."""
+    if wanted is not None and not any(change.id == wanted for change in listed):
+        raise SmithError(f"this worktree has no change {wanted}", SEE_THE_LIST)
+    kinds = (UNDO,) if redo else (EDIT, COMMAND)
+    for change in listed:
+        paths = [path for path in change.paths if is_among(path, within)]
+        if wanted is None:
+            paths = [path for path in paths if path in change.standing and change.kind in kinds]
+        if paths and wanted in (None, change.id):
+            return change, paths
+    where = " for those paths" if within else ""
+    raise Refusal(f"nothing to {'redo' if redo else 'undo'}{where}", SEE_THE_LIST)
+
+
+def is_among(path: str, within: list[str]) -> bool:
+    return not within or any(not folder or files.is_within(path, folder) for folder in within)
+
+
+def _grouped(entries: list[Entry]) -> list[Change]:
+    found: list[Change] = []
+    last = None
+    for entry in entries:
+        if last and last.absorbs(entry):
+            last.id, last.time = entry.number, entry.time
+            for path, (old, new) in entry.steps.items():
+                last.steps[path] = last.steps.get(path, (old, new))[0], new
+            continue
+        change = Change(entry.number, entry.kind, entry.label, entry.group, entry.time, entry.steps)
+        found.append(change)
+        last = last if entry.kind == OTHER else change
+    return found

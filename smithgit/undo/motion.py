@@ -1,0 +1,62 @@
+"""What git itself did during a command: switches, merges, rebases, commits and stashes."""
+
+from __future__ import annotations
+
+from smithgit.git.checkout import Checkout
+from smithgit.undo import status
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from smithgit.undo.snapshot import Standing
+
+MAX_MOVES = 1000
+OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+class Motion:
+    """HEAD's way, split at ``base``: git brought it there, and the command committed the rest."""
+
+    def __init__(self, checkout: Checkout, then: Standing, now: status.Status) -> None:
+        self._git = checkout.git
+        moves = _moves_since(checkout, then["last_move"])
+        brought = [commit for commit, is_own in moves if not is_own]
+        # With no reflog, a commit cannot be told from a pull, and gets the benefit of the doubt.
+        self.base = brought[0] if brought else then["head"] if moves else now.head
+        self.moved = self._differing(then["head"], self.base)
+        self.committed = self._differing(self.base, now.head)
+        self.popped = self._stashed(set(then["stashes"]) - set(now.stashes))
+        self.operated = then["operation"] != now.operation
+        # Uncommitted work that left the worktree, but for a stash or a commit.
+        self.shelved = self._stashed(set(now.stashes) - set(then["stashes"]))
+        if brought:
+            own = "".join(f"{commit}\n" for commit, is_own in moves if is_own)
+            self.shelved |= self.moved & self._names("--stdin", "--root", stdin=own.encode())
+
+    def _differing(self, old: str, new: str) -> set[str]:
+        return set() if old == new else self._names(old or EMPTY_TREE, new or EMPTY_TREE)
+
+    def _stashed(self, stashes: set[str]) -> set[str]:
+        paths: set[str] = set()
+        for stash in stashes:
+            paths |= self._differing(f"{stash}^", stash)
+            if untracked := self._git.maybe("rev-parse", "--quiet", "--verify", f"{stash}^3"):
+                paths |= self._differing("", untracked)
+        return paths
+
+    def _names(self, *args: str, stdin: bytes = b"") -> set[str]:
+        query = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
+        return set(self._git.fields(*query, *args, "--", stdin=stdin))
+
+
+def _moves_since(checkout: Checkout, last_move: list[str]) -> list[tuple[str, bool]]:
+    """Each commit that HEAD has visited, newest first, and whether `git commit` made it."""
+    if status.reflog(checkout, 1) == last_move:
+        return []
+    moves = []
+    for line in status.reflog(checkout, MAX_MOVES):
+        if line in last_move:
+            break
+        commit, _, reason = line.split(" ", 2)
+        moves.append((commit, reason.startswith(OWN_COMMITS)))
+    return moves

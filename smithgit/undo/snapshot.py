@@ -1,0 +1,101 @@
+"""A worktree at one moment: HEAD's id, and raw copies of only the files that differ from it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from smithgit.git.checkout import Checkout, holding
+from smithgit.undo import states
+from smithgit.undo.states import Reader, State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from smithgit.undo.states import Packed, Stamp
+    from smithgit.undo.store import Store
+
+    class Standing(TypedDict):
+        """Git's side of one repository. Its paths are relative to that repository."""
+
+        head: str
+        last_move: list[str]
+        stashes: list[str]
+        operation: list[Stamp]
+        dirty: list[str]
+        ignored: set[str]
+        crlf: str  # the copy that lists the files which are their blob with CRLF line ends
+
+    class Snapshot(TypedDict):
+        time: int
+        files: dict[str, Packed]
+        repositories: dict[str, Standing]  # by prefix: "" and each submodule's "path/"
+
+
+def of_paths(checkout: Checkout, store: Store, paths: list[str]) -> Snapshot:
+    """The files that an edit names. The rest of the tree costs nothing."""
+    started = time.time_ns()
+    reader = Reader(checkout.root, store.save_copy)
+    saved = {path: reader.read(path).packed() for path in paths}
+    return {"time": started, "files": saved, "repositories": {}}
+
+
+def of_tree(checkout: Checkout, store: Store, previous: Snapshot | None) -> Snapshot:
+    from smithgit.undo import disguised, status
+
+    known, known_at = (previous["files"], previous["time"]) if previous else ({}, 0)
+    snapshot: Snapshot = {"time": time.time_ns(), "files": {}, "repositories": {}}
+    uncommitted, converted = [], []
+    for prefix, repository in repositories(checkout).items():
+        now = status.Status(repository)
+        raw, crlf = disguised.find(repository)
+        crlf_list = states.blob_id(crlf) if crlf else ""
+        if crlf:
+            store.save_copy(crlf_list, crlf)
+        snapshot["repositories"][prefix] = {
+            "head": now.head,
+            "last_move": status.reflog(repository, 1),
+            "stashes": now.stashes,
+            "operation": now.operation,
+            "dirty": now.dirty,
+            "ignored": now.ignored,
+            "crlf": crlf_list,
+        }
+        uncommitted += [prefix + path for path in now.dirty]
+        converted += [prefix + path for path in raw]
+    reader = Reader(checkout.root, store.save_copy)
+    for path in dict.fromkeys(uncommitted + converted):  # in order of need, should limits bite
+        snapshot["files"][path] = reader.read(path, State(*known.get(path, ())), known_at).packed()
+    return snapshot
+
+
+def copies(snapshot: Snapshot) -> set[str]:
+    """The copies that a snapshot relies on."""
+    lists = {standing["crlf"] for standing in snapshot["repositories"].values()}
+    return lists | {State(*packed).blob for packed in snapshot["files"].values()}
+
+
+def repositories(checkout: Checkout) -> dict[str, Checkout]:
+    """The worktree and its checked-out submodules, at any depth, by path prefix."""
+    found = {"": checkout}
+    if not os.path.isfile(f"{checkout.root}/.gitmodules"):
+        return found
+    query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for setting in (checkout.git.maybe(*query) or "").split("\0"):
+        path = setting.partition("\n")[2].rstrip("/")
+        full = f"{checkout.root}/{path}"
+        inner = holding(full) if path and os.path.realpath(full) == full else None
+        if inner and inner.root == full:
+            found |= {f"{path}/{prefix}": each for prefix, each in repositories(inner).items()}
+    return found
+
+
+def keeper(checkout: Checkout | None) -> Checkout | None:
+    """The worktree whose store covers this one: itself, or for a submodule, its superproject."""
+    outer = checkout
+    while outer and not outer.initialised:
+        outer = holding(os.path.dirname(outer.root)) if outer.root != "/" else None
+    if not checkout or not outer or outer is checkout:
+        return outer
+    return outer if f"{outer.relative(checkout.root)}/" in repositories(outer) else None

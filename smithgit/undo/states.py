@@ -1,0 +1,155 @@
+"""What a path holds at one moment, and how to find that out from the disk."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from smithgit import files
+from smithgit.secrets import names, scan
+
+try:
+    from _sha1 import sha1  # type: ignore[import-not-found]  # hashlib would load OpenSSL
+except ImportError:
+    from hashlib import sha1
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Stamp = tuple[int, ...]
+    Packed = tuple[int, str, Stamp, str]
+
+MAX_FILE_BYTES = 10 << 20
+MAX_SNAPSHOT_BYTES = 256 << 20
+MAX_SNAPSHOT_FILES = 10_000
+COARSEST_CLOCK_NS = 2_000_000_000
+
+# Why a file has no copy. Each completes "it was not saved: ...".
+BIG = f"over {MAX_FILE_BYTES >> 20} MiB"
+SECRET = "holds a secret"
+SURPLUS = "the snapshot was full"
+UNREADABLE = "unreadable"
+
+
+class State:
+    """A file or symlink, or with no mode, the lack of one.
+
+    ``blob`` is the id that git would give its raw bytes, so a committed file needs no copy.
+    A file that was ``skipped`` has no id, and is recognised by its ``stamp``.
+    """
+
+    __slots__ = ("blob", "mode", "skipped", "stamp")
+
+    def __init__(self, mode: int = 0, blob: str = "", stamp: Stamp = (), skipped: str = "") -> None:
+        self.mode = mode
+        self.blob = blob
+        self.stamp = stamp
+        self.skipped = skipped
+
+    @property
+    def size(self) -> int:
+        """The size of a file that was seen on disk."""
+        return self.stamp[0] if self.stamp else 0
+
+    def packed(self) -> Packed:
+        return self.mode, self.blob, self.stamp, self.skipped
+
+    def same(self, other: State) -> bool:
+        return self.mode == other.mode and self.alike(other)
+
+    def alike(self, other: State) -> bool:
+        """The same, but for those permission bits that git does not track."""
+        if stat.S_IFMT(self.mode) != stat.S_IFMT(other.mode):
+            return False
+        if stat.S_ISREG(self.mode) and (self.mode ^ other.mode) & stat.S_IXUSR:
+            return False
+        return self.blob == other.blob if self.blob and other.blob else self.stamp == other.stamp
+
+
+ABSENT = State()
+
+
+class Reader:
+    """Reads states below a root, within one snapshot's limits. ``save`` keeps a copy of each."""
+
+    def __init__(self, root: str, save: Callable[[str, bytes], None] | None = None) -> None:
+        self.root = root
+        self.save = save
+        self.max_file_bytes: float = MAX_FILE_BYTES
+        self.bytes_left: float = MAX_SNAPSHOT_BYTES
+        self.files_left: float = MAX_SNAPSHOT_FILES
+        self._real_folders: dict[str, bool] = {}
+
+    def unlimited(self) -> Reader:
+        self.max_file_bytes = self.bytes_left = self.files_left = float("inf")
+        return self
+
+    def read(self, path: str, known: State = ABSENT, known_at: int = 0) -> State:
+        """The path's state. One that was ``known`` at an earlier time may spare the reading."""
+        full = f"{self.root}/{path}"
+        try:
+            info = os.lstat(full)
+        except OSError:
+            return ABSENT
+        mode, stamp = info.st_mode, stamp_of(info)
+        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) or not self._is_direct(full):
+            return ABSENT
+        if skipped := self._admit(path, info.st_size):
+            return State(mode, "", stamp, skipped)
+        if known.blob and known.stamp == stamp and is_settled(info, known_at):
+            return known
+        try:
+            content = content_of(full)
+        except OSError:
+            return State(mode, "", stamp, UNREADABLE)
+        if self.save and scan.findings(content):
+            return State(mode, "", stamp, SECRET)
+        blob = blob_id(content)
+        if self.save:
+            self.save(blob, content)
+        return State(mode, blob, stamp)
+
+    def _admit(self, path: str, size: int) -> str:
+        """Count the file against the limits, or say why it is left out."""
+        if size and names.is_secret_path(path):
+            return SECRET
+        if size > self.max_file_bytes:
+            return BIG
+        if size > self.bytes_left or not self.files_left:
+            return SURPLUS
+        self.bytes_left -= size
+        self.files_left -= 1
+        return ""
+
+    def _is_direct(self, full: str) -> bool:
+        """Like git, take nothing that lies beyond a symlink for part of the worktree."""
+        folder = os.path.dirname(full)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder) == folder
+        return self._real_folders[folder]
+
+
+def content_of(full: str) -> bytes:
+    """A file's bytes, or a symlink's target."""
+    return os.fsencode(os.readlink(full)) if os.path.islink(full) else files.read(full) or b""
+
+
+def blob_id(content: bytes) -> str:
+    return str(sha1(b"blob %d\0%s" % (len(content), content)).hexdigest())
+
+
+def stamp_of(info: os.stat_result) -> Stamp:
+    return info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino
+
+
+def stamp_at(full: str) -> Stamp:
+    try:
+        return stamp_of(os.lstat(full))
+    except OSError:
+        return ()
+
+
+def is_settled(info: os.stat_result, seen_at: int) -> bool:
+    """Whether any write since ``seen_at`` would show. One in the same clock tick would not."""
+    return info.st_ctime_ns < seen_at - COARSEST_CLOCK_NS

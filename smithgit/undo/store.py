@@ -1,0 +1,128 @@
+"""One worktree's private store. It lies outside git's objects and refs, so no push can send it.
+
+smith/undo/WORKTREE/
+    copies/ID     raw bytes, by blob id
+    calls/KEY     what a call in flight started from
+    journal/N     what a call or an undo changed
+    latest        the last snapshot, which spares the next one its reading
+"""
+
+from __future__ import annotations
+
+import fcntl
+import marshal
+import os
+import time
+
+from smithgit import files
+from smithgit.git.checkout import Checkout
+from smithgit.undo.states import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Steps = dict[str, tuple[State, State]]  # each path's state before and after
+
+FORMAT = 1
+PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
+
+# Kinds of entry. OTHER is what changed around a call but is not known to be the agent's doing.
+EDIT, COMMAND, OTHER, UNDO, REDO = "edit", "command", "other", "undo", "redo"
+
+
+class Entry:
+    """A line of the journal. ``group`` is an edit's turn, or the number that an undo takes back."""
+
+    __slots__ = ("group", "kind", "label", "number", "steps", "time")
+
+    def __init__(self, kind: str, label: str, steps: Steps, group: str = "") -> None:
+        self.kind = kind
+        self.label = label
+        self.steps = steps
+        self.group = group
+        self.number = 0
+        self.time = time.time()
+
+
+class Store:
+    """Use it in a ``with`` block, which holds its lock. The system frees a dead holder's."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def __enter__(self) -> Store:
+        for folder in (os.path.dirname(self.folder), self.folder):
+            os.makedirs(folder, PRIVATE_FOLDER, exist_ok=True)
+        # Importing filelock would cost an edit more than the whole hook does.
+        self._lock = os.open(f"{self.folder}/lock", os.O_RDWR | os.O_CREAT, PRIVATE_FILE)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._lock)
+
+    def save_copy(self, blob: str, content: bytes) -> None:
+        if not os.path.exists(f"{self.folder}/copies/{blob}"):
+            files.replace(f"{self.folder}/copies/{blob}", content, PRIVATE_FILE)
+
+    def copy(self, blob: str) -> bytes | None:
+        return files.read(f"{self.folder}/copies/{blob}")
+
+    def write(self, name: str, value: Any) -> None:
+        files.replace(f"{self.folder}/{name}", marshal.dumps((FORMAT, value)), PRIVATE_FILE)
+
+    def read(self, name: str) -> Any:
+        """The value, or None where it is missing, cut short or in another format."""
+        try:
+            version, value = marshal.loads(files.read(f"{self.folder}/{name}") or b"")
+        except (EOFError, TypeError, ValueError):
+            return None
+        return value if version == FORMAT else None
+
+    def remove(self, name: str) -> None:
+        os.unlink(f"{self.folder}/{name}")
+
+    def names(self, section: str) -> list[str]:
+        return [f"{section}/{name}" for name in _listing(f"{self.folder}/{section}")]
+
+    def numbers(self) -> list[int]:
+        return sorted(int(name) for name in _listing(f"{self.folder}/journal") if name.isdecimal())
+
+    def last_number(self) -> int:
+        return max(self.numbers(), default=0)
+
+    def append(self, entry: Entry) -> Entry:
+        entry.number = self.last_number() + 1
+        steps = {path: (old.packed(), new.packed()) for path, (old, new) in entry.steps.items()}
+        fields = (entry.kind, entry.label, steps, entry.group, entry.time)
+        self.write(f"journal/{entry.number}", fields)
+        return entry
+
+    def entries(self, after: int = 0) -> list[Entry]:
+        """The journal, oldest first."""
+        found = []
+        for number in self.numbers():
+            if number > after and (fields := self.read(f"journal/{number}")):
+                kind, label, packed, group, written = fields
+                steps = {path: (State(*old), State(*new)) for path, (old, new) in packed.items()}
+                entry = Entry(kind, label, steps, group)
+                entry.number, entry.time = number, written
+                found.append(entry)
+        return found
+
+
+def of(checkout: Checkout) -> Store:
+    linked = checkout.git_dir != checkout.common_dir
+    name = f"linked-{os.path.basename(checkout.git_dir)}" if linked else "main"
+    return Store(f"{checkout.local_dir}/undo/{name}")
+
+
+def of_clone(checkout: Checkout) -> list[Store]:
+    """The stores of all the clone's worktrees, removed ones included."""
+    top = f"{checkout.local_dir}/undo"
+    return [Store(f"{top}/{name}") for name in _listing(top) if not name.startswith(".")]
+
+
+def _listing(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []

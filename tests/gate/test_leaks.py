@@ -1,0 +1,104 @@
+"""Secrets at real commits and pushes."""
+
+import pytest
+
+from tests.support import NO_HOOKS, Repo, begin, need
+
+TOKEN = "ghp_" + "k3Yq" * 9
+LEAK = {"src/conf.py": f"# settings\ntoken = '{TOKEN}'\n"}
+
+
+@pytest.fixture
+def repo(repo):
+    begin(repo.path, "fix")
+    return repo
+
+
+@pytest.fixture
+def origin(repo, tmp_path):
+    remote = Repo.create(tmp_path / "origin", "--bare")
+    repo.git("remote", "add", "origin", remote.path)
+    return remote
+
+
+def test_a_staged_secret_stops_the_commit_and_is_not_shown(repo):
+    done = repo.try_commit(LEAK | {"prod.env": "A=1\n", "a.bin": b"\0\xff " + TOKEN.encode()})
+    assert done.status == 1 and TOKEN not in done.out + done.err
+    assert "src/conf.py:2: a GitHub token" in done.err and "a.bin:1" in done.err
+    assert "prod.env: by its name" in done.err
+
+
+def test_it_is_the_commits_own_index_that_counts(repo):
+    repo.write({"src/app.py": TOKEN})
+    assert repo.try_commit({"other": "x"}).status == 0
+    assert "src/app.py:1" in repo.try_commit({}, "--all").err
+
+
+def test_stand_ins_and_allowed_secrets_pass(repo):
+    harmless = {
+        ".env.example": "A=\n",
+        "server.pem": "-----BEGIN CERTIFICATE-----\n",
+        "marked.py": f"{TOKEN} # smith:allow-secret",
+        ".envrc": "# smith:allow-secret\nuse nix\n",
+        "fixtures/debug.keystore": b"\0" + TOKEN.encode(),
+        ".smith/config.yaml": "secrets: {allow: [fixtures/]}",
+    }
+    repo.try_commit(harmless).check()
+
+
+def test_only_additions_count(repo):
+    repo.commit(LEAK | {"prod.env": "A=1\n"})
+    repo.try_commit({"src/conf.py": "\n" + LEAK["src/conf.py"], "prod.env": "A=2\n"}).check()
+    repo.git("mv", "src/conf.py", "moved.py")
+    repo.try_commit({}).check()
+    repo.git("mv", "src/app.py", "id_rsa")
+    assert "id_rsa: by its name" in repo.try_commit({}).err
+
+
+def test_a_merge_answers_only_for_what_neither_side_has(repo):
+    repo.git("switch", "--quiet", "main")
+    repo.commit(LEAK | {"prod.env": "A=1\n"})
+    repo.git("switch", "--quiet", "fix")
+    repo.git("merge", "--no-ff", "--no-commit", "main")
+    done = repo.try_commit({"resolved": TOKEN})
+    assert "resolved:1" in done.err and "conf.py" not in done.err and "prod.env" not in done.err
+
+
+def test_a_push_is_stopped_by_any_commit_that_the_remote_lacks(repo, origin):
+    repo.git("push", "origin", "main")
+    leaking = repo.commit(LEAK)
+    repo.commit({"src/conf.py": "removed\n"})
+    done = repo.run("git", "push", "origin", "main:other", "fix")
+    assert done.status == 1 and f"{leaking[:12]} src/conf.py:2" in done.err
+    assert TOKEN not in done.err and origin.git("branch", "--list", "fix") == ""
+
+
+def test_what_the_remote_has_and_deletions_pass(repo, origin):
+    repo.commit(LEAK)
+    repo.git(*NO_HOOKS, "push", "origin", "fix")
+    repo.commit({"more": "x"})
+    repo.git("push", origin.path, "fix")
+    repo.git("push", "origin", "fix:copy")
+    repo.git("push", "origin", ":copy")
+
+
+def test_a_secret_added_in_a_merge_stops_the_push(repo, origin):
+    repo.git("switch", "--quiet", "main")
+    repo.commit({"theirs": "x"})
+    repo.git("switch", "--quiet", "fix")
+    repo.git("merge", "--no-ff", "--no-commit", "main")
+    repo.commit(LEAK)
+    assert "src/conf.py:2" in repo.run("git", "push", "origin", "fix").err
+
+
+@pytest.mark.parametrize("first_push", [True, False])
+def test_a_push_under_pre_commit(repo, origin, first_push):
+    hook = "{id: push, name: push, entry: git-smith-hook pre-push, language: system, "
+    hook += "always_run: true, pass_filenames: false}"
+    repo.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]"})
+    repo.run(need("pre-commit"), "install", "--overwrite", "-t", "pre-push").check()
+    if not first_push:
+        repo.git("push", "origin", "fix")
+    repo.commit(LEAK)
+    done = repo.run("git", "push", "origin", "fix")
+    assert done.status == 1 and "src/conf.py:2" in done.out + done.err

@@ -1,0 +1,91 @@
+"""Tokens are put together at run time, so that this file holds none."""
+
+import random
+import string
+
+import pytest
+
+from smithgit.secrets import scan
+
+
+def noise(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+def header(kind):
+    return f"-----BEGIN {kind}PRIVATE" + " KEY-----"
+
+
+UPPER, HEX = string.ascii_uppercase + "234567", "0123456789abcdef"
+GITHUB = "ghp_" + noise(36)
+SECRETS = [
+    header("RSA ") + "\n" + noise(64),
+    header("OPENSSH ") + "\r\n    " + noise(70),
+    header("") + "\\n" + noise(64),
+    header("RSA ") + f"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n{noise(64)}",
+    "AGE-SECRET-KEY-1" + noise(58, UPPER),
+    "sk-ant-api03-" + noise(95),
+    "AKIA" + noise(16, UPPER),
+    "aws_secret_access_key = " + noise(40),
+    f"AccountKey={noise(86)}==",
+    "dop_v1_" + noise(64, HEX),
+    GITHUB,
+    f"github_pat_{noise(22)}_{noise(59)}",
+    "glpat-" + noise(20),
+    "AIza" + noise(35),
+    "GOCSPX-" + noise(28),
+    "hf_" + noise(34, string.ascii_letters),
+    "npm_" + noise(36),
+    "sk-proj-" + noise(120),
+    f"sk-{noise(20)}T3BlbkFJ{noise(20)}",
+    "pypi-AgE" + noise(150),
+    f"SG.{noise(22)}.{noise(43)}",
+    "shpat_" + noise(32, HEX),
+    "xoxb-1234567890-1234567890123-" + noise(24),
+    f"https://hooks.slack.com/services/T{noise(8, UPPER)}/B{noise(10, UPPER)}/{noise(24)}",
+    "sk_live_" + noise(24),
+    "hvs." + noise(95),
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=range(len(SECRETS)))
+def test_each_format_is_found_on_its_line(secret):
+    [(line, _)] = scan.findings(f'first\r\n\nkey = "{secret}"\n'.encode())
+    assert line == 3
+
+
+def test_every_format_has_a_case():
+    found = {kind for secret in SECRETS for _, kind in scan.findings(secret.encode())}
+    assert found == {kind for kind, _, _ in scan.FORMATS}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "AKIA" + "IOSFODNN7EXAMPLE",
+        "ghp_" + "x" * 36,
+        "sk_test_" + noise(24),
+        f'if line == "{header("RSA ")}":\n    return True',
+        header("") + "\n...\n",
+        "-----BEGIN PUBLIC KEY-----\n" + noise(64),
+        "data:Zm9vAKIA" + noise(16, UPPER),
+        "npm_config_registry hf_hub_download risk-ant-colony",
+        f"{GITHUB}  # {scan.ALLOW}",
+        f"# gitleaks:allow\n{SECRETS[0]}",
+    ],
+    ids=range(10),
+)
+def test_what_only_looks_like_a_secret(text):
+    assert scan.findings(text.encode()) == []
+
+
+def test_a_secret_that_an_earlier_version_holds_is_not_new():
+    content = f"{GITHUB}\n{SECRETS[0]}".encode()
+    earlier = SECRETS[0].replace("\n", "\r\n").encode()
+    assert scan.findings(content, [earlier]) == [(1, "a GitHub token")]
+
+
+def test_a_megabyte_of_near_misses():
+    pieces = [secret[: len(secret) // 3] + " " for secret in SECRETS] + [header("") + " A: " * 99]
+    text = "?".join(random.Random(1).choices(pieces, k=25_000)) + "\n" + "npm_" + noise(36)
+    assert scan.findings(text.encode())[-1] == (text.count("\n") + 1, "an npm token")
