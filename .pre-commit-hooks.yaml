@@ -16,7 +16,7 @@
   description: Name the workflow in the commit message.
   entry: git-smith-hook prepare-commit-msg
   language: python
-  stages: [prepare-commit-msg]
+  stages: [prepare-commit-msg, commit-msg]
   always_run: true
   minimum_pre_commit_version: "3.2.0"
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from smithgit import config, lock
 from smithgit.cli import ui
+from smithgit.cli.next import TasksSize
 from smithgit.git.checkout import current
 from smithgit.setup import clone
 from smithgit.steps import start
@@ -34,11 +35,17 @@ def new(
     into: Annotated[
         str | None, Option(metavar="BRANCH", help="Where it will be merged. Default: the trunk.")
     ] = None,
+    child: Annotated[
+        str | None, Option(metavar="ID", help="Start this child of the current epic.")
+    ] = None,
+    tasks_size: TasksSize = None,
     as_json: ui.Json = False,
 ) -> None:
     """Start a workflow on a new branch, carrying uncommitted changes along."""
     source = current()
-    request = start.Request(title, kind, name, quick, here, worktree, start_at, into)
+    request = start.Request(
+        title, kind, name, quick, here, worktree, start_at, into, child, tasks_size
+    )
     with lock.exclusive(source):
         plan = start.plan(source, request)
         if not source.initialised:

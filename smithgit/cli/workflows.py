@@ -1,4 +1,4 @@
-"""The commands that show workflows, approve their artifacts and close them."""
+"""The commands that show workflows and close them."""
 
 from __future__ import annotations
 
@@ -60,17 +60,6 @@ def list_(as_json: ui.Json = False) -> None:
     _report(errors)
     if not (workflows or errors or as_json):
         ui.note(f"No workflows. Start one with: {survey.START}")
-
-
-def approve(as_json: ui.Json = False) -> None:
-    """Accept the committed spec, plan or task list, and move on to the next phase."""
-    from smithgit.steps import approve as approval
-
-    stages, workflow = approval.approve(_configured())
-    progress = workflow.progress
-    text = f"Approved the {' and the '.join(stages)}. The phase is now {progress.phase}."
-    ui.result(as_json, _facts(workflow) | {"approved": stages}, text)
-    ui.note(f"Next, run: {progress.command}")
 
 
 def cancel(

@@ -11,7 +11,14 @@ from smithgit.git import ignore
 from smithgit.git.checkout import Checkout, holding
 from smithgit.workflow.standing import Standing, standing
 
-HOOK_NAMES = ("pre-commit", "prepare-commit-msg", "post-commit", "post-merge", "pre-push")
+HOOK_NAMES = (
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "post-merge",
+    "pre-push",
+)
 NAMES_SHOWN = 3
 
 

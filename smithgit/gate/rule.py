@@ -24,12 +24,12 @@ def allows(path: str, phase: str | None, spec_dir: str | None, exempt: Globs) ->
     """Judges a path that is relative to its worktree. No phase means no active workflow."""
     return (
         phase in OPEN_PHASES
-        or _is_own(path)
+        or is_own(path)
         or bool(phase and spec_dir and is_within(path, spec_dir))
         or matches(exempt, path)
     )
 
 
-def _is_own(path: str) -> bool:
+def is_own(path: str) -> bool:
     holds_specs = is_within(path, SPECS.rstrip("/")) or SPECS.startswith(path)
     return path in OWN_FILES or (path.partition("/")[0] in OWN_FOLDERS and not holds_specs)

@@ -1,4 +1,4 @@
-"""Finds where git looks for this worktree's hooks, and wires the five that smithgit needs."""
+"""Finds where git looks for this worktree's hooks, and wires those that smithgit needs."""
 
 import hashlib
 import os
@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smithgit import files
+from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.setup import edits, hook_file
 from smithgit.setup.edits import Edit
-
-EVENTS = ("pre-commit", "prepare-commit-msg", "post-commit", "post-merge", "pre-push")
 
 
 def folder(checkout: Checkout) -> Path:
@@ -33,7 +32,7 @@ def wiring(checkout: Checkout) -> Iterator[Edit]:
     for place, husky in _places(checkout).items():
         if _is_shared(checkout, place):
             yield from edits.writing(_claim(checkout, place), b"")
-        for event in EVENTS:
+        for event in HOOK_NAMES:
             yield from hook_file.wiring(hook_file.entry(place, event), event, husky=husky)
 
 
@@ -45,7 +44,7 @@ def unwiring(checkout: Checkout) -> Iterator[Edit]:
             yield from edits.deleting(claim, place)
             if set(claim.parent.glob("*")) != {claim}:
                 continue
-        for event in EVENTS:
+        for event in HOOK_NAMES:
             for suffix in ("", *hook_file.DISPLACED):
                 path = place / (event + suffix)
                 if not hook_file.BLOCK.search(edits.in_index(checkout, path) or b""):
@@ -60,7 +59,7 @@ def copying(source: Checkout, new: Checkout) -> Iterator[Edit]:
     if husky_scripts(theirs):
         wanted = [*theirs.glob("*")]
     else:
-        wanted = [path for event in EVENTS for path in theirs.glob(f"{event}*")]
+        wanted = [path for event in HOOK_NAMES for path in theirs.glob(f"{event}*")]
     for path in wanted:
         if path.is_file() and not os.path.lexists(ours / path.name):
             if path.name.endswith(".before-smith") and os.path.lexists(ours / path.stem):

@@ -2,30 +2,49 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
+from smithgit.steps import amendments
 from smithgit.workflow import folders, markers, phases, survey
+from smithgit.workflow.artifacts.model import Stage
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
 
-def approve(checkout: Checkout) -> tuple[list[str], Workflow]:
-    """Approve the phase's artifact. Returns the stages approved, and the workflow after that."""
+class Approval(NamedTuple):
+    stages: list[Stage]
+    diff: str  # of an amendment
+    outdated: list[str]  # the tasks that were done against the old text
+    workflow: Workflow  # as the approval leaves it
+
+
+def approve(checkout: Checkout, dry_run: bool = False) -> Approval:
     workflow = survey.active(checkout)
     marker, folder, tip = workflow.marker, workflow.folder, workflow.tip
     stages = _awaiting(checkout, workflow)
     assert tip
-    given = {stage: {"fingerprint": folder.fingerprints[stage], "commit": tip} for stage in stages}
+    given = {
+        str(each): {"fingerprint": folder.fingerprints[each], "commit": tip} for each in stages
+    }
+    outdated = amendments.outdated(checkout, workflow, stages)
+    ticked = [task.id for task in folder.tasks if task.done]
 
-    def add_approvals(latest: Marker) -> Marker:
-        return latest._replace(approvals=latest.approvals | given)
+    def approved(latest: Marker) -> Marker:
+        marked = [task for task in ticked if task in outdated or task in latest.outdated]
+        return latest._replace(approvals=latest.approvals | given, outdated=marked)
 
-    reason = f"Approve {', '.join(stages)}"
-    updated = markers.update(checkout, marker.branch, reason, add_approvals, keep=[tip])
-    return stages, workflow._replace(marker=updated)
+    if dry_run:
+        marker = approved(marker)
+    else:
+        reason = f"Approve {', '.join(stages)}"
+        marker = markers.update(checkout, marker.branch, reason, approved, keep=[tip])
+    diff = amendments.diff(checkout, workflow, stages)
+    return Approval(stages, diff, outdated, workflow._replace(marker=marker))
 
 
-def _awaiting(checkout: Checkout, workflow: Workflow) -> list[str]:
+def _awaiting(checkout: Checkout, workflow: Workflow) -> list[Stage]:
     """The current stage. One approval of an amendment also covers the other amended artifacts."""
     marker, folder, progress = workflow.marker, workflow.folder, workflow.progress
     if progress.waits_for not in ("approval", "amendment"):
@@ -38,7 +57,7 @@ def _awaiting(checkout: Checkout, workflow: Workflow) -> list[str]:
         or (
             stage in marker.approvals
             and marker.approvals[stage]["fingerprint"] != fingerprint
-            and not phases.errors(folder, stage)
+            and not folder.errors(stage)
         )
     ]
     # The operator has read the file on disk, so that has to be the text which is approved.

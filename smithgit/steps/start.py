@@ -14,7 +14,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.steps import texts
+from smithgit.steps import epics, texts
 from smithgit.workflow import SPECS, janitor, markers, merges, names, survey, worktrees
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -33,6 +33,8 @@ class Request(NamedTuple):
     worktree: bool = False
     start: str | None = None
     into: str | None = None
+    child: str | None = None
+    tasks_size: str | None = None
 
 
 class Plan(NamedTuple):
@@ -56,6 +58,10 @@ def plan(checkout: Checkout, request: Request) -> Plan:
         raise SmithError(f"a {operation} is in progress", "conclude it first, or add --worktree")
     branches = Branches(checkout)
     current = survey.on_branch(branches, checkout.branch())
+    if request.child:
+        epics.require_ready(checkout, current, request.child)
+        # A child is merged on its own, so it starts from the epic's target and its merged siblings.
+        request = request._replace(into=current and current.marker.target)
     target = _target(branches, request, current)
 
     if request.here:
@@ -72,6 +78,9 @@ def plan(checkout: Checkout, request: Request) -> Plan:
     marker = Marker(
         markers.new_id(), branch, title, request.kind, target, spec_dir, markers.now(), base
     )._replace(tip=tip if tip != base else None, quick=request.quick)
+    marker = marker._replace(tasks_size=request.tasks_size, child=request.child)
+    if current and (request.child or (current.marker.kind, request.kind) == ("debug", "bugfix")):
+        marker = marker._replace(parent=current.marker.id)
     return Plan(marker, not request.here, worktree, replaces)
 
 
@@ -164,15 +173,12 @@ def _start_point(
             return start
         raise SmithError(f"{request.start!r} names no commit", "fetch it, or correct --from")
     if request.into:
-        return branches.targets(target)[0]  # from HEAD, the merge would bring the trunk along
+        return branches.latest(target)  # from HEAD, the merge would bring the trunk along
     branch = checkout.attached_branch()
     if not branch or branch == target or not branches.local(branch):
         return checkout.head()
     fate = current.fate if current else merges.fate_without_marker(branches, branch, target)
-    if not fate.into:
-        return checkout.head()
-    targets = branches.targets(target)
-    return fate.into if fate.into in targets else targets[0]
+    return fate.into or checkout.head()
 
 
 def _worktree_path(checkout: Checkout, branch: str, base: str | None) -> str:

@@ -41,6 +41,12 @@ class Branches:
         """The commits that stand for a branch that work is merged into, the local one first."""
         return self._existing(self.target_refs(branch))
 
+    def latest(self, branch: str) -> str | None:
+        """The local commit of a target, unless it has merely fallen behind the remote's."""
+        tips = self.targets(branch)
+        ahead = [each for each in tips[1:] if refs.is_ancestor(self.checkout, tips[0], each)]
+        return next(iter(ahead + tips), None)
+
     def target_refs(self, branch: str) -> list[str]:
         """Leaves out remotes such as a deploy host, where a push is not a merge."""
         remotes = dict.fromkeys([self._settings.get(f"branch.{branch}.remote"), *self.homes])

@@ -9,15 +9,19 @@ from smithgit import cache, files
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.workflow import SPECS
-from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
+from smithgit.workflow.artifacts.model import FILE_NAMES, STAGE_FILES, Folder
 from smithgit.workflow.markers import Marker
+
+EMPTY = Folder(
+    "smithgit", "", {stage: names[0] for stage, names in STAGE_FILES.items()}, {}, *[()] * 5
+)
 
 
 def committed(checkout: Checkout, workflows: Sequence[tuple[Marker, str | None]]) -> list[Folder]:
     """Each workflow's folder at the commit given with it. A tree is parsed only once."""
     names = [f"{commit or ''}:{marker.spec_dir}" for marker, commit in workflows]
     return [
-        _cached(checkout, marker, tree.id) if tree and commit else Folder()
+        _cached(checkout, marker, tree.id) if tree and commit else EMPTY
         for (marker, commit), tree in zip(workflows, objects.read(checkout, names), strict=True)
     ]
 

@@ -122,14 +122,15 @@ class Target:
 
     def _moved(self, changes: list[Change], fork: str) -> dict[str, str]:
         """The new names of changed files that the target has renamed since the fork."""
-        edited = (change for change in changes if change.old and change.new)
+        ours = {change.new_path for change in changes}
         lost = {
             change.old_path
-            for change in edited
-            if not self._trees.entry(self.commit, change.new_path)
+            for change in changes
+            if change.old and not self._trees.entry(self.commit, change.new_path)
         }
         theirs = self._diff(fork, self.commit) if lost else []
-        return {each.old_path: each.new_path for each in theirs if each.old_path in lost}
+        renames = (each for each in theirs if each.old_path in lost and each.new_path not in ours)
+        return {each.old_path: each.new_path for each in renames}
 
     def _holds(self, commit: str, change: Change, moved_to: str | None) -> bool:
         old, new = change.old, change.new

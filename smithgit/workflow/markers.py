@@ -29,8 +29,17 @@ class Marker(NamedTuple):
     base: str | None = None  # where its own work begins; None in a repository without commits
     tip: str | None = None  # its last known commit of its own
     quick: bool = False
+    tasks_size: str | None = None
     approvals: dict[str, dict[str, str]] = {}  # noqa: RUF012  # stage: fingerprint and commit
+    outdated: list[str] = []  # noqa: RUF012  # tasks that were done against an older text
+    checks: dict[str, Any] | None = None  # the last run: its tree and results
+    review: dict[str, Any] | None = None  # the last review: its tree, spec, items and findings
     finished: bool = False
+    pull_request: str | None = None
+    issues: dict[str, int] = {}  # noqa: RUF012  # task: issue number
+    verdict: str | None = None  # what a prototype showed
+    parent: str | None = None  # the id of the epic or the debug workflow that it came from
+    child: str | None = None  # which of that epic's children it is
     outcome: str | None = None  # in the archive: merged, gone or cancelled
     closed: str | None = None
     landed: str | None = None  # the target's commit at which a squash or rebase completed

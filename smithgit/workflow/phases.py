@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple
 
-from smithgit.workflow.artifacts.model import Finding, Folder
+from smithgit.workflow.artifacts import order
+from smithgit.workflow.artifacts.model import Folder, Stage
 from smithgit.workflow.markers import Marker
 
 # The artifacts that each kind has to settle first. Each is a phase of the same name.
-STAGES = {"feature": ("spec", "plan", "tasks"), "epic": ("spec",)}
+STAGES: dict[str, tuple[Stage, ...]] = {"feature": ("spec", "plan", "tasks"), "epic": ("spec",)}
 NEXT = "git smith next"
 APPROVE = "git smith approve"
 FINISH = "git smith finish"
@@ -20,20 +21,22 @@ class Progress(NamedTuple):
     waits_for: str  # artifact, lint, approval, amendment, work or finish
     blocker: str
     command: str
+    stage: Stage | None = None  # the artifact that is waited for
 
 
 def progress(marker: Marker, folder: Folder) -> Progress:
     for stage in STAGES.get(marker.kind, ()):
         if unsettled := _unsettled(marker, folder, stage):
-            return unsettled
+            return unsettled._replace(stage=stage)
     if marker.kind == "debug":
         return Progress("debug", "work", f"the report belongs in {marker.spec_dir}/report.md", NEXT)
     if marker.kind == "epic":
         return Progress("children", "work", "its child workflows have to be merged", NEXT)
     if marker.kind == "feature":
-        if left := [task for task in folder.tasks if not (task.done or task.optional)]:
+        if left := order.remaining(folder.tasks):
             count = f"{len(left)} of {len(folder.tasks)} tasks left"
-            return Progress("build", "work", f"{count}, from {left[0].id}", NEXT)
+            ready = ", ".join(task.id for task in order.ready(folder.tasks))
+            return Progress("build", "work", f"{count}; ready: {ready}", NEXT)
     elif not marker.finished:
         return Progress("build", "work", f"the {marker.kind} is not finished", NEXT)
     if marker.finished:
@@ -41,24 +44,20 @@ def progress(marker: Marker, folder: Folder) -> Progress:
     return Progress("review", "work", "the work has to be reviewed and finished", NEXT)
 
 
-def errors(folder: Folder, stage: str) -> list[Finding]:
-    return [each for each in folder.findings if each.stage == stage and each.severity == "error"]
+def artifact_path(marker: Marker, folder: Folder, stage: Stage) -> str:
+    return f"{marker.spec_dir}/{folder.names[stage]}"
 
 
-def artifact_path(marker: Marker, folder: Folder, stage: str) -> str:
-    return f"{marker.spec_dir}/{folder.names.get(stage, f'{stage}.md')}"
-
-
-def commit_command(marker: Marker, stage: str) -> str:
+def commit_command(marker: Marker, what: str) -> str:
     add = shlex.join(["git", "add", marker.spec_dir])
-    return f"{add} && git commit -m 'Write the {stage}' {shlex.quote(marker.spec_dir)}"
+    return f"{add} && git commit -m 'Write the {what}' {shlex.quote(marker.spec_dir)}"
 
 
-def _unsettled(marker: Marker, folder: Folder, stage: str) -> Progress | None:
+def _unsettled(marker: Marker, folder: Folder, stage: Stage) -> Progress | None:
     path = artifact_path(marker, folder, stage)
     if stage not in folder.fingerprints:
         return Progress(stage, "artifact", f"{path} is not committed", NEXT)
-    if found := errors(folder, stage):
+    if found := folder.errors(stage):
         first = f"{marker.spec_dir}/{found[0].path}:{found[0].line}: {found[0].message}"
         more = f" (and {len(found) - 1} more)" if found[1:] else ""
         return Progress(stage, "lint", first + more, "git smith analyze")

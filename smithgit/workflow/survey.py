@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from smithgit.errors import Refusal
+from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store.records import RecordError
 from smithgit.workflow import folders, markers, merges, phases, renames
-from smithgit.workflow.artifacts.model import Folder
+from smithgit.workflow.artifacts.model import Folder, Task
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.merges import Fate
@@ -31,6 +31,12 @@ class Workflow(NamedTuple):
     @property
     def phase(self) -> str | None:
         return self.progress.phase if self.fate.state == "active" else None
+
+    def task(self, task_id: str) -> Task:
+        for task in self.folder.tasks:
+            if task.id.lower() == task_id.lower():
+                return task
+        raise SmithError(f"there is no committed task {task_id}", "see: git smith status")
 
 
 def on_branch(branches: Branches, branch: str | None) -> Workflow | None:
@@ -80,11 +86,12 @@ def examine(branches: Branches, known: Sequence[Marker]) -> list[Workflow]:
 def progress_on_disk(checkout: Checkout, workflow: Workflow) -> Progress:
     """The same phase, with advice that allows for an artifact which is drafted but uncommitted."""
     marker, progress = workflow.marker, workflow.progress
-    if progress.waits_for not in ("artifact", "lint"):
+    stage = progress.stage
+    if not stage or progress.waits_for not in ("artifact", "lint"):
         return progress
     draft = folders.working(checkout, marker)
-    if progress.phase not in draft.fingerprints or phases.errors(draft, progress.phase):
+    if stage not in draft.fingerprints or draft.errors(stage):
         return progress
-    path = phases.artifact_path(marker, draft, progress.phase)
-    commit = phases.commit_command(marker, progress.phase)
+    path = phases.artifact_path(marker, draft, stage)
+    commit = phases.commit_command(marker, stage)
     return progress._replace(blocker=f"{path} is written but not committed", command=commit)

@@ -9,7 +9,10 @@ from smithgit.git.checkout import Checkout
 
 WORKFLOW = "Smith-Workflow"
 TASK = "Smith-Task"
+VERIFIED = "Smith-Verified"
+ROLLBACK = "Smith-Rollback"
 PHASE = "Smith-Phase"  # only on commits made while the gate was closed
+SCISSORS = b" >8 ------------------------"  # below this line, `commit -v` shows the diff
 
 
 def values(message: str, key: str) -> list[str]:
@@ -29,10 +32,23 @@ def stamp(checkout: Checkout, path: str, trailers: list[tuple[str, str]]) -> Non
     if not trailers:
         return
     lines = (files.read(path) or b"").split(b"\n")
-    if not lines[0].strip() and all(not line[:1].isalnum() for line in lines[:3]):
+    if not _has_subject(lines):
         return  # With trailers in it, an empty message would no longer abort the commit.
     message = b"\n".join(line for line in lines if not line.startswith(f"{PHASE}: ".encode()))
     options = (f"--trailer={key}: {value}" for key, value in trailers)
     placing = ("--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add")
     stamped = checkout.git("interpret-trailers", *placing, *options, stdin=message + b"\n")
     files.replace(path, os.fsencode(stamped) + b"\n")
+
+
+def _has_subject(lines: list[bytes]) -> bool:
+    for line in lines:
+        if line.endswith(SCISSORS):
+            break
+        if (
+            line.strip()
+            and not line.startswith((b"# ", b"#\t", b"Signed-off-by:"))
+            and line != b"#"
+        ):
+            return True
+    return False

@@ -13,7 +13,9 @@ from tests.support import Repo, begin
 
 HEADER = "| Measured | ms | Against | ms | Ratio | Peak MB |\n|---|---|---|---|---|---|"
 # Forked from a bare Python, a process does not inherit the benchmark's own high-water mark.
-PEAK = "import os,sys; print(os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2][2])"
+PEAK = """import os, sys
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ)
+print(os.wait4(child, 0)[2].ru_maxrss)"""
 
 
 @dataclass

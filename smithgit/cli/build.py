@@ -1,0 +1,132 @@
+"""The commands that move a workflow through its phases."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from smithgit import config, files
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.gate.paths import listed
+from smithgit.git.checkout import Checkout, current
+from smithgit.steps import approve as approving
+from smithgit.steps import checks, evidence
+from smithgit.steps import review as reviewing
+from smithgit.workflow import survey
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.phases import NEXT
+
+
+def approve(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be approved.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Accept the committed spec, plan or task list, or an amendment to them."""
+    checkout = current()
+    config.load(checkout)
+    approval = approving.approve(checkout, dry_run)
+    progress = approval.workflow.progress
+    what = " and the ".join(approval.stages)
+    lines = [approval.diff] if approval.diff else []
+    if dry_run:
+        lines.append(f"Would approve the {what}.")
+    else:
+        lines.append(f"Approved the {what}. The phase is now {progress.phase}.")
+    if approval.outdated:
+        lines.append(f"Done against the old text, so to recheck: {', '.join(approval.outdated)}")
+    data = {"approved": approval.stages, "phase": progress.phase, "outdated": approval.outdated}
+    ui.result(as_json, data, "\n".join(lines))
+    if not dry_run:
+        ui.note(f"Next, run: {progress.command}")
+
+
+def check(as_json: ui.Json = False) -> None:
+    """Run the project's checks, and record the result for the current code."""
+    checkout = current()
+    project = config.load(checkout)["checks"]
+    workflow = survey.on_branch(Branches(checkout), checkout.branch())
+    if workflow and workflow.phase:
+        results = checks.run_and_record(checkout, workflow, project, checks.in_terminal)
+    else:
+        results = checks.run(checkout, project, checks.in_terminal)
+    passed = not any(result.status for result in results)
+    rows = (("FAILED" if r.status else "passed", f"{r.seconds:.1f}s", r.run) for r in results)
+    data = {"passed": passed, "results": [result._asdict() for result in results]}
+    ui.result(as_json, data, ui.table(rows))
+    if not results:
+        ui.note(
+            "No check applies." if project else f"There are no checks. Add them to {config.PATH}"
+        )
+    if not passed:
+        raise Exit(1)
+
+
+def done(
+    task: Annotated[str, Argument(metavar="TASK", help="Its id, such as T001.")],
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="[PATH]...", help="Files to commit beside those that the task names."),
+    ] = None,
+    stated: Annotated[
+        str | None,
+        Option("--evidence", metavar="TEXT", help="What you saw, where no command can show it."),
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Verify a task, then commit its code together with its tick."""
+    from smithgit.steps.done import done as finish_task
+
+    checkout = current()
+    outcome = finish_task(checkout, task, [_relative(checkout, p) for p in paths or []], stated)
+    ui.result(as_json, outcome._asdict(), f"{outcome.task} is done, in {outcome.commit[:12]}.")
+    if not outcome.verified:
+        ui.note("Nothing verified it: it has no Verify command, and no check applies.")
+    if outcome.left:
+        ui.note(f"Not part of it, and still uncommitted: {listed(outcome.left)}")
+
+
+def review(
+    file: Annotated[
+        str, Argument(metavar="[FILE]", help="The grades as JSON. Default: standard input.")
+    ] = "-",
+    as_json: ui.Json = False,
+) -> None:
+    """Record a review that grades the acceptance list."""
+    checkout = current()
+    workflow = survey.active(checkout)
+    if file == "-" and sys.stdin.isatty():
+        raise SmithError("no review was given", f"see what one holds: {NEXT} --step review")
+    answer = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    recorded = reviewing.record(checkout, workflow, answer)
+    held = evidence.objections(recorded)
+    lines = [f"The review is recorded{', with objections:' if held else '.'}", *held]
+    ui.result(as_json, recorded | {"passed": not held}, "\n  ".join(lines))
+    ui.note(f"Next, run: {NEXT}")
+
+
+def rollback(
+    task: Annotated[str | None, Argument(metavar="[TASK]", help="Its id, such as T001.")] = None,
+    everything: Annotated[bool, Option("--all", help="All of the workflow's code.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Take back a task, or all the code, in a new commit. The artifacts stay."""
+    from smithgit.steps.rollback import rollback as take_back
+
+    if bool(task) == everything:
+        raise SmithError("say what to roll back", "give either a TASK or --all")
+    outcome = take_back(current(), task)
+    what = ", ".join(outcome.tasks) or listed(outcome.paths)
+    ui.result(as_json, outcome._asdict(), f"Rolled back {what}, in {outcome.commit[:12]}.")
+
+
+def _relative(checkout: Checkout, path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    full = os.path.join(os.path.realpath(folder), name)
+    if not files.is_within(full, checkout.root):
+        raise SmithError(f"{path} is outside this worktree", "name a file inside it")
+    return checkout.relative(full) or "."

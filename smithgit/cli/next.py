@@ -1,0 +1,42 @@
+"""The command that prints the next step."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from smithgit import config
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+
+TasksSize = Annotated[
+    Literal["fine", "coarse"] | None, Option(help="How much work one task should hold.")
+]
+
+
+def next_(
+    step: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Another step than the next one, such as research or explore."),
+    ] = None,
+    task: Annotated[
+        str | None, Option(metavar="ID", help="This task instead of the first ready one.")
+    ] = None,
+    tasks_size: TasksSize = None,
+    loop: Annotated[
+        bool, Option("--loop", help="Keep this conversation building while tasks remain.")
+    ] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Print the one next step, as a prompt with the context that it needs."""
+    from smithgit.steps import driver
+    from smithgit.steps import loop as looping
+
+    checkout = current()
+    config.load(checkout)
+    found = driver.next_step(checkout, driver.Wish(step, task, tasks_size, delegate=loop))
+    if loop and found.phase:
+        looping.arm(checkout)
+    data = {"phase": found.phase, "step": found.name, "prompt": found.prompt, "tasks": found.tasks}
+    ui.result(as_json, data, found.prompt)

@@ -1,0 +1,134 @@
+"""Joins a step's prompt with the context that this step needs, and no other.
+
+The prompts say what good work is. Those under then/ say how to hand it in, which an unattended
+run does for its agent.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from smithgit.git.checkout import Checkout
+from smithgit.steps import changes, epics, evidence, texts
+from smithgit.workflow import phases
+from smithgit.workflow.artifacts.model import Task
+from smithgit.workflow.survey import Workflow
+
+CONSTITUTION = ".specify/memory/constitution.md"
+PROGRESS = ".progress.md"
+MAX_QUOTED = 12_000  # characters; a longer file is named instead, for the agent to read in part
+MAX_LEARNINGS = 4_000
+TASK_SIZES = {
+    "fine": "Make each task one small change of a file or two.",
+    "coarse": "Make each task a whole slice that works end to end, tests included.",
+    None: "Make each task one commit's worth of work.",
+}
+# The earlier artifacts that each step is shown.
+READS = {
+    "requirements": ("research.md",),
+    "triage": ("research.md",),
+    "clarify": ("spec", "plan"),
+    "checklist": ("spec",),
+    "design": ("spec", "research.md"),
+    "tasks": ("spec", "plan"),
+}
+
+
+class Briefs:
+    def __init__(self, checkout: Checkout, workflow: Workflow) -> None:
+        self.checkout = checkout
+        self.workflow = workflow
+        marker = workflow.marker
+        self._paths = {
+            str(stage): phases.artifact_path(marker, workflow.folder, stage)
+            for stage in workflow.folder.names
+        }
+
+    @staticmethod
+    def join(*parts: str) -> str:
+        return "\n\n".join(filter(None, parts))
+
+    @property
+    def asking(self) -> str:
+        return self.say("asking")
+
+    def say(self, name: str, **values: str) -> str:
+        """One prompt, with its variables filled in."""
+        marker = self.workflow.marker
+        common = {
+            "title": marker.title,
+            "branch": marker.branch,
+            "target": marker.target,
+            "spec_dir": marker.spec_dir,
+            "size": TASK_SIZES.get(marker.tasks_size, ""),
+            "commit": phases.commit_command(marker, self.workflow.progress.stage or "notes"),
+        }
+        filled = texts.render(self.checkout, f"prompts/{name}.md", **common | self._paths | values)
+        return filled.strip()
+
+    def work(self, step: str, **values: str) -> str:
+        """A step's prompt, after the constitution and the artifacts that it builds on."""
+        spec_dir = self.workflow.marker.spec_dir
+        earlier = (self._paths.get(name, f"{spec_dir}/{name}") for name in READS.get(step, ()))
+        quoted = (self._quote_file(path) for path in (CONSTITUTION, *earlier))
+        return self.join(*quoted, *self._inherited(), self.say(step, **values))
+
+    def implement(self, task: Task) -> str:
+        marker, folder = self.workflow.marker, self.workflow.folder
+        cited = set(task.requirements)
+        owed = [f"- {each.id}: {each.text}" for each in folder.requirements if each.id in cited]
+        owed += [
+            f"- {a.id}: {a.text}" for a in folder.acceptance if cited & {a.id, *a.requirements}
+        ]
+        learnings = self._read(f"{marker.spec_dir}/{PROGRESS}")[-MAX_LEARNINGS:]
+        return self.join(
+            self._quote_file(CONSTITUTION),
+            self._quote_file(self._paths["plan"]),
+            _quote("learnings", learnings),
+            _quote("requirements", "\n".join(owed)),
+            _quote("task", task.text),
+            self.say("implement", task=task.id),
+            self.say("recheck", task=task.id) if task.id in marker.outdated else "",
+        )
+
+    def review(self) -> str:
+        marker, tip = self.workflow.marker, self.workflow.tip
+        items = "\n".join(
+            f"- {each.id}: {each.text}" for each in evidence.acceptance(self.workflow)
+        )
+        fork = changes.fork_point(self.checkout, marker, tip) if tip else changes.EMPTY_TREE
+        diff = shlex.join(["git", "diff", fork[:12], "HEAD"])
+        return self.join(
+            self._quote_file(CONSTITUTION),
+            _quote("acceptance", items),
+            self.say("review", diff=diff),
+        )
+
+    def _inherited(self) -> Iterator[str]:
+        """The debug report behind a bugfix, or the epic behind a child's spec."""
+        marker = self.workflow.marker
+        if self.workflow.progress.stage in (None, "spec") and (
+            origin := epics.origin(self.checkout, marker)
+        ):
+            parent, commit = origin
+            path = f"{parent.spec_dir}/{'spec.md' if marker.child else evidence.REPORT}"
+            text = self.checkout.git.run("cat-file", "blob", f"{commit}:{path}").stdout
+            yield _quote(parent.kind, text.decode("utf-8-sig", "replace")[:MAX_QUOTED])
+            if marker.child:
+                yield f"This workflow is the epic's child {marker.child}. Specify that part alone."
+
+    def _quote_file(self, path: str) -> str:
+        text = self._read(path)
+        if len(text) > MAX_QUOTED:
+            return f"Read what bears on this step in {path}."
+        return _quote("file", text, f' path="{path}"')
+
+    def _read(self, path: str) -> str:
+        file = Path(self.checkout.root, path)
+        return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+
+
+def _quote(tag: str, text: str, attributes: str = "") -> str:
+    return f"<{tag}{attributes}>\n{text.strip()}\n</{tag}>" if text.strip() else ""

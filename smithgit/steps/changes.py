@@ -1,0 +1,60 @@
+"""What a workflow has changed: on its branch, and in the worktree but not yet committed."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from smithgit.files import is_within
+from smithgit.gate.rule import is_own
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import Git
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+def dirty(checkout: Checkout) -> dict[str, str]:
+    """Each path that differs from HEAD, with git's two status letters. Not ignored files."""
+    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    entries = checkout.git.fields(*status)
+    return {entry[3:]: entry[:2] for entry in entries if not entry.endswith("/")}
+
+
+def uncommitted(checkout: Checkout, marker: Marker) -> list[str]:
+    """The dirty paths that are code: neither the workflow's artifacts nor the tool's setup."""
+    return [path for path in dirty(checkout) if is_code(marker, path)]
+
+
+def is_code(marker: Marker, path: str) -> bool:
+    return not (is_own(path) or is_within(path, marker.spec_dir))
+
+
+def fork_point(checkout: Checkout, marker: Marker, tip: str) -> str:
+    """What a pull request would be compared with: where the branch last met its target."""
+    others = [*Branches(checkout).targets(marker.target), *filter(None, [marker.base])]
+    return (others and checkout.git.maybe("merge-base", tip, *others)) or EMPTY_TREE
+
+
+def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
+    """The paths that the branch changes."""
+    if not tip:
+        return []
+    diff = ("diff-tree", "-r", "-z", "--name-only", fork_point(checkout, marker, tip), tip)
+    return checkout.git.fields(*diff)
+
+
+@contextmanager
+def scratch_index(checkout: Checkout, commit: str | None) -> Iterator[Git]:
+    """Git with an index of its own that holds this commit, so that the real one is left alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        git = checkout.git.with_env({"GIT_INDEX_FILE": os.path.join(folder, "index")})
+        git("read-tree", commit or "--empty")
+        yield git
+
+
+def nul_separated(paths: list[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))

@@ -1,0 +1,69 @@
+"""Runs the project's checks, and records the result against the tree that they ran on."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from smithgit import config
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.steps import changes, evidence
+from smithgit.workflow import markers
+from smithgit.workflow.survey import Workflow
+
+Execute = Callable[[str, str], int]  # runs a shell command in a folder, and gives its exit status
+
+
+class Result(NamedTuple):
+    run: str
+    cwd: str
+    status: int
+    seconds: float
+
+
+def in_terminal(command: str, folder: str) -> int:
+    """Runs a command with its output on our stderr, which keeps stdout for the result."""
+    print(f"$ {command}", file=sys.stderr, flush=True)
+    env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
+    return subprocess.call(command, shell=True, cwd=folder, env=env, **streams)
+
+
+def run(checkout: Checkout, checks: list[dict[str, Any]], execute: Execute) -> list[Result]:
+    results = []
+    for check in checks:
+        folder = os.path.join(checkout.root, check["cwd"])
+        if not os.path.isdir(folder):
+            raise SmithError(f"a check's cwd {check['cwd']} is no folder", f"fix {config.PATH}")
+        started = time.monotonic()
+        status = execute(check["run"], folder)
+        seconds = round(time.monotonic() - started, 2)
+        results.append(Result(check["run"], check["cwd"], status, seconds))
+    return results
+
+
+def run_and_record(
+    checkout: Checkout, workflow: Workflow, checks: list[dict[str, Any]], execute: Execute
+) -> list[Result]:
+    """Run those of the checks that apply to what the workflow has changed."""
+    marker = workflow.marker
+    uncommitted = changes.uncommitted(checkout, marker)
+    due = evidence.applicable(
+        checks, changes.committed(checkout, marker, workflow.tip) + uncommitted
+    )
+    if not due:
+        return []
+    # The tree is named first: whatever changes while the checks run makes their result stale.
+    tree = evidence.working_tree(checkout, marker, uncommitted)
+    results = run(checkout, due, execute)
+    record = {"tree": tree, "results": [result._asdict() for result in results]}
+    markers.update(
+        checkout, marker.branch, "Record checks", lambda old: old._replace(checks=record)
+    )
+    return results

@@ -1,0 +1,141 @@
+"""Ticks a task: only once its verification passes, and in the same commit as its code."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import textwrap
+from typing import NamedTuple
+
+from smithgit import config, files, lock
+from smithgit.errors import Refusal, SmithError
+from smithgit.gate import calls
+from smithgit.gate.paths import listed
+from smithgit.gate.rule import OPEN_PHASES
+from smithgit.git.checkout import Checkout
+from smithgit.steps import changes, checks, committing
+from smithgit.steps.briefs import PROGRESS
+from smithgit.workflow import folders, markers, phases, survey, trailers
+from smithgit.workflow.artifacts import order
+from smithgit.workflow.artifacts.model import Task
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
+
+
+class Done(NamedTuple):
+    task: str
+    commit: str
+    paths: list[str]
+    verified: list[str]
+    left: list[str]  # changed files that were not part of it
+
+
+def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | None) -> Done:
+    """``named`` are paths relative to the worktree, to commit beside those that the task names."""
+    workflow = survey.active(checkout)
+    task = _doable(checkout, workflow, workflow.task(task_id))
+    paths = _its_changes(checkout, workflow, task, named)
+    if not (paths or evidence or _may_change_nothing(checkout, workflow, task)):
+        others = changes.uncommitted(checkout, workflow.marker)
+        hint = shlex.join(["git", "smith", "done", task.id, *(others[:5] or ["--evidence", "WHY"])])
+        raise Refusal(f"none of the files of {task.id} has changed", f"do the work, or run: {hint}")
+    verified = _verify(checkout, workflow, task) + ([evidence] if evidence else [])
+    if task.checkpoint and not verified:
+        raise Refusal(
+            f"{task.id} is a checkpoint, and there is no command to verify it",
+            f"check it yourself, then run: git smith done {task.id} --evidence 'WHAT YOU SAW'",
+        )
+    commit = commit_task(checkout, workflow.marker, task, paths, verified)
+    return Done(task.id, commit, paths, verified, changes.uncommitted(checkout, workflow.marker))
+
+
+def commit_task(
+    checkout: Checkout, marker: Marker, task: Task, paths: list[str], verified: list[str]
+) -> str:
+    """Commit these paths with the task's tick and its trailers."""
+    notes = f"{marker.spec_dir}/{PROGRESS}"
+    subject = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...") or task.id
+    stamps = [(trailers.TASK, task.id), *((trailers.VERIFIED, each) for each in verified)]
+    with lock.exclusive(checkout):  # tasks that run side by side share tasks.md
+        shared = [notes] if notes in changes.dirty(checkout) else []
+        with committing.marks(checkout, marker, {task.id: True}) as tasks_file:
+            commit = committing.commit(
+                checkout, marker, [*paths, *shared, tasks_file], subject, stamps
+            )
+
+    def rechecked(old: Marker) -> Marker:
+        return old._replace(outdated=[each for each in old.outdated if each != task.id])
+
+    markers.update(checkout, marker.branch, f"Recheck {task.id}", rechecked)
+    return commit
+
+
+def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
+    marker, progress = workflow.marker, workflow.progress
+    if progress.phase not in OPEN_PHASES:
+        raise Refusal(f"the build is on hold: {progress.blocker}", f"run: {progress.command}")
+    if task.done and task.id not in marker.outdated:
+        raise Refusal(f"{task.id} is already done", f"run: {phases.NEXT}")
+    undone = order.remaining(workflow.folder.tasks)
+    if waiting := [
+        each.id for each in undone if each.id in task.depends_on or each.parent == task.id
+    ]:
+        raise Refusal(f"{task.id} waits for {', '.join(waiting)}", f"run: {phases.NEXT}")
+    drafts = folders.working(checkout, marker).fingerprints
+    if drafts.get("tasks") != workflow.folder.fingerprints["tasks"]:
+        commit = phases.commit_command(marker, "tasks")
+        raise Refusal("the task list has uncommitted changes", f"run: {commit}")
+    return task
+
+
+def _its_changes(checkout: Checkout, workflow: Workflow, task: Task, named: list[str]) -> list[str]:
+    """The changed files that the task or the caller names, and those that are staged."""
+    dirty = changes.dirty(checkout)
+    for path in named:
+        if not any(_covers([path], each) for each in dirty):
+            raise SmithError(f"{path} has no change to commit", "see: git status --short")
+    return [
+        path
+        for path, status in dirty.items()
+        if _covers([*task.files, *named], path)
+        or (status[0] not in " ?" and changes.is_code(workflow.marker, path))
+    ]
+
+
+def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
+    """A checkpoint, a parent, a recheck, or work that was committed by hand beforehand."""
+    tasks = workflow.folder.tasks
+    if task.checkpoint or task.done or any(each.parent == task.id for each in tasks):
+        return True
+    by_hand = (each for each in committing.history(checkout, workflow) if not each.by_smith)
+    return any(_covers(list(task.files), path) for each in by_hand for path in each.paths(checkout))
+
+
+def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
+    """Run the task's own command, or else the project's checks. Returns what passed."""
+    if task.verify:
+        if verdict := calls.judge_command(task.verify, checkout.root).verdict:
+            raise Refusal(
+                f"the Verify command of {task.id} may not run: {verdict.reason.rstrip('.')}",
+                "give the task another one",
+            )
+        outcomes = [(task.verify, checks.in_terminal(_strict(task.verify), checkout.root))]
+    else:
+        project = config.load(checkout)["checks"]
+        results = checks.run_and_record(checkout, workflow, project, checks.in_terminal)
+        outcomes = [(result.run, result.status) for result in results]
+    if failed := [command for command, status in outcomes if status]:
+        raise Refusal(
+            f"{task.id} is not done: {listed([' '.join(each.split()) for each in failed])} failed",
+            f"fix that, then run: git smith done {task.id}",
+        )
+    return [command for command, _ in outcomes]
+
+
+def _strict(command: str) -> str:
+    """In bash, which the guard parsed, and so that a failure in any line or pipe counts."""
+    return shlex.join(["bash", "-eo", "pipefail", "-c", command])
+
+
+def _covers(names: list[str], path: str) -> bool:
+    return any(name == "." or files.is_within(path, os.path.normpath(name)) for name in names)

@@ -1,0 +1,147 @@
+"""Chooses the one next step, from the graph and the files, so that any conversation can resume."""
+
+from __future__ import annotations
+
+import shlex
+from typing import NamedTuple
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.steps import epics, evidence, texts
+from smithgit.steps.briefs import Briefs
+from smithgit.workflow import folders, phases, survey
+from smithgit.workflow.artifacts import order
+from smithgit.workflow.artifacts.model import Folder, Stage
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.survey import Workflow
+
+WRITING: dict[str, Stage] = {"requirements": "spec", "design": "plan", "tasks": "tasks"}
+IN_A_WORKFLOW = ("research", *WRITING, "clarify", "checklist", "review")
+IN_ANY_STATE = ("explore", "constitution", "clean-code", "diagram")
+FOR_THE_PERSON = ("start", "approve", "clarify", "finish", "children")
+
+
+class Wish(NamedTuple):
+    step: str | None = None
+    task: str | None = None
+    tasks_size: str | None = None
+    delegate: bool = False  # the caller hands tasks to subagents, so it needs none of their context
+
+
+class Step(NamedTuple):
+    phase: str | None
+    name: str
+    prompt: str
+    tasks: tuple[str, ...] = ()
+
+
+def next_step(checkout: Checkout, wish: Wish) -> Step:
+    workflow = survey.on_branch(Branches(checkout), checkout.branch())
+    phase = workflow.phase if workflow else None
+    if wish.step and wish.step not in IN_A_WORKFLOW + IN_ANY_STATE:
+        known = ", ".join(IN_A_WORKFLOW + IN_ANY_STATE)
+        raise SmithError(f"there is no step {wish.step!r}", f"choose from: {known}")
+    if wish.step in IN_ANY_STATE:
+        return Step(phase, wish.step, texts.render(checkout, f"prompts/{wish.step}.md").strip())
+    if not workflow or not phase:
+        return Step(None, "start", texts.render(checkout, "prompts/start.md").strip())
+    if wish.tasks_size:
+        workflow = workflow._replace(marker=workflow.marker._replace(tasks_size=wish.tasks_size))
+    name, prompt, tasks = _choose(Briefs(checkout, workflow), wish)
+    return Step(phase, name, prompt, tasks)
+
+
+def _choose(briefs: Briefs, wish: Wish) -> tuple[str, str, tuple[str, ...]]:
+    workflow = briefs.workflow
+    marker, progress = workflow.marker, workflow.progress
+    if wish.task and progress.stage:
+        raise Refusal(f"the build is on hold: {progress.blocker}", f"run: {progress.command}")
+    if wish.step:
+        return wish.step, _named(briefs, wish.step), ()
+    if progress.stage:
+        return *_settling(briefs, progress.stage), ()
+    if tasks := _due_tasks(workflow, wish.task):
+        if wish.delegate:
+            return "delegate", briefs.say("then/delegate", ready=", ".join(tasks)), tasks
+        return "implement", _implementing(briefs, tasks), tasks
+    if marker.kind == "prototype":
+        return "prototype", briefs.join(briefs.work("prototype"), briefs.asking), ()
+    return *_closing(briefs), ()
+
+
+def _named(briefs: Briefs, step: str) -> str:
+    if step == "review":
+        return briefs.join(briefs.review(), briefs.say("then/review"))
+    return briefs.join(briefs.work(step), briefs.asking, briefs.say("then/commit"))
+
+
+def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
+    """The step towards an artifact that is committed, clean and approved."""
+    checkout, workflow = briefs.checkout, briefs.workflow
+    marker, committed = workflow.marker, workflow.folder
+    draft = folders.working(checkout, marker)
+    path = phases.artifact_path(marker, draft, stage)
+    if stage not in draft.fingerprints or _is_skeleton(draft, stage):
+        step = next(name for name, written in WRITING.items() if written == stage)
+        step = "triage" if marker.kind == "epic" else step
+        return step, _named(briefs, step)
+    if any(question.path == draft.names[stage] for question in draft.questions):
+        return "clarify", _named(briefs, "clarify")
+    if faults := draft.errors(stage):
+        lines = "\n".join(f"- {marker.spec_dir}/{f.path}:{f.line}: {f.message}" for f in faults)
+        return "repair", briefs.join(briefs.say("repair", faults=lines), briefs.say("then/commit"))
+    if draft.fingerprints[stage] != committed.fingerprints.get(stage):
+        return "commit", briefs.join(f"{path} is written.", briefs.say("then/commit"))
+    amended = workflow.progress.waits_for == "amendment"
+    return "approve", briefs.say("then/amend" if amended else "then/approve", artifact=path)
+
+
+def _is_skeleton(draft: Folder, stage: Stage) -> bool:
+    """Whether the file is still the template that `new` wrote."""
+    written = [each for each in draft.requirements if "[TODO:" not in each.text]
+    return stage == "spec" and bool(draft.errors(stage)) and not (written or draft.questions)
+
+
+def _due_tasks(workflow: Workflow, wanted: str | None) -> tuple[str, ...]:
+    if wanted:
+        return (workflow.task(wanted).id,)
+    ready = order.ready(workflow.folder.tasks) if workflow.marker.kind == "feature" else []
+    return tuple(workflow.marker.outdated[:1] or [task.id for task in ready])
+
+
+def _implementing(briefs: Briefs, tasks: tuple[str, ...]) -> str:
+    task = briefs.workflow.task(tasks[0])
+    beside = briefs.say("then/parallel", others=", ".join(tasks[1:])) if tasks[1:] else ""
+    then = briefs.say("then/done", task=shlex.quote(task.id))
+    return briefs.join(briefs.implement(task), briefs.asking, then, beside)
+
+
+def _closing(briefs: Briefs) -> tuple[str, str]:
+    """The step after the tasks, or of a kind that has none."""
+    checkout, workflow = briefs.checkout, briefs.workflow
+    marker = workflow.marker
+    gap = next(iter(evidence.gaps(checkout, workflow)), None)
+    if not gap:
+        return "finish", briefs.say("then/reported" if marker.kind == "debug" else "then/finish")
+    if marker.kind == "epic":
+        return "children", _children(briefs)
+    if marker.kind == "debug":
+        return "debug", _named(briefs, "debug")
+    if marker.kind == "bugfix" and gap.kind == "work":
+        return "bugfix", briefs.join(briefs.work("bugfix"), briefs.asking, briefs.say("then/fixed"))
+    if gap.kind == "review":
+        return "review", _named(briefs, "review")
+    if gap.kind == "rework" and marker.review:
+        objections = "\n".join(f"- {each}" for each in evidence.objections(marker.review))
+        rework = briefs.say("rework", objections=objections)
+        return "rework", briefs.join(rework, briefs.asking, briefs.say("then/fixed"))
+    return gap.kind, briefs.say("then/gap", cause=gap.cause, command=gap.command)
+
+
+def _children(briefs: Briefs) -> str:
+    lines = []
+    for child in epics.children(briefs.checkout, briefs.workflow):
+        start = shlex.join(["git", "smith", "new", "--child", child.id, "--", child.title])
+        detail = {"ready": f": `{start}`", "active": f" on {child.branch}"}.get(child.state, "")
+        lines.append(f"- {child.id} {child.title} is {child.state}{detail}")
+    return briefs.say("then/children", children="\n".join(lines))

@@ -1,0 +1,138 @@
+"""What has been shown about a workflow's code, and what is still owed before it may finish.
+
+Evidence names the tree that it was gathered on, without the spec folder. So ticking a task keeps it
+fresh, and any change to the code makes it stale.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from smithgit import config
+from smithgit.config.globs import matches
+from smithgit.gate.paths import listed
+from smithgit.git.checkout import Checkout
+from smithgit.steps import changes, epics
+from smithgit.workflow.artifacts.model import Acceptance
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.phases import NEXT
+from smithgit.workflow.survey import Workflow
+
+CHECK = "git smith check"
+REPORT = "report.md"
+BUGFIX_ACCEPTANCE = (
+    Acceptance("AC-1", "The change removes the cause of the bug, not a symptom.", (), "", 0),
+    Acceptance("AC-2", "A test fails without the change and passes with it.", (), "", 0),
+)
+
+
+class Gap(NamedTuple):
+    cause: str
+    command: str
+    kind: str = "work"  # or: uncommitted, checks, review, rework
+
+
+def code_tree(checkout: Checkout, marker: Marker, commit: str | None) -> str:
+    """The id of a commit's tree without the spec folder."""
+    return _without(checkout, commit or changes.EMPTY_TREE, marker.spec_dir.split("/"))
+
+
+def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> str:
+    """What ``code_tree`` would be once these paths are committed."""
+    if not uncommitted:
+        return code_tree(checkout, marker, checkout.head())
+    with changes.scratch_index(checkout, checkout.head()) as git:
+        # Only the ids are needed, so the files themselves stay out of the object store.
+        update = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
+        git(*update, stdin=changes.nul_separated(uncommitted))
+        return code_tree(checkout, marker, git("write-tree", "--missing-ok"))
+
+
+def acceptance(workflow: Workflow) -> tuple[Acceptance, ...]:
+    """What a review grades. A spec without an acceptance list is graded by its requirements."""
+    if workflow.marker.kind == "bugfix":
+        return BUGFIX_ACCEPTANCE
+    return workflow.folder.acceptance or tuple(
+        Acceptance(each.id, each.text, (each.id,), each.path, each.line)
+        for each in workflow.folder.requirements
+    )
+
+
+def applicable(checks: list[dict[str, Any]], paths: list[str]) -> list[dict[str, Any]]:
+    """The checks that apply to a change of these paths."""
+    return [
+        check
+        for check in checks
+        if not check["paths"] or any(matches(check["paths"], path) for path in paths)
+    ]
+
+
+def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
+    """All that stands between the workflow and `finish`, in the order to deal with it."""
+    marker, progress = workflow.marker, workflow.progress
+    if progress.stage or (marker.kind == "feature" and progress.phase == "build"):
+        return [Gap(progress.blocker, progress.command)]
+    if marker.kind == "epic":
+        waiting = [each.id for each in epics.children(checkout, workflow) if each.state != "merged"]
+        return [Gap(f"not merged yet: {', '.join(waiting)}", NEXT)] if waiting else []
+    if marker.kind == "debug":
+        report = f"{marker.spec_dir}/{REPORT}"
+        written = checkout.git.maybe("cat-file", "-e", f"HEAD:{report}") is not None
+        return [] if written else [Gap(f"{report} is not committed", NEXT)]
+    return list(_code_gaps(checkout, workflow))
+
+
+def objections(review: dict[str, Any]) -> list[str]:
+    """What a review holds against the work."""
+    unmet = (f"{item['id']}: {item['evidence']}" for item in review["items"] if not item["met"])
+    blocking = (
+        f"{finding['path'] or finding['kind']}: {finding['message']}"
+        for finding in review["findings"]
+        if finding["blocking"]
+    )
+    return [*unmet, *blocking]
+
+
+def _code_gaps(checkout: Checkout, workflow: Workflow) -> Iterator[Gap]:
+    marker = workflow.marker
+    if marker.outdated:
+        yield Gap(f"done against an older spec: {', '.join(marker.outdated)}", NEXT)
+    changed = changes.committed(checkout, marker, workflow.tip)
+    if not changed:
+        yield Gap("nothing is committed yet", NEXT)
+    if left := changes.uncommitted(checkout, marker):
+        cause = f"uncommitted (commit it, or have git ignore it): {listed(left)}"
+        yield Gap(cause, "git status --short", "uncommitted")
+    tree = code_tree(checkout, marker, workflow.tip)
+    due = applicable(config.load(checkout)["checks"], changed)
+    if due and (cause := _fault_of_checks(marker.checks, tree, due)):
+        yield Gap(cause, CHECK, "checks")
+    review, spec = marker.review, workflow.folder.fingerprints.get("spec")
+    if not review or (review["tree"], review["spec"]) != (tree, spec):
+        yield Gap("the review is stale" if review else "there is no review", NEXT, "review")
+    elif held := objections(review):
+        yield Gap(f"the review objects: {held[0]}", NEXT, "rework")
+
+
+def _fault_of_checks(run: dict[str, Any] | None, tree: str, due: list[dict[str, Any]]) -> str:
+    if not run:
+        return "the checks have not run"
+    results = {(result["run"], result["cwd"]): result["status"] for result in run["results"]}
+    if run["tree"] != tree or any((each["run"], each["cwd"]) not in results for each in due):
+        return "the checks are stale"
+    failed = [command for (command, _), status in results.items() if status]
+    return f"a check failed: {failed[0]}" if failed else ""
+
+
+def _without(checkout: Checkout, tree: str, path: list[str]) -> str:
+    entries = []
+    for entry in checkout.git.fields("ls-tree", "-z", tree):
+        details, _, name = entry.partition("\t")
+        if name != path[0]:
+            entries.append(entry)
+        elif path[1:] and " tree " in details:
+            rest = _without(checkout, details[-40:], path[1:])
+            entries += [f"{details[:-40]}{rest}\t{name}"] if rest != changes.EMPTY_TREE else []
+
+    return checkout.git("mktree", "-z", "--missing", stdin=changes.nul_separated(entries))

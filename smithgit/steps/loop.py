@@ -1,0 +1,63 @@
+"""Keeps one conversation building when it tries to stop.
+
+`next --loop` arms the loop, but only a hook knows which conversation ran that command, so the hook
+that follows the command claims it. This module is on the hooks' path.
+"""
+
+from __future__ import annotations
+
+from smithgit import cache, config
+from smithgit.git.checkout import Checkout
+
+SLOT = "loop"
+MAX_STALLS = 1  # how often the agent is sent on again without having moved the workflow
+
+
+class Decision:
+    __slots__ = ("go_on", "message")
+
+    def __init__(self, go_on: bool, message: str) -> None:
+        self.go_on = go_on
+        self.message = message
+
+
+def arm(checkout: Checkout) -> None:
+    """Asking again from inside a loop keeps its count, so that the limit still binds."""
+    fresh = {"branch": checkout.branch(), "session": None, "turns": 0, "stalls": 0, "seen": None}
+    cache.save(checkout, SLOT, _running(checkout) or fresh)
+
+
+def claim(checkout: Checkout, session: str) -> None:
+    state = _running(checkout)
+    if state and state["session"] != session:
+        cache.save(checkout, SLOT, state | {"session": session, "turns": 0, "stalls": 0})
+
+
+def on_stop(checkout: Checkout, session: str) -> Decision | None:
+    """None, unless this conversation is running a loop in this worktree."""
+    state = cache.load(checkout, SLOT)
+    if not state or state["session"] != session:
+        return None
+    from smithgit.steps import driver
+
+    step = driver.next_step(checkout, driver.Wish(delegate=True))
+    seen = (checkout.head(), step.name)
+    stalls = state["stalls"] + 1 if seen == state["seen"] else 0
+    limit = config.load(checkout)["loop.limit"]
+    if state["branch"] != checkout.branch() or step.name in driver.FOR_THE_PERSON:
+        ending = f"the next step ({step.name}) is yours"
+    elif stalls > MAX_STALLS:
+        ending = "it is making no progress"
+    elif state["turns"] >= limit:
+        ending = f"it reached loop.limit ({limit})"
+    else:
+        progress = {"turns": state["turns"] + 1, "stalls": stalls, "seen": seen}
+        cache.save(checkout, SLOT, state | progress)
+        return Decision(True, step.prompt)
+    cache.drop(checkout, SLOT)
+    return Decision(False, f"the build loop has stopped, because {ending}")
+
+
+def _running(checkout: Checkout) -> dict[str, object] | None:
+    state = cache.load(checkout, SLOT)
+    return dict(state) if state and state["branch"] == checkout.branch() else None

@@ -1,0 +1,83 @@
+"""Checks a reviewer's answer against the acceptance list, and records it as evidence."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.gate.paths import listed
+from smithgit.gate.rule import OPEN_PHASES
+from smithgit.git.checkout import Checkout
+from smithgit.steps import changes, evidence
+from smithgit.workflow import markers
+from smithgit.workflow.survey import Workflow
+
+MAX_BYTES = 1024 * 1024
+SHAPE = 'send {"items": [{"id": "AC-1", "met": true, "evidence": "..."}], "findings": []}'
+
+
+def record(checkout: Checkout, workflow: Workflow, answer: bytes) -> dict[str, Any]:
+    """Store the review of the committed code, and return it."""
+    marker, progress = workflow.marker, workflow.progress
+    if progress.phase not in OPEN_PHASES or marker.kind == "prototype":
+        raise Refusal(f"there is no code to review: {progress.blocker}", f"run: {progress.command}")
+    if left := changes.uncommitted(checkout, marker):
+        raise Refusal(
+            f"a review is of commits, and {listed(left)} is not in one", "commit it first"
+        )
+    review = {
+        "tree": evidence.code_tree(checkout, marker, workflow.tip),
+        "spec": workflow.folder.fingerprints.get("spec"),
+        **parse(answer, [item.id for item in evidence.acceptance(workflow)]),
+    }
+    markers.update(
+        checkout, marker.branch, "Record review", lambda old: old._replace(review=review)
+    )
+    return review
+
+
+def parse(answer: bytes, expected: list[str]) -> dict[str, Any]:
+    """The items, one for each expected id, and the findings."""
+    if len(answer) > MAX_BYTES:
+        raise SmithError("the review is larger than 1 MB", "keep each piece of evidence to a line")
+    try:
+        document = json.loads(answer)
+    except (ValueError, RecursionError) as error:
+        raise SmithError(f"the review is not JSON ({error})", SHAPE) from None
+    items = [_item(entry) for entry in _entries(document, "items")]
+    graded = [item["id"] for item in items]
+    if sorted(graded) != sorted(expected):
+        raise SmithError(
+            f"the review grades {', '.join(graded) or 'nothing'}",
+            f"grade each of these once: {', '.join(expected)}",
+        )
+    return {"items": items, "findings": [_finding(each) for each in _entries(document, "findings")]}
+
+
+def _entries(document: Any, key: str) -> list[dict[str, Any]]:
+    entries = document.get(key, []) if isinstance(document, dict) else None
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise SmithError(f"the review's {key} are not a list of objects", SHAPE)
+    return entries
+
+
+def _item(entry: dict[str, Any]) -> dict[str, Any]:
+    item = {"id": _line(entry, "id"), "met": entry.get("met"), "evidence": _line(entry, "evidence")}
+    if not isinstance(item["met"], bool) or not item["evidence"]:
+        raise SmithError(f"the grade of {item['id'] or 'an item'} lacks met or evidence", SHAPE)
+    return item
+
+
+def _finding(entry: dict[str, Any]) -> dict[str, Any]:
+    blocking = entry.get("blocking", False)
+    if not isinstance(blocking, bool) or not _line(entry, "message"):
+        raise SmithError(
+            "a finding is malformed", 'give it a "message", and "blocking": true or false'
+        )
+    text = {key: _line(entry, key) for key in ("kind", "path", "message")}
+    return text | {"kind": text["kind"] or "quality", "blocking": blocking}
+
+
+def _line(entry: dict[str, Any], key: str) -> str:
+    return " ".join(str(entry.get(key) or "").encode(errors="replace").decode().split())

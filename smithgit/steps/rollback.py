@@ -1,0 +1,106 @@
+"""Takes back a task, or all of a workflow's code, in a new commit. History keeps what was there."""
+
+from __future__ import annotations
+
+from itertools import takewhile
+from typing import NamedTuple
+
+from smithgit import lock
+from smithgit.errors import Refusal
+from smithgit.gate.paths import listed
+from smithgit.git.checkout import Checkout
+from smithgit.steps import changes, committing
+from smithgit.workflow import markers, survey, trailers
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
+
+EVERYTHING = "all"
+
+
+class RolledBack(NamedTuple):
+    tasks: list[str]
+    paths: list[str]
+    commit: str
+
+
+def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
+    """Undo one task's commits, or with None everything but the artifacts, and untick the tasks."""
+    with lock.exclusive(checkout):
+        workflow = survey.active(checkout)
+        marker, tip = workflow.marker, workflow.tip
+        if not tip or workflow.progress.stage:
+            raise Refusal(
+                "there is no build to roll back", "to drop the workflow: git smith cancel"
+            )
+        if task_id:
+            tasks = [_last_in_line(workflow, task_id)]
+            spans = [(each, f"{each}^") for each in _commits_of(checkout, workflow, tasks[0])]
+        else:
+            tasks = [task.id for task in workflow.folder.tasks if task.done]
+            spans = [(tip, changes.fork_point(checkout, marker, tip))]
+        tree = _reverted(checkout, marker, tip, spans)
+        paths = checkout.git.fields("diff-tree", "-r", "-z", "--name-only", tip, tree)
+        if not (paths or tasks):
+            raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
+        if edited := sorted(changes.dirty(checkout).keys() & paths):
+            raise Refusal(f"{listed(edited)} has uncommitted changes", "commit or stash them first")
+
+        name = tasks[0] if task_id else EVERYTHING
+        checkout.git.run("update-index", "-q", "--refresh")
+        checkout.git("read-tree", "-m", "-u", tip, tree)
+        try:
+            commit = _commit(checkout, marker, name, tasks, paths)
+        except BaseException:
+            checkout.git("read-tree", "-m", "-u", tree, tip)
+            raise
+
+    def reopened(old: Marker) -> Marker:
+        return old._replace(finished=False, outdated=[t for t in old.outdated if t not in tasks])
+
+    markers.update(checkout, marker.branch, f"Roll back {name}", reopened)
+    return RolledBack(tasks, paths, commit)
+
+
+def _last_in_line(workflow: Workflow, task_id: str) -> str:
+    task = workflow.task(task_id)
+    if not task.done:
+        raise Refusal(f"{task.id} is not done", "to take back uncommitted edits: git smith undo")
+    if later := [
+        each.id for each in workflow.folder.tasks if each.done and task.id in each.depends_on
+    ]:
+        raise Refusal(f"{later[-1]} builds on {task.id}", f"first: git smith rollback {later[-1]}")
+    return task.id
+
+
+def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
+    """The task's commits since it was last rolled back, newest first."""
+    history = committing.history(checkout, workflow)
+    since = takewhile(lambda each: not {task, EVERYTHING} & {*each.rolled_back}, history)
+    if commits := [each.id for each in since if task in each.tasks]:
+        return commits
+    raise Refusal(f"no commit has the trailer {trailers.TASK}: {task}", "use git revert instead")
+
+
+def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[str, str]]) -> str:
+    """The tree after these changes, worked out aside so that a conflict disturbs nothing."""
+    code = ("--", ".", f":(exclude,literal){marker.spec_dir}")
+    with changes.scratch_index(checkout, tip) as git:
+        for span in spans:
+            patch = git.run("diff-tree", "-p", "--binary", "--full-index", *span, *code).stdout
+            apply = ("apply", "--cached", "--3way", "--whitespace=nowarn", "--allow-empty")
+            if git.run(*apply, stdin=patch).status:
+                raise Refusal(
+                    "later commits changed the same lines", "roll those back first, or use --all"
+                )
+        return git("write-tree")
+
+
+def _commit(
+    checkout: Checkout, marker: Marker, name: str, tasks: list[str], paths: list[str]
+) -> str:
+    subject = f"Roll back {marker.branch if name == EVERYTHING else name}"
+    stamps = [(trailers.ROLLBACK, name)]
+    if not tasks:
+        return committing.commit(checkout, marker, paths, subject, stamps)
+    with committing.marks(checkout, marker, dict.fromkeys(tasks, False)) as tasks_file:
+        return committing.commit(checkout, marker, [*paths, tasks_file], subject, stamps)
