@@ -32,7 +32,7 @@
 
 - id: smith-push
   name: smith push
-  description: Check the commits that are about to be pushed.
+  description: Refuse to push commits that hold secrets.
   entry: git-smith-hook pre-push
   language: python
   stages: [pre-push]

@@ -22,7 +22,7 @@ PUBLISHED = [
     "pyproject.toml",
     "smithgit",
 ]
-STAGES = ["pre-commit", "prepare-commit-msg", "post-merge", "pre-push"]
+STAGES = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-merge", "pre-push"]
 SPEC = """\
 # Greet
 ## Requirements
@@ -49,7 +49,7 @@ def publish(folder):
 
 @pytest.fixture
 def project(plain, tmp_path_factory, monkeypatch):
-    """A clone that is not initialised, with all our hooks listed. Their environment is built once."""
+    """An uninitialised clone that lists all our hooks. Their environment is built once."""
     shared = tmp_path_factory.getbasetemp()
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     source = shared / "published"

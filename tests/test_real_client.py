@@ -1,5 +1,7 @@
 """The real Claude Code client on the hooks that `init` wires. Only the model is scripted."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.clients import drive
@@ -37,6 +39,17 @@ def test_the_gate_holds_wherever_the_client_starts(repo, tmp_path, place):
     [denied] = drive.claude(start, [drive.write(start, "new.py", "pass\n")]).results
     assert denied.failed and "git smith new" in denied.text
     assert not (start.path / "new.py").exists()
+
+
+@pytest.mark.parametrize("bare", ["project.git", "project/.git"])
+def test_the_gate_holds_in_the_worktrees_of_a_bare_repository(plain, tmp_path, bare):
+    plain.git("clone", "--quiet", "--bare", ".", tmp_path / bare)
+    plain.git("-C", tmp_path / bare, "worktree", "add", "--quiet", tmp_path / "first", "main")
+    first = Repo(tmp_path / "first")
+    second = Repo(Path(first.ask("new", "Add login", "--worktree")["worktree"]))
+    for worktree in (first, second):
+        [denied] = drive.claude(worktree, [drive.write(worktree, "new.py", "pass\n")]).results
+        assert denied.failed and "may not change" in denied.text
 
 
 def test_a_missing_interpreter_blocks_until_the_off_switch(repo):

@@ -34,8 +34,8 @@ def wiring(checkout: Checkout) -> Iterator[Edit]:
     path = Path(main.root, LOCAL)
     present = read(path)
     wanted = _without_ours(present)
+    others = [*readable_settings(checkout)[:-1], wanted]
     for event in () if plugin_enabled(checkout) else MATCHERS:
-        others = [*(_read_or_skip(other) for other in layers(checkout)[:-1]), wanted]
         if not any(commands(settings, event) for settings in others):
             group = {"matcher": MATCHERS[event]} if MATCHERS[event] else {}
             group_with_hook = group | {"hooks": [_handler(main, event)]}
@@ -43,14 +43,14 @@ def wiring(checkout: Checkout) -> Iterator[Edit]:
     if _groups(wanted) == _groups(present):
         return
     if path.exists() and present == _without_ours(present):
-        yield edits.Write(_original(checkout), path.read_bytes(), 0o600)
+        yield edits.Write(_original(main), path.read_bytes(), 0o600)
     yield from edits.appending(_exclude(checkout), EXCLUDED)
     yield edits.Write(path, _encode(wanted))
 
 
 def unwiring(checkout: Checkout) -> Iterator[Edit]:
     main = checkout.worktrees()[0]
-    path, original = Path(main.root, LOCAL), _original(checkout)
+    path, original = Path(main.root, LOCAL), _original(main)
     present = read(path)
     theirs = _without_ours(present)
     if theirs != present:
@@ -187,8 +187,8 @@ def _home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def _original(checkout: Checkout) -> Path:
-    return Path(checkout.local_dir, "settings.before-smith.json")
+def _original(main: Checkout) -> Path:
+    return Path(main.git_dir, "smith/settings.before-smith.json")
 
 
 def _exclude(checkout: Checkout) -> Path:

@@ -10,6 +10,8 @@ from smithgit.git.checkout import Checkout
 from smithgit.setup import claude, edits, git_hooks, lefthook, program, project
 from smithgit.setup.edits import Edit
 
+UNDOING = (claude.unwiring, git_hooks.unwiring, lefthook.unwiring, project.withdrawing)
+
 
 def initialise(checkout: Checkout) -> list[str]:
     """Wire the hooks and draft the project's files. Returns the paths that changed."""
@@ -33,16 +35,19 @@ def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
     if source_checkout.initialised:
         with _changing_files(source_checkout):
             _wire_git(source_checkout, new_checkout)
+            if new_checkout.worktrees()[0].root == new_checkout.root:
+                # A bare repository has no main worktree whose settings would serve the others.
+                _applied(claude.wiring(new_checkout))
 
 
 def remove(checkout: Checkout) -> list[str]:
     """Undo `initialise` in every worktree. Records stay. Returns the paths that changed."""
     state = Path(checkout.local_dir)
     with _changing_files(checkout):
-        planned = [*edits.deleting(state / "initialised"), *claude.unwiring(checkout)]
-        edits.apply(planned)
+        claude.read(claude.layers(checkout)[-1])  # refuses broken settings while all is intact
+        planned = _applied(edits.deleting(state / "initialised"))
         for worktree in checkout.worktrees():
-            for undo in (git_hooks.unwiring, lefthook.unwiring, project.withdrawing):
+            for undo in UNDOING:
                 planned += _applied(undo(worktree))
         edits.apply(project.forgetting(checkout))
         edits.apply(edits.Delete(state / name) for name in ("run", "hook", "off"))

@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from smithgit import config, files
+from smithgit import config
 from smithgit.errors import SmithError
+from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.setup import claude, git_hooks, hook_file, lefthook
 from smithgit.workflow import markers
@@ -43,7 +44,7 @@ def hook_faults(checkout: Checkout) -> list[Finding]:
 
 
 def _hooks(checkout: Checkout) -> list[Finding]:
-    return [*_git_hooks(checkout), *_lfs(checkout), _claude(checkout)]
+    return [*_git_hooks(checkout), _claude(checkout)]
 
 
 def _git(checkout: Checkout) -> Finding:
@@ -88,7 +89,7 @@ def _git_hooks(checkout: Checkout) -> Iterator[Finding]:
         fix = f"run: git config --{scope} --unset core.hooksPath && git smith init"
         yield Finding("git hooks", "fault", f"core.hooksPath is {hooks}, so none runs", fix)
         return
-    for event in git_hooks.EVENTS:
+    for event in HOOK_NAMES:
         yield _git_hook(checkout, hooks, event)
 
 
@@ -108,19 +109,6 @@ def _git_hook(checkout: Checkout, hooks: Path, event: str) -> Finding:
         fix = f"run git smith init, and list {lefthook.OURS} under `extends` in lefthook's config"
         return Finding(event, "warning", f"lefthook will overwrite {shown}", fix)
     return Finding(event, "ok", str(shown))
-
-
-def _lfs(checkout: Checkout) -> Iterator[Finding]:
-    """Git LFS installs no hook where one exists, and a push without it omits the large files."""
-    hooks = git_hooks.folder(checkout)
-    if b"filter=lfs" not in (files.read(f"{checkout.root}/.gitattributes") or b""):
-        return
-    scripts = [files.read(path) or b"" for path in hooks.glob("pre-push*")]
-    path = hooks / "pre-push"
-    ours = hook_file.is_wired(path, "pre-push") and not lefthook.runs(path)
-    if ours and not any(re.search(rb"git.lfs pre-push", script) for script in scripts):
-        fix = f"""run: echo 'git lfs pre-push "$@"' >> {shlex.quote(str(path))}"""
-        yield Finding("git lfs", "fault", "pre-push does not upload large files", fix)
 
 
 def _claude(checkout: Checkout) -> Finding:

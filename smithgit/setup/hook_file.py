@@ -43,9 +43,8 @@ def wiring(path: Path, event: str, *, husky: bool) -> Iterator[Edit]:
     content = files.read(path) or b""
     if not os.path.lexists(path):
         # A hook lies aside already if an earlier run was killed between its two steps.
-        yield Write(
-            path, _wrapper(event, husky) if os.path.lexists(aside) else HEADER + block, 0o755
-        )
+        template = _wrapper if os.path.lexists(aside) else _fresh
+        yield Write(path, template(event, husky), 0o755)
     elif is_wired(path, event):
         mode = None if husky or os.access(path, os.X_OK) else 0o755
         if mode or block not in content.replace(b"\r\n", b"\n"):
@@ -66,10 +65,13 @@ def unwiring(path: Path, event: str) -> Iterator[Edit]:
     if not is_wired(path, event):
         return
     rest = BLOCK.sub(b"", path.read_bytes(), count=1)
-    wrappers = [BLOCK.sub(b"", _wrapper(event, husky)) for husky in (False, True)]
+    fresh, wrappers = (
+        [BLOCK.sub(b"", template(event, husky)) for husky in (False, True)]
+        for template in (_fresh, _wrapper)
+    )
     if rest in wrappers and os.path.lexists(_aside(path, event)):
         yield Move(_aside(path, event), path)
-    elif rest in (HEADER, *wrappers):
+    elif rest in fresh + wrappers:
         yield from edits.deleting(path)
     else:
         yield Write(path, rest)
@@ -77,6 +79,11 @@ def unwiring(path: Path, event: str) -> Iterator[Edit]:
 
 def _is_live_shell_script(path: Path, content: bytes) -> bool:
     return os.access(path, os.X_OK) and bool(SHELL.match(content)) and not POLYGLOT.search(content)
+
+
+def _fresh(event: str, husky: bool) -> bytes:
+    lfs = _script("lfs", event) if event == "pre-push" and not husky else b""
+    return HEADER + _script("block", event) + lfs
 
 
 def _wrapper(event: str, husky: bool) -> bytes:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from smithgit import files
+from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.setup import edits, git_hooks
 from smithgit.setup.edits import Edit
@@ -51,7 +52,7 @@ def unwiring(checkout: Checkout) -> Iterator[Edit]:
     for path in filter(None, _configs(checkout)):
         if OURS.encode() not in (edits.in_index(checkout, path) or b""):
             yield from edits.cutting(path, EXTENDS)
-    events = [event for event in _read(ours) if event in git_hooks.EVENTS]
+    events = [event for event in _read(ours) if event in HOOK_NAMES]
     unedited = files.read(ours) == HEADER.encode() + _commands(events)
     if unedited and edits.in_index(checkout, ours) is None:
         yield edits.Delete(ours, Path(checkout.root))
@@ -65,7 +66,7 @@ def managed(checkout: Checkout) -> list[str]:
     hooks = git_hooks.folder(checkout)
     return [
         event
-        for event in git_hooks.EVENTS
+        for event in HOOK_NAMES
         if any(event in config for config in configs) or runs(hooks / event)
     ]
 

@@ -92,11 +92,11 @@ def test_a_hook_that_is_not_executable_stays_inert(plain):
 
 def test_another_hook_that_links_to_a_wired_one_is_not_gated(plain):
     script(plain.path / ".git/hooks/pre-commit", "#!/bin/sh\n")
-    (plain.path / ".git/hooks/commit-msg").symlink_to("pre-commit")
+    (plain.path / ".git/hooks/pre-rebase").symlink_to("pre-commit")
     clone.initialise(plain.checkout)
     plain.write(CODE)
     plain.git("add", "--all")
-    plain.git("hook", "run", "commit-msg")
+    plain.git("hook", "run", "pre-rebase")
 
 
 def test_a_hook_that_replaced_ours_is_wired_and_no_earlier_one_is_lost(plain):

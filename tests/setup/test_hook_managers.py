@@ -125,7 +125,7 @@ def test_pre_commit_and_prek(plain, manager, manager_first):
     clone.remove(plain.checkout)
     assert theirs_ran(plain)
     assert plain.read(".git/earliest") == "\n" * 3
-    assert "smithgit" not in plain.read(".git/hooks/pre-commit.legacy")
+    assert not any("smithgit" in path.read_text() for path in plain.path.glob(".git/hooks/*"))
 
 
 @pytest.mark.parametrize("lfs_first", [True, False])
@@ -135,7 +135,8 @@ def test_large_files_are_still_pushed(plain, lfs_first):
         clone.initialise(plain.checkout)
     plain.run("git", "lfs", "install", "--local")
     plain.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "large\n"})
-    plain.smith("init").check()
+    if lfs_first:
+        clone.initialise(plain.checkout)
     remote = add_remote(plain)
     plain.git("push", "--quiet", "origin", "main")
     assert [path.read_text() for path in remote.glob("lfs/objects/*/*/*")] == ["large\n"]
