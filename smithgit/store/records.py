@@ -6,17 +6,20 @@ project that the record keeps safe from `git gc`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from smithgit.errors import SmithError
+from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
 
 FORMAT = 1
 FILE = "record.yaml"
+
+T = TypeVar("T")
 
 
 class RecordError(SmithError):
@@ -40,6 +43,10 @@ class Collection:
         # Git cannot hold both "a" and "a/b", so no record's name has a slash in it.
         return self.prefix + name.replace("%", "%25").replace("/", "%2F")
 
+    def names(self, start: str) -> list[str]:
+        """The names that begin with ``start``, which holds no wildcard."""
+        return [self._name(ref) for ref in refs.read(self.checkout, f"{self.ref(start)}*")]
+
     def get(self, name: str) -> Record | None:
         records, errors = self._read(self.ref(name))
         if errors:
@@ -49,6 +56,46 @@ class Collection:
     def scan(self) -> tuple[list[Record], list[RecordError]]:
         """Every record that can be read, and what is wrong with each of the rest."""
         return self._read(self.prefix)
+
+    def scan_as(self, decode: Callable[[Record], T]) -> tuple[list[T], list[RecordError]]:
+        """The same, through a ``decode`` that raises RecordError for what it cannot use."""
+        records, errors = self.scan()
+        found = []
+        for record in records:
+            try:
+                found.append(decode(record))
+            except RecordError as error:
+                errors.append(error)
+        return found, errors
+
+    def create(
+        self, name: str, fields: dict[str, Any], reason: str, keep: Sequence[str] = ()
+    ) -> Record:
+        commit = self.draft(fields, None, reason, keep)
+        if not refs.swap(self.checkout, [refs.Swap(self.ref(name), None, commit)], reason):
+            raise Refusal(f"the record {self.ref(name)} exists already", "try again")
+        return Record(name, commit, fields)
+
+    def update(
+        self,
+        name: str,
+        reason: str,
+        change: Callable[[Record], dict[str, Any]],
+        keep: Sequence[str] = (),
+    ) -> Record | None:
+        """Store the fields that ``change`` makes of the latest record, or None if it is gone.
+
+        ``change`` is asked again whenever another process got there first.
+        """
+        while record := self.get(name):
+            before = copy.deepcopy(record.fields)  # in case that `change` works in place
+            fields = change(record)
+            if fields == before:
+                return record
+            commit = self.draft(fields, record.commit, reason, keep)
+            if refs.swap(self.checkout, [refs.Swap(self.ref(name), record.commit, commit)], reason):
+                return Record(name, commit, fields)
+        return None
 
     def draft(
         self, fields: Mapping[str, Any], previous: str | None, reason: str, keep: Iterable[str] = ()
@@ -68,12 +115,15 @@ class Collection:
             f"the record {ref} {problem}", f"inspect it, then drop it with: git update-ref -d {ref}"
         )
 
+    def _name(self, ref: str) -> str:
+        return ref.removeprefix(self.prefix).replace("%2F", "/").replace("%25", "%")
+
     def _read(self, prefix: str) -> tuple[list[Record], list[RecordError]]:
         commits = refs.read(self.checkout, prefix)
         blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit in commits.values()])
         records, errors = [], []
         for (ref, commit), blob in zip(commits.items(), blobs, strict=True):
-            name = ref.removeprefix(self.prefix).replace("%2F", "/").replace("%25", "%")
+            name = self._name(ref)
             try:
                 records.append(Record(name, commit, self._decode(name, blob)))
             except RecordError as error:

@@ -1,0 +1,1 @@
+"""Tickets, their launch cards, and the assets that plug into them."""

@@ -1,0 +1,133 @@
+"""Keeps tickets as records under refs/smith/tickets/."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.store.records import Collection, Record, RecordError
+from smithgit.tickets.model import (
+    PLUG_ROLES,
+    PRIORITIES,
+    ROLES,
+    STATES,
+    Card,
+    Comment,
+    Go,
+    Plug,
+    Ticket,
+)
+
+
+def new_id(kind: str = "t") -> str:
+    return f"{kind}-{os.urandom(6).hex()}"
+
+
+def resolve(checkout: Checkout, typed: str) -> str:
+    """The whole id of the one ticket whose id starts as typed."""
+    return complete(_tickets(checkout), "ticket", typed, "git smith queue list --all")
+
+
+def complete(collection: Collection, noun: str, typed: str, listing: str) -> str:
+    """The one name in a collection that starts as typed, with or without its ``t-`` or ``a-``."""
+    kind = f"{noun[0]}-"
+    digits = typed.strip().lower().removeprefix(kind)
+    names = collection.names(kind + digits) if digits.isalnum() else []
+    if kind + digits in names:
+        return kind + digits
+    if not names:
+        raise SmithError(f"there is no {noun} {typed[:40]!r}", f"see: {listing}")
+    if len(names) > 1:
+        raise SmithError(f"{len(names)} {noun}s start with {kind}{digits}", "give more of the id")
+    return names[0]
+
+
+def get(checkout: Checkout, id: str) -> Ticket:
+    """The ticket with this id, or with this start of one. Raises SmithError if there is none."""
+    tickets = _tickets(checkout)
+    return _decode(tickets, tickets.get(resolve(checkout, id)) or _vanished(id))
+
+
+def scan(checkout: Checkout) -> tuple[list[Ticket], list[RecordError]]:
+    """Every ticket, oldest first, and an error for each that cannot be read."""
+    tickets = _tickets(checkout)
+    found, errors = tickets.scan_as(lambda record: _decode(tickets, record))
+    return sorted(found, key=lambda ticket: (ticket.created, ticket.id)), errors
+
+
+def create(checkout: Checkout, ticket: Ticket, reason: str) -> Ticket:
+    record = _tickets(checkout).create(ticket.id, encode(ticket), reason)
+    return ticket._replace(revision=record.commit)
+
+
+def update(checkout: Checkout, id: str, reason: str, change: Callable[[Ticket], Ticket]) -> Ticket:
+    """Apply ``change`` to the latest ticket, and again if another process got there first.
+
+    Nothing is written if ``change`` raises, or returns the ticket as it was.
+    """
+    tickets = _tickets(checkout)
+    record = tickets.update(
+        resolve(checkout, id), reason, lambda record: encode(change(_decode(tickets, record)))
+    )
+    return _decode(tickets, record or _vanished(id))
+
+
+def encode(ticket: Ticket) -> dict[str, Any]:
+    """The ticket in plain types. A plug's ``id`` is its asset, so that merges unite plugs."""
+    card = ticket.card
+    plugs = [{"id": plug.asset, "version": plug.version, "role": plug.role} for plug in card.assets]
+    fields = ticket._asdict() | {
+        "after": list(ticket.after),
+        "comments": [comment._asdict() for comment in ticket.comments],
+        "card": card._asdict() | {"assets": plugs, "go": card.go and card.go._asdict()},
+    }
+    del fields["revision"]
+    return fields
+
+
+def _tickets(checkout: Checkout) -> Collection:
+    return Collection(checkout, "tickets")
+
+
+def _vanished(id: str) -> Record:
+    raise SmithError(f"the ticket {id} has just been deleted", "see: git smith queue list --all")
+
+
+def _decode(tickets: Collection, record: Record) -> Ticket:
+    fields = record.fields
+    try:
+        card = fields["card"]
+        plugs = tuple(Plug(plug["id"], plug["version"], plug["role"]) for plug in card["assets"])
+        nested = {
+            "after": tuple(fields["after"]),
+            "comments": tuple(Comment(**comment) for comment in fields["comments"]),
+            "card": Card(card["template"], plugs, card["note"], card["go"] and Go(**card["go"])),
+        }
+        ticket = Ticket(**fields | nested, revision=record.commit)
+    except (KeyError, TypeError):
+        raise tickets.damaged(record.name, "does not have a ticket's fields") from None
+    if ticket.id != record.name or not _is_sound(ticket):
+        raise tickets.damaged(record.name, "holds a value that no ticket has")
+    return ticket
+
+
+def _is_sound(ticket: Ticket) -> bool:
+    card = ticket.card
+    texts = [ticket.title, ticket.body, ticket.created, ticket.author, card.template, card.note]
+    texts += [ticket.not_before or "", ticket.branch or "", ticket.outcome or ""]
+    texts += [*ticket.after, *(card.go or ())]
+    for comment in ticket.comments:
+        texts += comment
+    for plug in card.assets:
+        texts += [plug.asset, plug.version or ""]
+    return (
+        set(map(type, texts)) == {str}
+        and ticket.state in STATES
+        and ticket.priority in PRIORITIES
+        and isinstance(ticket.run, dict | None)
+        and all(comment.role in ROLES for comment in ticket.comments)
+        and all(plug.role in PLUG_ROLES for plug in card.assets)
+    )
