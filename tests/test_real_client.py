@@ -1,12 +1,14 @@
 """The real Claude Code client on the hooks that `init` wires. Only the model is scripted."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.clients import drive
-from tests.setup.helpers import lose_interpreter
-from tests.support import Repo
+from tests.setup.helpers import faults, lose_interpreter
+from tests.support import ROOT, Repo
 
 APP = "src/app.py"
 
@@ -92,3 +94,19 @@ def test_codex_runs_on_the_same_driver(plain):
     session = drive.codex(plain, [{"tool": "exec_command", "input": {"cmd": f"cat {APP}"}}])
     assert session.model_saw('Before you edit, run `git smith new "TITLE"`')
     assert "print('hello')" in session.results[0].text
+
+
+def test_init_leaves_the_wiring_to_an_installed_plugin(plain, tmp_path):
+    market = Repo(tmp_path / "market")
+    shutil.copytree(ROOT / "claude-hooks", market.path / "plugin")
+    plugins = [{"name": "smithgit", "source": "./plugin"}]
+    listing = {"name": "market", "owner": {"name": "Test"}, "plugins": plugins}
+    market.write({".claude-plugin/marketplace.json": json.dumps(listing)})
+    for command in (["marketplace", "add", market.path], ["install", "smithgit@market"]):
+        drive.run("claude", plain, [], ["plugin", *command]).run.check()
+
+    plain.smith("init").check()
+    assert not (plain.path / ".claude/settings.local.json").exists()
+    assert faults(plain) == {}
+    [denied] = drive.claude(plain, [drive.write(plain, "new.py", "pass\n")]).results
+    assert denied.failed and "git smith new" in denied.text

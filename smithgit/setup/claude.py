@@ -24,7 +24,7 @@ MATCHERS = {
     "PostToolUseFailure": "Bash",
     "Stop": "",
 }
-PLUGIN = re.compile(r"smith(git)?@")
+PLUGIN = "smithgit@"  # and then the name of a marketplace
 WRITTEN_BY_INIT = re.compile(r'smithgit/hooks/launch\.py|"\$smith_state/hook" agent')
 EXCLUDED = f"# smithgit: these settings name paths on this machine\n/{LOCAL}\n".encode()
 
@@ -102,7 +102,7 @@ def plugin_enabled(checkout: Checkout) -> bool:
         enabled |= settings.get("enabledPlugins", {})
     # A project can enable a plugin that this user has never installed.
     installed = _read_or_skip(_home() / "plugins/installed_plugins.json").get("plugins", {})
-    return any(on and PLUGIN.match(name) and name in installed for name, on in enabled.items())
+    return any(name.startswith(PLUGIN) and enabled.get(name) for name in installed)
 
 
 def _handler(main: Checkout, event: str) -> Json:

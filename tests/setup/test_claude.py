@@ -63,7 +63,7 @@ def test_events_that_the_user_has_wired_are_not_wired_again(plain, home):
 
 
 def test_the_plugin_takes_over_once_it_is_installed(plain, home):
-    name = "smith@smithgit"
+    name = "smithgit@market"
     plain.write({".claude/settings.json": json.dumps({"enabledPlugins": {name: True}})})
     clone.initialise(plain.checkout)
     assert "PreToolUse" in settings(plain)["hooks"]
