@@ -6,7 +6,7 @@ import os
 import sys
 
 from smithgit import config, files
-from smithgit.gate import leaks, rule, staged
+from smithgit.gate import rule, staged
 from smithgit.git.checkout import Checkout, holding
 from smithgit.workflow import janitor, trailers
 from smithgit.workflow.standing import standing
@@ -33,6 +33,8 @@ def handle(event: str, args: list[str]) -> int:
 
 
 def _pre_commit(checkout: Checkout, args: list[str]) -> int:
+    from smithgit.gate import leaks
+
     refusal = staged.refusal(checkout)
     if leak := leaks.in_commit(checkout):
         _say(leak)
@@ -46,6 +48,8 @@ def _pre_commit(checkout: Checkout, args: list[str]) -> int:
 
 
 def _pre_push(checkout: Checkout, args: list[str]) -> int:
+    from smithgit.gate import leaks
+
     env = os.environ
     if tip := env.get("PRE_COMMIT_TO_REF") or env.get("PRE_COMMIT_LOCAL_BRANCH"):
         # pre-commit has read git's list. It names no range for a push that holds a root commit.

@@ -53,7 +53,8 @@ def after(payload: Json) -> str | None:
         else:
             for outcome in calls.finish(clone, call, _started(payload), lasting):
                 notices += _notices(outcome)
-    return "\n".join(notices) or None
+    # A file's name need not be UTF-8, but the reply has to be.
+    return "\n".join(notices).encode(errors="backslashreplace").decode() or None
 
 
 def at_stop(checkout: Checkout, payload: Json) -> None:
@@ -118,8 +119,10 @@ def _call(payload: Json) -> Call:
     # Under Codex, a patch sent through the shell is two calls with one id.
     identity = f"{tool} {payload.get('agent_id')} {payload.get('tool_use_id') or tool_input}"
     turn = payload.get("prompt_id") or payload.get("turn_id") or ""
-    label = _label(str(tool_input.get("command"))) if tool in COMMAND_TOOLS else ""
-    return Call(str(payload.get("session_id")), str(turn), identity, label)
+    command = str(tool_input.get("command") or "") if tool in COMMAND_TOOLS else ""
+    call = Call(str(payload.get("session_id")), str(turn), identity, _label(command))
+    call.starts_workflow = "smith new " in command
+    return call
 
 
 def _label(command: str) -> str:

@@ -10,6 +10,7 @@ from smithgit.undo import states
 from smithgit.undo import store as stores
 from smithgit.undo.states import State
 from smithgit.undo.store import COMMAND, EDIT, OTHER, Entry, Store
+from smithgit.workflow import SPECS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Call:
         self.name = f"{_session_prefix(session)}{_digest(identity)}"
         self.turn = f"{session} {turn}"
         self.label = label
+        self.starts_workflow = False
 
 
 class Outcome:
@@ -132,6 +134,10 @@ def _record(store: Store, call: Call, begun: Begun, started: int) -> list[Outcom
         return [outcome]
     comparison.whole_tree(started)
     _note_others(store, begun, comparison.other)
+    if call.starts_workflow:  # the blank spec is smithgit's own, and no step to take back
+        for path, (old, _) in list(comparison.own.items()):
+            if not old.mode and path.startswith(SPECS):
+                del comparison.own[path]
     if comparison.own:
         outcome.steps = comparison.own
         outcome.number = store.append(Entry(COMMAND, begun["label"], comparison.own)).number

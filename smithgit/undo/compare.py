@@ -66,7 +66,8 @@ class Comparison:
             if path not in was_dirty:
                 by_git = is_gits(path) or (as_committed and path in motion.moved)
             elif as_committed:
-                by_git = path in motion.shelved or motion.operated
+                of_the_operation = path not in then["unstaged"] or path in motion.moved
+                by_git = path in motion.shelved or (motion.operated and of_the_operation)
             else:  # git carries uncommitted work along, but never wipes it
                 by_git = (is_gits(path) or path in motion.moved) and bool(new.size)
             (self.other if by_git else self.own)[prefix + path] = old, new

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         stashes: list[str]
         operation: list[Stamp]
         dirty: list[str]
+        unstaged: set[str]
         ignored: set[str]
         crlf: str  # the copy that lists the files which are their blob with CRLF line ends
 
@@ -59,6 +60,7 @@ def of_tree(checkout: Checkout, store: Store, previous: Snapshot | None) -> Snap
             "stashes": now.stashes,
             "operation": now.operation,
             "dirty": now.dirty,
+            "unstaged": now.unstaged,
             "ignored": now.ignored,
             "crlf": crlf_list,
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from smithgit import files
 from smithgit.git.checkout import Checkout
 from smithgit.undo.states import stamp_at
 
@@ -14,6 +15,7 @@ OPERATION_FILES = (
     *("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"),
     *("rebase-merge/done", "rebase-apply/next"),
 )
+AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 
 
 class Status:
@@ -22,13 +24,14 @@ class Status:
         self.dirty: list[str] = []  # tracked paths first
         self.ignored: set[str] = set()  # a folder ends in a slash, and stands for all below it
         self.unstaged: set[str] = set()  # dirty, and neither as staged nor in conflict
-        self.stashes: list[str] = []
+        held = (files.read(f"{checkout.git_dir}/{name}") for name in AUTOSTASH_FILES)
+        self.stashes = [stash.decode().strip() for stash in held if stash]
         self.operation = [stamp_at(f"{checkout.git_dir}/{name}") for name in OPERATION_FILES]
         for line in checkout.git.fields(*QUERY):
             if line.startswith("# branch.oid ") and "(initial)" not in line:
                 self.head = line.rpartition(" ")[2]
             elif line.startswith("# stash "):
-                self.stashes = checkout.git("rev-list", "-g", "refs/stash", "--").split()
+                self.stashes += checkout.git("rev-list", "-g", "refs/stash", "--").split()
             elif not line.startswith("#"):
                 self._add(line)
         # After `git rm --cached`, a path can be both a staged deletion and an ignored file.

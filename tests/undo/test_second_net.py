@@ -1,13 +1,17 @@
 """What the agent is told after a command, and whose changes are whose."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from smithgit.hooks import watch
 from tests.clients import drive
-from tests.support import begin
+from tests.support import Repo, begin
 from tests.undo.helpers import listing, shell, tree, undo
 
 APP = "src/app.py"
+AUTOSTASH = "! git rebase --autostash side"
 
 
 def test_a_change_that_the_gate_would_deny_is_told(repo, agent):
@@ -69,8 +73,9 @@ def test_lost_work_is_told_in_an_open_phase_too(repo, agent, script, wiped):
         ("echo x | tee notes src/app.py", "git stash -qu"),
         ("echo x | tee notes src/app.py; git stash -qu", "git stash pop -q"),
         ("echo x > both", "git add both; git commit -qm x; git switch -q side"),
+        ("echo x | tee both notes; git add .; git commit -qm x; echo y > notes", AUTOSTASH),
         ("echo 9 >> lines", "git rebase -q --autostash side"),
-        ("echo x > src/app.py", "git smith new Fix --kind bugfix"),
+        ("echo x > src/app.py", "git smith new Login"),
     ],
 )
 def test_gits_own_moves_are_neither_reported_nor_undone(repo, agent, setup, script):
@@ -80,8 +85,20 @@ def test_gits_own_moves_are_neither_reported_nor_undone(repo, agent, setup, scri
     shell(repo, f"git switch -q main; git rm -q .gitignore; git commit -qm main; {setup}")
     assert agent.run(script) == ""
     after = tree(repo)
-    undo(repo, "both", "lines", "notes", "src", ".gitignore")
+    assert undo(repo).status == 1
     assert tree(repo) == after
+
+
+def test_a_reset_in_a_conflict_is_told_of_the_work_beside_it(repo, agent):
+    shell(repo, "git switch -qc side; echo 1 > a; git add a; git commit -qm a; git switch -q -")
+    shell(repo, "echo 2 > a; git add a; git commit -qm a; ! git merge side; echo x > src/app.py")
+    assert "uncommitted work in src/app.py." in agent.run("git reset -q --hard")
+
+
+def test_an_undo_that_the_agent_runs_is_not_a_change_of_its_own(repo, agent):
+    agent.run("echo x | tee src/app.py new")
+    assert agent.run("git smith undo") == ""
+    assert [kind for kind, _ in listing(repo)] == ["undo", "command"]
 
 
 def test_an_edit_after_a_switch_goes_back_to_the_new_branch(repo, agent):
@@ -185,3 +202,16 @@ def test_claude_code_is_told_of_a_wipe_and_undo_brings_the_file_back(plain, stat
     assert (plain.path / APP).read_bytes() == "print('né\tedited')\n".encode()
     plain.smith("undo").check()
     assert plain.read(APP) == "print('hello')\n"
+
+
+def test_codex_is_told_of_a_wipe(plain):
+    plain.ask("init")
+    handler = {"type": "command", "command": "git-smith-hook agent"}
+    wiring = {event: [{"hooks": [handler]}] for event in ("PreToolUse", "PostToolUse")}
+    Repo(Path.home()).write({".codex/hooks.json": json.dumps({"hooks": wiring})})
+    plain.write({"tidy": "rm notes", "notes": "work"})
+    script = [{"tool": "exec_command", "input": {"cmd": "sh tidy"}}]
+    session = drive.codex(plain, script, "--dangerously-bypass-hook-trust", "-s", "workspace-write")
+    assert session.model_saw("wiped or deleted uncommitted work in notes")
+    plain.smith("undo").check()
+    assert plain.read("notes") == "work"
