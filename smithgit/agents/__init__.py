@@ -1,0 +1,40 @@
+"""Asks a coding agent for one piece of work, with nobody watching. Safe from many threads."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from smithgit.agents import command
+from smithgit.agents.job import Job, Outcome, Reply
+from smithgit.config import PATH
+from smithgit.errors import Refusal
+from smithgit.processes import StrPath
+
+__all__ = ["Job", "Outcome", "Reply", "Setting", "ask", "require"]
+
+Setting = str | list[str]  # config["agent"]: a client's name, or the words of a command
+
+
+def require(setting: Setting, cwd: StrPath = ".") -> None:
+    """Refuse unless the agent is installed. A command's relative path starts at ``cwd``."""
+    program = setting if isinstance(setting, str) else setting[0]
+    if not shutil.which(os.path.join(cwd, program) if os.sep in program else program):
+        raise Refusal(
+            f"the agent {program!r} is not installed, or cannot be run",
+            f"put it on PATH, or change `agent` in {PATH}",
+        )
+
+
+def ask(setting: Setting, job: Job) -> Reply:
+    """Whatever the agent does is an outcome. Only our own trouble, such as a full disk, raises."""
+    try:
+        require(setting, job.cwd)
+    except Refusal as refusal:
+        return Reply("missing", message=str(refusal))
+    with tempfile.TemporaryDirectory(prefix="smith-agent-", ignore_cleanup_errors=True) as scratch:
+        if isinstance(setting, str):
+            return Reply("missing", message=f"there is no adapter for {setting} yet")
+        return command.ask(setting, job, Path(scratch))

@@ -1,0 +1,40 @@
+"""The operator's own program as the agent. docs/agents.md has the contract."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from smithgit import processes
+from smithgit.agents import answers, launch
+from smithgit.agents.job import ANSWER_BYTES, Job, Outcome, Reply
+
+ENDINGS: dict[int, tuple[Outcome, str]] = {
+    os.EX_TEMPFAIL: ("paused", "the agent asked for a pause"),
+    os.EX_NOPERM: ("login", "the agent cannot log in"),
+}
+
+
+def ask(words: list[str], job: Job, scratch: Path) -> Reply:
+    result = scratch / "result.json"
+    prompt = job.prompt
+    if job.schema is not None:
+        prompt += f"\n\nWrite to the file that SMITH_RESULT names {answers.request(job.schema)}"
+    finished = launch.run(words, job, prompt, {"SMITH_RESULT": str(result)})
+    if finished.status == processes.NOT_STARTED and finished.tail.startswith("cannot start"):
+        return Reply("missing", message=launch.one_line(finished.tail))
+    if finished.status in ENDINGS:
+        outcome, cause = ENDINGS[finished.status]
+        return Reply(outcome, finished.tail, message=launch.said(cause, finished))
+    if finished.status or finished.timed_out:
+        return replace(launch.unexplained("the agent", job, finished), text=finished.tail)
+    reply = Reply("ok", finished.tail)
+    if job.schema is None:
+        return reply
+    if not result.is_file():
+        return replace(reply, outcome="failed", message="the agent wrote no SMITH_RESULT")
+    if result.stat().st_size > ANSWER_BYTES:
+        cause = f"the agent's answer is over {ANSWER_BYTES >> 20} MiB"
+        return replace(reply, outcome="failed", message=cause)
+    return answers.attach(reply, result.read_text("utf-8-sig", "replace"), job.schema)

@@ -1,0 +1,38 @@
+"""What an agent is asked, and what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from smithgit.processes import StrPath
+
+Outcome = Literal["ok", "failed", "timed_out", "over_budget", "paused", "login", "missing"]
+
+ANSWER_BYTES = 4 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Job:
+    prompt: str
+    cwd: StrPath  # the workspace
+    node: str
+    can_edit: bool = False
+    env: Mapping[str, str] = field(default_factory=dict)  # added to our own
+    schema: Mapping[str, Any] | None = None  # JSON Schema of the answer, an object
+    readable: Sequence[StrPath] = ()  # folders outside the workspace, to read only
+    timeout: float | None = None  # seconds
+    budget: float | None = None  # US dollars
+    log: StrPath | None = None  # appended to
+
+
+@dataclass(frozen=True)
+class Reply:
+    outcome: Outcome
+    text: str = ""  # the agent's last words
+    answer: Any = None  # fits the job's schema; an answer that does not makes the reply "failed"
+    cost: float | None = None  # US dollars; None is unknown
+    tokens: int | None = None
+    retry_after: float | None = None  # seconds, where a paused agent says
+    message: str = ""  # one line on any outcome but "ok"

@@ -1,0 +1,75 @@
+"""What all adapters share: starting the agent, and the endings that look alike in each."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from smithgit import processes
+from smithgit.agents.job import ANSWER_BYTES, Job, Reply
+from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.processes import Finished
+
+Event = dict[str, Any]
+
+
+def run(
+    command: Sequence[str],
+    job: Job,
+    prompt: str,
+    env: Mapping[str, str],
+    on_event: Callable[[Event], None] | None = None,
+) -> Finished:
+    """Run the agent in the workspace. ``on_event`` gets each line of JSON that it prints."""
+    inherited = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    return processes.run(
+        command,
+        job.cwd,
+        {**inherited, "PWD": os.path.abspath(job.cwd), **job.env, "SMITH_NODE": job.node, **env},
+        stdin=prompt,
+        timeout=job.timeout,
+        log=job.log,
+        on_stdout=_Lines(on_event).feed if on_event else None,
+    )
+
+
+def unexplained(name: str, job: Job, finished: Finished) -> Reply:
+    """The reply for an agent that ended badly, and did not say why."""
+    if finished.timed_out:
+        return Reply("timed_out", message=f"{name} did not finish within {job.timeout:g} s")
+    return Reply("failed", message=said(f"{name} exited with status {finished.status}", finished))
+
+
+def said(cause: str, finished: Finished) -> str:
+    last = finished.tail.strip().rpartition("\n")[2]
+    return f"{cause}: {one_line(last)}" if last else cause
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())[:300]
+
+
+class _Lines:
+    """Cuts output into events. A line that is too long, or is no JSON object, is passed over."""
+
+    def __init__(self, on_event: Callable[[Event], None]) -> None:
+        self._on_event = on_event
+        self._line = bytearray()
+
+    def feed(self, chunk: bytes) -> None:
+        for piece in chunk.splitlines(keepends=True):
+            if len(self._line) <= ANSWER_BYTES:
+                self._line += piece
+            if piece.endswith(b"\n"):
+                self._emit()
+                self._line.clear()
+
+    def _emit(self) -> None:
+        try:
+            event = json.loads(self._line)
+        except (ValueError, RecursionError):
+            return
+        if isinstance(event, dict):
+            self._on_event(event)

@@ -1,0 +1,144 @@
+"""Runs a program that nobody is watching: within a time limit, in bounded memory, leaving nothing.
+
+Safe to call from many threads.
+"""
+
+from __future__ import annotations
+
+import os
+import selectors
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+StrPath = str | os.PathLike[str]
+
+KEEPER = str(Path(__file__).absolute().with_name("keeper.py"))
+TAIL_BYTES = 16 * 1024
+LOG_BYTES = 16 * 1024 * 1024  # for each program; its tail follows the cut
+NOT_STARTED = 127  # as in a shell
+
+_interrupted = threading.Event()
+
+
+class Finished(NamedTuple):
+    status: int  # as in a shell: 128 + N after signal N
+    tail: str  # the end of stdout and stderr together
+    timed_out: bool
+
+
+def interrupt() -> None:
+    """Pass Ctrl-C on to other threads: each `run`, now or later, raises KeyboardInterrupt."""
+    _interrupted.set()
+
+
+def run(
+    command: Sequence[str],
+    cwd: StrPath,
+    env: Mapping[str, str],
+    *,
+    stdin: str = "",
+    timeout: float | None = None,
+    log: StrPath | None = None,
+    on_stdout: Callable[[bytes], None] | None = None,
+) -> Finished:
+    """Run to the end, appending the output to ``log``."""
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    with ExitStack() as stack:
+        output = stack.enter_context(closing(_Output(log)))
+        keeper = _start(stack, command, cwd, env, stdin, apart=on_stdout is not None)
+        try:
+            for stream, chunk in _chunks(keeper, deadline):
+                output.add(chunk)
+                if on_stdout and stream is keeper.stdout:
+                    on_stdout(chunk)
+            timed_out = False
+        except TimeoutError:
+            timed_out = True
+    return Finished(keeper.returncode, output.tail.decode(errors="replace"), timed_out)
+
+
+def _start(
+    stack: ExitStack,
+    command: Sequence[str],
+    cwd: StrPath,
+    env: Mapping[str, str],
+    stdin: str,
+    apart: bool,
+) -> subprocess.Popen[bytes]:
+    """Start the keeper. Unwinding the stack cuts its lifeline, then waits for it to clean up."""
+    # A file, unlike a pipe, cannot block us when the program never reads it.
+    source = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    source.write(stdin.encode(errors="replace"))
+    source.seek(0)
+    watched, lifeline = os.pipe()
+    try:
+        keeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", KEEPER, str(watched), *command],
+            cwd=cwd,
+            env=env,
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if apart else subprocess.STDOUT,
+            pass_fds=[watched],
+            start_new_session=True,
+        )
+        stack.enter_context(keeper)
+        return keeper
+    finally:
+        os.close(watched)
+        stack.callback(os.close, lifeline)
+
+
+def _chunks(keeper: subprocess.Popen[bytes], deadline: float) -> Iterator[tuple[object, bytes]]:
+    with selectors.DefaultSelector() as selector:
+        for stream in filter(None, (keeper.stdout, keeper.stderr)):
+            selector.register(stream, selectors.EVENT_READ)
+        while selector.get_map():
+            if _interrupted.is_set():
+                raise KeyboardInterrupt
+            left = deadline - time.monotonic()
+            if left <= 0:
+                raise TimeoutError
+            ended = keeper.poll() is not None
+            ready = selector.select(min(left, 0.1))
+            if ended and not ready:
+                return  # Some process that is not ours to end still holds the pipe.
+            for key, _ in ready:
+                if chunk := os.read(key.fd, 65536):
+                    yield key.fileobj, chunk
+                else:
+                    selector.unregister(key.fileobj)
+
+
+class _Output:
+    """Keeps the end of a program's output, and logs its start and its end."""
+
+    def __init__(self, log: StrPath | None) -> None:
+        self.tail = b""
+        self._size = 0
+        self._log: BinaryIO | None = None
+        if log is not None:
+            Path(log).parent.mkdir(parents=True, exist_ok=True)
+            self._log = open(log, "ab")  # noqa: SIM115
+
+    def add(self, chunk: bytes) -> None:
+        if self._log and self._size < LOG_BYTES:
+            self._log.write(chunk[: LOG_BYTES - self._size])
+            self._log.flush()
+        self._size += len(chunk)
+        self.tail = (self.tail + chunk)[-TAIL_BYTES:]
+
+    def close(self) -> None:
+        if self._log:
+            with self._log:
+                if (unlogged := self._size - LOG_BYTES) > TAIL_BYTES:
+                    self._log.write(b"\n[%d bytes left out]\n" % (unlogged - TAIL_BYTES))
+                if unlogged > 0:
+                    self._log.write(self.tail[-unlogged:])

@@ -1,0 +1,102 @@
+"""What a check may see and change, whichever program enforces it."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit.git import checkout
+from smithgit.processes import StrPath
+from smithgit.secrets.names import is_secret_path
+
+# Variables that say where a toolchain is. Those folders stay readable.
+LOCATIONS = """
+    VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYTHONPATH NVM_DIR NODE_PATH VOLTA_HOME RUSTUP_HOME GOROOT
+    GOMODCACHE JAVA_HOME GEM_HOME GEM_PATH RBENV_ROOT ASDF_DIR ASDF_DATA_DIR DOTNET_ROOT
+    ANDROID_HOME SDKROOT DEVELOPER_DIR LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH
+    GIT_EXEC_PATH
+    """.split()
+SETTINGS = """
+    PATH LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES TZ USER LOGNAME CI CC CXX
+    PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN
+    """.split()
+# Programs and packages under HOME. Their neighbours, such as .cargo/credentials.toml, stay hidden.
+TOOLCHAINS = """
+    .pyenv .virtualenvs .conda/envs .local/bin .local/lib .local/pipx .local/share/pipx
+    .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs
+    .cache/pypoetry/virtualenvs .nvm .volta .bun/bin .deno/bin .local/share/fnm .local/share/pnpm
+    .cache/node/corepack .cache/ms-playwright .rustup .cargo/bin .cargo/registry .cargo/git
+    go/bin go/pkg/mod .rbenv .rvm .gem/ruby .sdkman .m2/repository .nuget/packages .ghcup .opam
+    .asdf .tool-versions .local/share/mise .nix-profile .config/git/ignore
+    """.split()
+SCRIPTS = (".sh", ".py", ".js", ".mjs", ".rb", ".pl")
+
+
+class Policy(NamedTuple):
+    """Real paths. All else can be read and not written, and a deeper path overrules its parent."""
+
+    hidden: list[Path]
+    readable: list[Path]
+    writable: list[Path]
+
+
+def draw_up(command: str, workspace: Path, private: Path, readable: Sequence[StrPath]) -> Policy:
+    homes = _homes()
+    tools = {form for path in _tools(command) for form in (path, path.resolve()) if path.exists()}
+    shown = [tool for tool in tools if any(home in tool.parents for home in homes)]
+    given = [Path(path).resolve() for path in (*readable, *_git_paths(workspace))]
+    kept = {path for path in (*shown, *given) if path.exists()} - {workspace, *homes}
+    return Policy(homes, sorted(kept), [workspace, private])
+
+
+def environment(private: Path) -> dict[str, str]:
+    """Known variables only, with a fresh HOME for caches that links to the real toolchains."""
+    home = private / "home"
+    home.mkdir()
+    for name in TOOLCHAINS:
+        if (Path.home() / name).exists():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).symlink_to((Path.home() / name).resolve())
+    kept = {name: os.environ[name] for name in (*SETTINGS, *LOCATIONS) if name in os.environ}
+    return kept | {"HOME": str(home), "TMPDIR": str(private), "GIT_OPTIONAL_LOCKS": "0"}
+
+
+def _homes() -> list[Path]:
+    """HOME, and the account's own folder, which differs under sudo."""
+    accounts = [Path.home()]
+    try:
+        accounts.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
+    except KeyError:
+        pass  # A container may run as a user that has no entry.
+    return sorted({home.resolve() for home in accounts if home.is_dir()} - {Path("/")})
+
+
+def _tools(command: str) -> Iterator[Path]:
+    yield from (Path.home().resolve() / name for name in TOOLCHAINS)
+    for name in ("PATH", *LOCATIONS):
+        for folder in filter(os.path.isabs, os.environ.get(name, "").split(os.pathsep)):
+            yield _installation(Path(os.path.normpath(folder)))
+    for quoted in re.findall(r"""'(/[^']+)'|"(/[^"]+)"|(/[^\s'";&|<>()]+)""", command):
+        word = os.path.normpath("".join(quoted))
+        runs = word.endswith(SCRIPTS) or os.access(word, os.X_OK)
+        if runs and os.path.isfile(word) and not is_secret_path(word):
+            folder = Path(word).parent
+            yield _installation(folder) if folder.name in ("bin", ".bin") else Path(word)
+
+
+def _installation(folder: Path) -> Path:
+    """A bin folder's parent, where that holds the libraries of its programs and nothing private."""
+    parent = folder.parent
+    is_prefix = folder.name == "bin" and os.path.isdir(parent / "lib") and parent.name != ".local"
+    in_home = parent.resolve() in _homes()
+    return parent if (is_prefix or parent.name == "node_modules") and not in_home else folder
+
+
+def _git_paths(workspace: Path) -> Iterator[StrPath]:
+    yield workspace / ".git"
+    if holder := checkout.holding(str(workspace)):
+        yield holder.common_dir
