@@ -46,7 +46,7 @@
   entry: git-smith analyze
   language: python
   stages: [pre-commit]
-  files: ^(\.specify/|\.kiro/)?specs/[^/]+/(spec|requirements|plan|design|tasks)\.md$
+  files: ^((\.specify/|\.kiro/)?specs|\.specify/systems/[^/]+/features)/[^/._][^/]*/(spec|requirements|bugfix|plan|design|tasks|questions)\.md$
   require_serial: true
   minimum_pre_commit_version: "3.2.0"
 

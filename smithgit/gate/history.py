@@ -14,6 +14,7 @@ from smithgit.errors import SmithError
 from smithgit.gate import paths, rule
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
+from smithgit.git.diffs import changed_paths
 from smithgit.workflow import SPECS, trailers
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import STAGES
@@ -80,14 +81,7 @@ def _commit(checkout: Checkout, name: str | None) -> str:
 
 def _commits(checkout: Checkout, base: str, head: str) -> Iterator[Commit]:
     listing = checkout.git("rev-list", "--reverse", "--no-merges", head, f"^{base}").split()
-    diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
-    fields = iter(checkout.git.fields(*diff, stdin="".join(f"{id}\n" for id in listing).encode()))
-    changed: dict[str, list[str]] = {commit: [] for commit in listing}
-    for field in fields:
-        if not field.startswith(":"):
-            current = changed[field]
-        else:
-            current.append(next(fields))
+    changed = changed_paths(checkout.git, listing)
     for found in filter(None, objects.read(checkout, listing)):
         headers, _, message = found.content.decode(errors="replace").partition("\n\n")
         author = re.search(r"^author (.*?) ?<(.*)>", headers, re.MULTILINE)

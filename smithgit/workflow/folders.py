@@ -9,20 +9,17 @@ from smithgit import cache, files
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.workflow import SPECS
-from smithgit.workflow.artifacts.model import FILE_NAMES, STAGE_FILES, Folder
+from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
 from smithgit.workflow.markers import Marker
-
-EMPTY = Folder(
-    "smithgit", "", {stage: names[0] for stage, names in STAGE_FILES.items()}, {}, *[()] * 5
-)
 
 
 def committed(checkout: Checkout, workflows: Sequence[tuple[Marker, str | None]]) -> list[Folder]:
     """Each workflow's folder at the commit given with it. A tree is parsed only once."""
-    names = [f"{commit or ''}:{marker.spec_dir}" for marker, commit in workflows]
+    names = [f"{commit}:{marker.spec_dir}" for marker, commit in workflows if commit]
+    trees = iter(objects.read(checkout, names))
     return [
-        _cached(checkout, marker, tree.id) if tree and commit else EMPTY
-        for (marker, commit), tree in zip(workflows, objects.read(checkout, names), strict=True)
+        _cached(checkout, marker, tree.id) if commit and (tree := next(trees)) else Folder()
+        for marker, commit in workflows
     ]
 
 

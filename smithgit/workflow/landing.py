@@ -9,17 +9,21 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import dropwhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import OFFLINE
+from smithgit.git.diffs import changed_paths
+from smithgit.git.program import OFFLINE, GitError
 
 if TYPE_CHECKING:
     from smithgit.git.trees import Change, Entry, Trees
 
 FEW_PATHS = 64  # up to here, git is quicker when told which paths matter
+BATCH = 2500  # commits for one git process to compare
+MAX_PROCESSES = 4
 
 
 class Line(NamedTuple):
@@ -53,27 +57,31 @@ class Target:
         if len(forks) > 1:
             request = "\n".join(forks).encode()
             oldest = self._git("rev-list", "--no-walk", "--stdin", stdin=request)[-40:]
-            self._lines.append(self._read_line(oldest, paths=()))
+            with suppress(GitError):  # each branch then meets the missing tree on its own
+                self._lines.append(self._read_line(oldest, paths=()))
 
     def landing(self, tip: str, base: str | None) -> str | None:
         """The first commit of the target that holds all that ``tip`` changed since ``base``."""
         fork = self._fork(tip, base)
         if not fork or self.commit in (fork, base):
             return None
+        from smithgit.git.trees import MISSING_OBJECT
+
         # A stacked branch answers for its own changes, whatever became of those below it.
-        for ancestor in dict.fromkeys([base, fork] if base in self._own(tip) else [fork]):
-            changes = self._diff(ancestor, tip) if ancestor else []
-            if not changes:
-                return None
-            if found := self._first_holding(changes, fork):
-                return found
+        with suppress(*MISSING_OBJECT):
+            for ancestor in dict.fromkeys([base, fork] if base in self._own(tip) else [fork]):
+                changes = self._diff(ancestor, tip) if ancestor else []
+                if not changes:
+                    return None
+                if found := self._first_holding(changes, fork):
+                    return found
         return None
 
     def came_by_merge(self, tip: str, base: str) -> bool:
         """Whether a commit that the target contains is off its first-parent line."""
-        known = (line for line in self._lines if base in line.position)
-        line = next(known, None) or self._read_line(base, paths=[".git"])  # no path matters
-        return tip not in line.position
+        if line := next((line for line in self._lines if base in line.position), None):
+            return tip not in line.position
+        return not any(link.startswith(tip) for link in self._links(base))
 
     @cached_property
     def _trees(self) -> Trees:
@@ -152,22 +160,29 @@ class Target:
     def _touching(self, paths: set[str], fork: str) -> list[str]:
         """The commits after the fork that changed any of these paths, oldest first."""
         line = next((line for line in self._lines if fork in line.position), None)
-        line = line or self._read_line(fork, paths if len(paths) <= FEW_PATHS else ())
+        try:
+            line = line or self._read_line(fork, paths if len(paths) <= FEW_PATHS else ())
+        except GitError:  # a treeless clone has only the trees that it has checked out
+            return [self.commit]
         positions = {position for path in paths for position in line.touching.get(path, ())}
         return [line.commits[at] for at in sorted(positions) if at > line.position[fork]]
 
     def _read_line(self, start: str, paths: Collection[str]) -> Line:
-        walk = ("--literal-pathspecs", "rev-list", "--first-parent", "--reverse", "--parents")
-        chain = self._git(*walk, self.commit, f"^{start}").splitlines()
-        commits = [start, *(link[:40] for link in chain)]
+        """With no paths given, all of them are noted."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        links = self._links(start)
+        commits = [start, *(link[:40] for link in links)]
         line = Line(commits, {commit: at for at, commit in enumerate(commits)}, defaultdict(list))
-        request = "".join(f"{link[:81]}\n" for link in chain).encode()
-        diff = ("--literal-pathspecs", "diff-tree", "--stdin", "--root", "-r", "-z", "--raw")
-        fields = iter(self._git.run(*diff, "--", *paths, stdin=request).stdout.split(b"\0")[:-1])
-        at = 0
-        for field in fields:
-            if field.startswith(b":"):
-                line.touching[os.fsdecode(next(fields))].append(at)
-            else:
-                at = line.position[field.decode()]
+        batches = [links[at : at + BATCH] for at in range(0, len(links), BATCH)]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PROCESSES)) as pool:
+            for changed in pool.map(partial(changed_paths, self._git, paths=paths), batches):
+                for commit, names in changed.items():
+                    for name in names:
+                        line.touching[name].append(line.position[commit])
         return line
+
+    def _links(self, start: str) -> list[str]:
+        """Each first-parent commit after ``start`` with that parent, oldest first."""
+        walk = ("rev-list", "--first-parent", "--reverse", "--parents", self.commit, f"^{start}")
+        return [" ".join(link.split()[:2]) for link in self._git(*walk).splitlines()]

@@ -49,6 +49,21 @@ def test_a_partial_clone_is_judged_without_fetching(plain, tmp_path):
     assert states(partial.path) == {"topic": "merged"}
 
 
+def test_a_treeless_clone_waits_until_it_has_the_trees(plain, tmp_path):
+    plain.git("config", "uploadpack.allowFilter", "true")
+    plain.git("clone", "--filter=tree:0", plain.path.as_uri(), tmp_path / "partial")
+    partial = Repo(tmp_path / "partial")
+    begin(partial.path, "topic")
+    partial.commit({"src/app.py": "print('ours')\n"})
+    plain.commit({"src/app.py": "print('ours')\n"}, "Squash")
+    plain.commit({"news.txt": "later\n"})
+    partial.git("fetch")
+    assert states(partial.path) == {"topic": "active"}
+    partial.git("switch", "main")
+    partial.git("merge", "--ff-only", "origin/main")
+    assert states(partial.path) == {"topic": "merged"}
+
+
 class History:
     """Random work on a few branches, with a model of what has landed.
 

@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from smithgit.workflow.artifacts.read import read_folder
 
 from smithgit.workflow import markers, phases
+from smithgit.workflow.artifacts.read import read_folder
 from tests.support import PLAN, SPEC, TASKS
 
 FOLDER = ".specify/specs/login"
