@@ -1,0 +1,51 @@
+import os
+import subprocess
+
+from smithgit.cli import main, ui
+from tests import man_page
+from tests.support import Repo, need
+
+
+def test_the_man_page_is_current():
+    assert man_page.PAGE.read_text() == man_page.render(), "run: python -m tests.man_page"
+
+
+def test_git_shows_the_man_page_for_help(tmp_path):
+    need("man")
+    (tmp_path / "man1").mkdir()
+    (tmp_path / "man1/git-smith.1").symlink_to(man_page.PAGE)
+    shown = Repo(tmp_path).smith("--help", env={"MANPATH": str(tmp_path)}).check()
+    assert ("git smith new" in " ".join(shown.out.split()), shown.err) == (True, "")
+
+
+def test_every_command_has_help(capsys):
+    for name in main.COMMANDS:
+        assert main.run([name, "-h"]) == 0
+        assert f"git smith {name}" in capsys.readouterr().out
+
+
+def test_misuse_is_one_line_and_still_json(plain):
+    run = plain.smith("stauts", "--json")
+    assert (run.status, run.err.count("\n"), "'status'" in run.json["error"]) == (2, 1, True)
+
+
+def test_a_bug_is_status_3_with_its_traceback_in_a_file(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(main, "build", lambda names: 1 / 0)
+    assert main.run(["status"]) == 3
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "Traceback" in (tmp_path / line.rpartition("/")[2]).read_text()
+
+
+def test_a_closed_pipe_is_no_error(plain):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        ["git-smith", "status"], cwd=plain.path, stdout=writer, stderr=subprocess.PIPE, check=False
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_text_cannot_steer_the_terminal_and_wide_letters_align(capsys):
+    ui.result(False, None, ui.table([("日本", "\x1b[2J"), ("abc", "x")]))
+    assert capsys.readouterr().out == "日本  \\x1b[2J\nabc   x\n"
