@@ -84,8 +84,8 @@ def _tools(command: str) -> Iterator[Path]:
         word = os.path.normpath("".join(quoted))
         runs = word.endswith(SCRIPTS) or os.access(word, os.X_OK)
         if runs and os.path.isfile(word) and not is_secret_path(word):
-            folder = Path(word).parent
-            yield _installation(folder) if folder.name in ("bin", ".bin") else Path(word)
+            parent = Path(word).parent
+            yield _installation(parent) if parent.name in ("bin", ".bin") else Path(word)
 
 
 def _installation(folder: Path) -> Path:

@@ -64,9 +64,26 @@ def codex(repo, script, *options, prompt="go", **settings):
     return run("codex", repo, script, arguments, **settings)
 
 
-def run(client, repo, script, arguments, env=None, timeout=60):
+def smith(client, repo, script, *arguments, **settings):
+    """A smithgit command that starts the client itself, such as ``"queue", "run"``.
+
+    All its calls share the script, so end each with a text turn, or give them "threads".
+    """
+    return program(client, repo, script, "git", "smith", *arguments, **settings)
+
+
+def program(client, repo, script, *command, **settings):
+    """Any program, beside the scripted model, with the client on its PATH pointed at that."""
+    require(client)
+    return _wrapped("program", "", repo, script, command, **settings)
+
+
+def run(client, repo, script, arguments, **settings):
     """Any command of a client. It shares the test's scratch HOME, and its PATH."""
-    program = require(client)
+    return _wrapped(client, require(client), repo, script, arguments, **settings)
+
+
+def _wrapped(client, program, repo, script, arguments, env=None, timeout=60):
     if isinstance(script, list):
         script = [*script, DONE]
     scratch = Path(tempfile.mkdtemp(prefix="client-", dir=Path.home().parent))
