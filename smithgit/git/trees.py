@@ -10,6 +10,7 @@ from pygit2.enums import DeltaStatus, FileMode, ObjectType
 from smithgit.git.checkout import Checkout
 
 TEXT_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+CONFLICT = b"<<<<<<< file"
 MISSING_OBJECT = (KeyError, pygit2.GitError)  # in a partial clone; libgit2 never fetches
 
 # The default cache would keep every tree of a long history.
@@ -59,21 +60,33 @@ class Trees:
 
     def absorbs(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
         """Whether merging ``theirs`` leaves the text of ``ours`` as it is. No merge driver runs."""
-        sides = (ancestor, ours, theirs)
+        merged = self._merge(ancestor, ours, theirs)
+        return merged is not None and merged == self._repository[ours.id].peel(pygit2.Blob).data
+
+    def merges_cleanly(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
+        return self._merge(ancestor, ours, theirs) is not None
+
+    def has_folder(self, commit: str, path: str) -> bool:
+        tree = self._tree(commit)
+        return path in tree and tree[path].filemode == FileMode.TREE
+
+    def _merge(self, *sides: Entry) -> bytes | None:
+        """The merged text. None for a conflict, and for what is no text or is not in this clone."""
         if any(side.mode not in TEXT_MODES for side in sides):
-            return False
+            return None
         try:
             blobs = [self._repository[side.id].peel(pygit2.Blob) for side in sides]
         except MISSING_OBJECT:
-            return False
+            return None
         if any(blob.is_binary or b"\0" in blob.data for blob in blobs):
-            return False
+            return None
         base, left, right = (pygit2.IndexEntry("file", side.id, FileMode.BLOB) for side in sides)
         try:
             merged = self._repository.merge_file_from_index(base, left, right)
         except UnicodeDecodeError as undecoded:  # pygit2 insists on UTF-8, but hands the bytes over
-            return undecoded.object == blobs[1].data
-        return merged.contents.encode() == blobs[1].data
+            marks = [text.count(CONFLICT) for text in (undecoded.object, *(b.data for b in blobs))]
+            return None if marks[0] > max(marks[1:]) else undecoded.object
+        return merged.contents.encode() if merged.automergeable else None
 
     def _tree(self, commit: str) -> pygit2.Tree:
         return self._repository[commit].peel(pygit2.Tree)

@@ -59,6 +59,11 @@ def folder_of(file: Path) -> Path | None:
     return folder.parent if folder.name in _ANNEXES and is_spec_folder(folder.parent) else None
 
 
+def at_home(folder: str) -> bool:
+    """Whether a path, on disk or not, is where one of the tools keeps a spec folder."""
+    return any(Path(folder).parent.match(home) for home in _HOMES)
+
+
 def is_ours(folder: Path) -> bool:
     return folder.resolve().parent.match(SPECS)
 

@@ -1,0 +1,67 @@
+"""The commands that lead from a requirement to its code, and from a line back."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+
+COLUMN = 40
+UNTRACED = {
+    "uncommitted": "This line is not committed yet.",
+    "unaccounted": "No workflow accounts for this line.",
+    "shallow": "This line is older than this shallow clone. Run: git fetch --unshallow",
+}
+
+
+def trace(
+    branch: Annotated[
+        str | None, Argument(metavar="[BRANCH]", help="Open or archived. Default: the current one.")
+    ] = None,
+    form: Annotated[
+        Literal["table", "markdown", "mermaid"], Option("--format", help="How to show it.")
+    ] = "table",
+    as_json: ui.Json = False,
+) -> None:
+    """Show each requirement with its tasks, commits and evidence, and mark the gaps."""
+    from smithgit.steps import trace as tracing
+    from smithgit.steps import trace_views as views
+
+    found = tracing.trace(current(), branch)
+    if form == "table":
+        rows = ([*map(_fitted, row[:-1]), row.gaps] for row in [views.HEADER, *views.rows(found)])
+        text = f"{views.headline(found)}\n\n{ui.table(rows)}\n\nGaps: {len(found.gaps)}"
+    else:
+        text = views.markdown(found) if form == "markdown" else views.mermaid(found)
+    ui.result(as_json, views.data(found), text)
+
+
+def why(
+    place: Annotated[str, Argument(metavar="FILE:LINE", help="A line of a file as it is on disk.")],
+    as_json: ui.Json = False,
+) -> None:
+    """Name the task and the requirements behind a line, also after a squash merge."""
+    from smithgit.steps import why as asking
+
+    answer = asking.why(current(), place)
+    commit, tasks = answer.commit, ", ".join(answer.candidates)
+    rows = [
+        ("Workflow", answer.workflow or answer.spec_dir, answer.title),
+        ("Task", answer.task or (tasks and f"perhaps one of {tasks}"), answer.task_title),
+        *(("Requirement", each.id, each.text) for each in answer.requirements),
+        ("Commit", commit and commit.id[:12], commit and commit.subject),
+    ]
+    table = ui.table((label, f"{name}  {text or ''}") for label, name, text in rows if name)
+    data = answer._asdict() | {
+        "commit": commit and commit.id,
+        "requirements": [each.id for each in answer.requirements],
+    }
+    ui.result(as_json, data, "\n".join(filter(None, [UNTRACED.get(answer.state), table])))
+
+
+def _fitted(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= COLUMN else f"{line[: COLUMN - 1]}…"

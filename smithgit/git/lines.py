@@ -1,0 +1,113 @@
+"""Single lines in history: who wrote one, and where a diff has it again."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from smithgit.git.checkout import Checkout
+
+REACH = 50  # neighbours compared on each side, to tell equal lines apart
+
+
+class Origin(NamedTuple):
+    """A line, as the commit that wrote it has it."""
+
+    commit: str
+    path: str
+    number: int
+    text: str
+
+
+class Line(NamedTuple):
+    number: int
+    text: str  # without the space around it, so that indentation and line ends do not count
+
+
+class Patch(NamedTuple):
+    added: dict[str, list[Line]]
+    removed: dict[str, list[Line]]
+
+
+class Match(NamedTuple):
+    path: str
+    number: int
+    run: list[str]  # the line with the neighbours that match as well
+
+
+def blame(checkout: Checkout, path: str, number: int, revision: str | None = None) -> Origin:
+    """Without a revision, the line is the one on disk."""
+    options = ("--porcelain", "--no-textconv", f"-L{number},{number}")
+    output = checkout.git("blame", *options, *filter(None, [revision]), "--", path).split("\n")
+    commit, original = output[0].split()[:2]
+    name = next(line for line in output if line.startswith("filename ")).partition(" ")[2]
+    return Origin(commit, _unquote(name), int(original), output[-1].strip())
+
+
+def patch(checkout: Checkout, old: str, new: str, *options: str) -> Patch:
+    """The lines that differ between two commits, by file."""
+    # With these indicators, no line of a file can pass for a header.
+    shape = ("-U0", "--no-prefix", "--output-indicator-old=<", "--output-indicator-new=>")
+    output = checkout.git("--literal-pathspecs", "diff-tree", "-M", *shape, old, new, *options)
+    found = Patch(defaultdict(list), defaultdict(list))
+    old_path = new_path = ""
+    old_number = new_number = 0
+    for line in output.split("\n"):
+        if line.startswith("<"):
+            found.removed[old_path].append(Line(old_number, line[1:].strip()))
+            old_number += 1
+        elif line.startswith(">"):
+            found.added[new_path].append(Line(new_number, line[1:].strip()))
+            new_number += 1
+        elif line.startswith("@@ "):
+            old_number, new_number = (int(side[1:].split(",")[0]) for side in line.split(" ")[1:3])
+        elif line.startswith("--- "):
+            old_path = _unquote(line[4:].removesuffix("\t"))
+        elif line.startswith("+++ "):
+            new_path = _unquote(line[4:].removesuffix("\t"))
+    return found
+
+
+def counterpart(
+    origin: Origin, ours: Sequence[Line], theirs: Mapping[str, Sequence[Line]]
+) -> Match | None:
+    """The same line in another diff: the one with the most neighbours in common."""
+    at = next((at for at, line in enumerate(ours) if line.number == origin.number), None)
+    if at is None:
+        return None
+    matches = (
+        (Match(path, line.number, _run(ours, at, lines, other)), abs(other - at))
+        for path, lines in theirs.items()
+        for other, line in enumerate(lines)
+        if line.text == ours[at].text
+    )
+    best = max(
+        matches,
+        key=lambda each: (len(each[0].run), each[0].path == origin.path, -each[1]),
+        default=None,
+    )
+    return best[0] if best else None
+
+
+def _run(ours: Sequence[Line], at: int, theirs: Sequence[Line], other: int) -> list[str]:
+    def agreeing(step: int) -> int:
+        count = 0
+        while count < REACH:
+            left, right = at + step * (count + 1), other + step * (count + 1)
+            inside = 0 <= left < len(ours) and 0 <= right < len(theirs)
+            if not inside or ours[left].text != theirs[right].text:
+                break
+            count += 1
+        return count
+
+    return [line.text for line in ours[at - agreeing(-1) : at + agreeing(1) + 1]]
+
+
+def _unquote(name: str) -> str:
+    """Git writes an unusual path as a C string."""
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])

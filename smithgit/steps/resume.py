@@ -1,0 +1,122 @@
+"""Recovers the workflow on a colleague's branch from its trailers and its spec folder."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import NamedTuple
+
+from smithgit.errors import SmithError
+from smithgit.git import commits
+from smithgit.git.checkout import Checkout
+from smithgit.git.commits import Commit
+from smithgit.workflow import SPECS, credit, names, trailers
+from smithgit.workflow.artifacts import discover, order
+from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
+from smithgit.workflow.phases import STAGES
+
+
+class Recovered(NamedTuple):
+    title: str
+    kind: str
+    spec_dir: str | None
+    approvals: dict[str, dict[str, str]]
+
+
+def recover(checkout: Checkout, branch: str, base: str | None, tip: str | None) -> Recovered | None:
+    """None for a branch on which no workflow has left a mark."""
+    if not (base and tip):
+        return None
+    span = checkout.git("rev-list", "--no-merges", "--topo-order", "--reverse", tip, f"^{base}")
+    history = commits.read(checkout, span.split())
+    stamped = [name for commit in history for name in _names(commit)]
+    name = branch if branch in stamped or not stamped else stamped[-1]
+    spec_dir = _spec_dir(checkout, name, base, tip, history)
+    if not (stamped or spec_dir):
+        return None
+
+    # The branch may have been renamed on the way, or be stacked on another workflow's.
+    touching = (each for each in history if spec_dir in [*map(posixpath.dirname, each.paths)])
+    known_as = {name, *(former for commit in touching for former in _names(commit))}
+    own = [commit for commit in history if known_as.intersection(_names(commit))]
+    folder = credit.folder_at(checkout, tip, spec_dir) if spec_dir else Folder()
+    kind = _kind(folder, own)
+    title = (folder.title or (own or history)[0].subject)[: names.MAX_TITLE].strip() or branch
+    approvals = _settled(checkout, own, spec_dir) if spec_dir and kind == "feature" else {}
+    return Recovered(title, kind, spec_dir, approvals)
+
+
+def _names(commit: Commit) -> list[str]:
+    return trailers.values(commit.message, trailers.WORKFLOW)
+
+
+def _spec_dir(
+    checkout: Checkout, name: str, base: str, tip: str, history: list[Commit]
+) -> str | None:
+    """The folder that the workflow wrote in, other than to correct a finished spec."""
+    own = [commit for commit in history if _names(commit) in ([], [name])]
+    written = (posixpath.split(path) for commit in own for path in commit.paths)
+    touched = {
+        folder
+        for folder, file in written
+        if (file in FILE_NAMES and discover.at_home(folder))
+        or posixpath.dirname(folder) + "/" == SPECS
+    }
+    found = [
+        folder
+        for folder in sorted(touched)
+        if _exists(checkout, tip, folder)
+        and not _finished(credit.folder_at(checkout, base, folder))
+    ]
+    namesakes = (name.replace("/", "-"), posixpath.basename(name))
+    stamped = [commit for commit in own if _names(commit)]
+    for preferred in (
+        [folder for folder in found if posixpath.basename(folder) in namesakes],
+        [each for each in found if any(credit.ticked(checkout, c, each) for c in stamped)]
+        if found[1:]
+        else found,
+        [folder for folder in found if not _exists(checkout, base, folder)],
+    ):
+        if len(preferred) == 1:
+            return preferred[0]
+    if found:
+        raise SmithError(
+            f"this branch works in several spec folders: {', '.join(found[:3])}",
+            f"rename it after the one to resume: git branch -m {posixpath.basename(found[0])}",
+        )
+    return None
+
+
+def _exists(checkout: Checkout, commit: str, path: str) -> bool:
+    return checkout.git.maybe("cat-file", "-e", f"{commit}:{path}") is not None
+
+
+def _finished(folder: Folder) -> bool:
+    return bool(folder.tasks) and not order.remaining(folder.tasks)
+
+
+def _kind(folder: Folder, own: list[Commit]) -> str:
+    """A feature cannot reach the build without its three artifacts."""
+    closed = [trailers.values(commit.message, trailers.PHASE) for commit in own]
+    seen = {phase for each in closed for phase in each}
+    if "debug" in seen:
+        return "debug"
+    if folder.children or "children" in seen:
+        return "epic"
+    complete = folder.fingerprints.keys() >= {*STAGES["feature"]}
+    return "bugfix" if not (seen or complete) and (own or not folder.fingerprints) else "feature"
+
+
+def _settled(checkout: Checkout, own: list[Commit], spec_dir: str) -> dict[str, dict[str, str]]:
+    """The artifacts that the last build commit was made on.
+
+    Its parent's, since the trailers tell of the phase before a commit: one that amends the spec
+    in mid-build has no Smith-Phase either.
+    """
+    builds = [each for each in own if not trailers.values(each.message, trailers.PHASE)]
+    if not (builds and builds[-1].parents):
+        return {}
+    before = builds[-1].parents[0]
+    fingerprints = credit.folder_at(checkout, before, spec_dir).fingerprints
+    if not fingerprints.keys() >= {*STAGES["feature"]}:
+        return {}
+    return {stage: {"fingerprint": text, "commit": before} for stage, text in fingerprints.items()}

@@ -1,0 +1,190 @@
+"""Which commits are a workflow's own, however it was rebased or merged since it began."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from smithgit import cache, files
+from smithgit.git import commits
+from smithgit.git.checkout import Checkout
+from smithgit.git.commits import Commit, Node
+from smithgit.workflow import branches as branching
+from smithgit.workflow import markers, renames, trailers
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+
+_FOLLOWED = re.compile(r"^.*\0Follow (\S+) to ", re.MULTILINE)
+_ADOPTED = re.compile(r"^\S+ \S+ (\S+)\0smith: start ", re.MULTILINE)
+
+
+class Span(NamedTuple):
+    """The commits between one tip of a workflow and its target."""
+
+    marker: Marker
+    tip: str
+    fork: str | None  # the newest commit that it builds on
+    commits: list[str]  # newest first
+    stamps: list[int]  # of those commits, and of the one that they landed as
+    merged: bool  # the target has these very commits
+    inline: bool  # by a fast-forward, so that the graph does not show where they begin
+    placed: bool  # the commit that a squash or rebase ended in is known
+
+
+class _Trunk(NamedTuple):
+    reachable: set[str]
+    line: set[str]  # by first parents
+
+
+class History:
+    """One reading of the graph, for any number of workflows."""
+
+    def __init__(self, branches: Branches, known: Sequence[Marker]) -> None:
+        self._branches = branches
+        self._trunks: dict[str, _Trunk] = {}
+        self._targets = {name: self._target_tips(name) for name in {each.target for each in known}}
+        heads = {head for each in known for head in (*self._tips(each), each.base, each.landed)}
+        heads.update(*self._targets.values())
+        self._nodes = self._read(set(filter(None, heads)), {each.base for each in known})
+        self._position = {commit: at for at, commit in enumerate(self._nodes)}
+
+    def spans(self, marker: Marker) -> list[Span]:
+        """The branch as it is comes first, then its remote copies and its last known tip."""
+        found: list[Span] = []
+        for tip in self._tips(marker):
+            if not any(tip in span.commits for span in found):
+                found.append(self.span(marker, tip))
+        return [span for span in found if span.commits]
+
+    def span(self, marker: Marker, tip: str) -> Span:
+        trunk = self._trunk(marker.target)
+        merged, inline = tip in trunk.reachable, tip in trunk.line
+        if inline:
+            own = self._first_parents([tip], until=marker.base)
+        else:
+            others = trunk.line if merged else trunk.reachable
+            own = self._walk([tip], lambda commit: commit in others or commit == marker.base)
+        below = {parent for commit in own for parent in self._nodes[commit].parents} - own
+        stamped = [self._nodes[each] for each in (*own, marker.landed) if each in self._nodes]
+        placed = marker.landed in self._nodes and len(stamped[-1].parents) < 2
+        ordered = sorted(own, key=self.age)
+        fork = min(below, key=self.age, default=None)
+        stamps = [node.stamp for node in stamped]
+        return Span(marker, tip, fork, ordered, stamps, merged, inline, placed)
+
+    def has(self, commit: str, other: str) -> bool:
+        """Whether ``other`` is the commit or one of its ancestors."""
+        if self.age(other) < self.age(commit):
+            return False
+        nearer = self._walk([commit], lambda each: self.age(each) > self.age(other))
+        return other in nearer or other not in self._nodes
+
+    def age(self, commit: str) -> int:
+        """Greater for an ancestor than for its descendants."""
+        return self._position.get(commit, len(self._position))
+
+    def _tips(self, marker: Marker) -> list[str]:
+        name, branches = marker.branch, self._branches
+        live = [] if marker.outcome else [branches.local(name), *branches.copies(name)]
+        return list(dict.fromkeys(filter(None, [*live, marker.tip])))
+
+    def _target_tips(self, name: str) -> list[str]:
+        """An epic's branch, once deleted, lives on in the trunk."""
+        branches = self._branches
+        return branches.targets(name) or branches.targets(branching.trunk(branches.checkout) or "")
+
+    def _read(self, heads: set[str], bases: set[str | None]) -> dict[str, Node]:
+        """Stops at the oldest base, unless the dates prove to have been misleading."""
+        checkout = self._branches.checkout
+        if None not in bases and (floor := commits.oldest(checkout, filter(None, bases))):
+            nodes = commits.graph(checkout, [*heads, f"^{floor}"])
+            if all(base == floor or base in nodes for base in bases):
+                return nodes
+        return commits.graph(checkout, heads)
+
+    def _trunk(self, name: str) -> _Trunk:
+        if name not in self._trunks:
+            tips = self._targets[name]
+            self._trunks[name] = _Trunk(
+                self._walk(tips, lambda _: False), self._first_parents(tips)
+            )
+        return self._trunks[name]
+
+    def _walk(self, tips: Iterable[str], stops_at: Callable[[str], bool]) -> set[str]:
+        found: set[str] = set()
+        waiting = list(tips)
+        while waiting:
+            commit = waiting.pop()
+            if commit in self._nodes and commit not in found and not stops_at(commit):
+                found.add(commit)
+                waiting += self._nodes[commit].parents
+        return found
+
+    def _first_parents(self, tips: Iterable[str], until: str | None = None) -> set[str]:
+        found: set[str] = set()
+        waiting = list(tips)
+        while waiting:
+            commit = waiting.pop()
+            if commit in self._nodes and commit not in found and commit != until:
+                found.add(commit)
+                waiting += self._nodes[commit].parents[:1]
+        return found
+
+
+def everything(checkout: Checkout) -> list[Span]:
+    """The spans of all workflows, open and archived. Their markers come without evidence."""
+
+    def listed(slot: str, watched: list[str], scan: Callable[[], list[Marker]]) -> list[Span]:
+        key = checkout.git("for-each-ref", "--format=%(objectname)%(refname)", *watched)
+        stored = cache.memo(checkout, slot, key, lambda: _plain_spans(checkout, scan()))
+        return [Span(Marker(*marker), *rest) for marker, *rest in stored]
+
+    live = ["refs/heads", "refs/remotes", "refs/smith/workflows"]
+    return listed("spans-open", live, lambda: open_markers(checkout)) + listed(
+        "spans-archive", ["refs/smith/archive"], lambda: markers.scan_archive(checkout)[0]
+    )
+
+
+def open_markers(checkout: Checkout) -> list[Marker]:
+    """Each under the name that its branch has now."""
+    known = markers.scan(checkout)[0]
+    return markers.scan(checkout)[0] if renames.follow_all(Branches(checkout), known) else known
+
+
+def own(checkout: Checkout, span: Span) -> list[Commit]:
+    """The span's commits, oldest first, without those that other work has put among them."""
+    marker = span.marker
+    found = commits.read(checkout, span.commits[::-1])
+    if not marker.revision:
+        return found
+    query = ("rev-list", "--first-parent", "--no-commit-header", "--format=%P%x00%s")
+    record = checkout.git(*query, marker.revision)
+    names = {marker.branch, *_FOLLOWED.findall(record)}
+    # What a branch had when it was adopted is its own, whatever name the trailers give.
+    adopted = _ADOPTED.search(record)
+    taken = commits.graph(checkout, [adopted[1], f"^{marker.base}"]) if adopted else {}
+    stamps = {node.stamp for node in taken.values()}
+
+    def named(commit: Commit) -> set[str]:
+        return set(trailers.values(commit.message, trailers.WORKFLOW))
+
+    def surely(commit: Commit) -> bool:
+        return (
+            commit.stamp in stamps
+            or bool(named(commit) & names)
+            or any(files.is_within(path, marker.spec_dir) for path in commit.paths)
+            or (commit.id == marker.tip and marker.outcome in (None, "merged"))
+        )
+
+    if span.inline:
+        found = found[next((at for at, each in enumerate(found) if surely(each)), len(found)) :]
+    return [commit for commit in found if not named(commit) or surely(commit)]
+
+
+def _plain_spans(checkout: Checkout, known: list[Marker]) -> list[tuple[Any, ...]]:
+    if not known:
+        return []
+    history = History(Branches(checkout), known)
+    light = (each._replace(approvals={}, checks=None, review=None, issues={}) for each in known)
+    return [(tuple(each), *span[1:]) for each in light for span in history.spans(each)]
