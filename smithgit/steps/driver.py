@@ -105,7 +105,7 @@ def _is_skeleton(draft: Folder, stage: Stage) -> bool:
 def _due_tasks(workflow: Workflow, wanted: str | None) -> tuple[str, ...]:
     if wanted:
         return (workflow.task(wanted).id,)
-    ready = order.ready(workflow.folder.tasks) if workflow.marker.kind == "feature" else []
+    ready = order.ready(workflow.folder.tasks) if workflow.progress.waits_for == "tasks" else []
     return tuple(workflow.marker.outdated[:1] or [task.id for task in ready])
 
 

@@ -71,7 +71,7 @@ def applicable(checks: list[dict[str, Any]], paths: list[str]) -> list[dict[str,
 def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
     """All that stands between the workflow and `finish`, in the order to deal with it."""
     marker, progress = workflow.marker, workflow.progress
-    if progress.stage or (marker.kind == "feature" and progress.phase == "build"):
+    if progress.stage or progress.waits_for == "tasks":
         return [Gap(progress.blocker, progress.command)]
     if marker.kind == "epic":
         waiting = [each.id for each in epics.children(checkout, workflow) if each.state != "merged"]

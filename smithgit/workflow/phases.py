@@ -18,7 +18,7 @@ FINISH = "git smith finish"
 
 class Progress(NamedTuple):
     phase: str
-    waits_for: str  # artifact, lint, approval, amendment, work or finish
+    waits_for: str  # artifact, lint, approval, amendment, tasks, work or finish
     blocker: str
     command: str
     stage: Stage | None = None  # the artifact that is waited for
@@ -32,12 +32,11 @@ def progress(marker: Marker, folder: Folder) -> Progress:
         return Progress("debug", "work", f"the report belongs in {marker.spec_dir}/report.md", NEXT)
     if marker.kind == "epic":
         return Progress("children", "work", "its child workflows have to be merged", NEXT)
-    if marker.kind == "feature":
-        if left := order.remaining(folder.tasks):
-            count = f"{len(left)} of {len(folder.tasks)} tasks left"
-            ready = ", ".join(task.id for task in order.ready(folder.tasks))
-            return Progress("build", "work", f"{count}; ready: {ready}", NEXT)
-    elif not marker.finished:
+    if left := order.remaining(folder.tasks):  # a bugfix gets tasks from review comments
+        count = f"{len(left)} of {len(folder.tasks)} tasks left"
+        ready = ", ".join(task.id for task in order.ready(folder.tasks))
+        return Progress("build", "tasks", f"{count}; ready: {ready}", NEXT)
+    if marker.kind != "feature" and not marker.finished:
         return Progress("build", "work", f"the {marker.kind} is not finished", NEXT)
     if marker.finished:
         return Progress("review", "finish", f"it is not merged into {marker.target} yet", FINISH)

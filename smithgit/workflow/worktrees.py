@@ -8,10 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from smithgit import files
 from smithgit.config import Config
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
 from smithgit.git.program import REPOSITORY_VARIABLES
+
+SCRATCH = ".smith-scratch"
 
 
 def sibling(checkout: Checkout, branch: str) -> str:
@@ -24,7 +27,14 @@ def sibling(checkout: Checkout, branch: str) -> str:
     return os.path.join(os.path.dirname(home), name)
 
 
+def scratch(checkout: Checkout, branch: str) -> str:
+    """Where it goes for a client that may write only inside the project."""
+    return os.path.join(checkout.worktrees()[0].root, SCRATCH, branch.replace("/", "-"))
+
+
 def add(checkout: Checkout, path: str, branch: str) -> Checkout:
+    if (folder := Path(path).parent).name == SCRATCH:
+        files.replace(folder / ".gitignore", b"*\n")  # which hides this file too
     checkout.git("worktree", "add", "--quiet", path, branch)
     added = holding(os.path.realpath(path))
     assert added

@@ -1,0 +1,114 @@
+"""The commands that hand a workflow over: to a pull request, to its target, or to issues."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated, Any
+
+from typer import Option, confirm
+
+from smithgit import config
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout, current
+from smithgit.steps import finish as finishing
+from smithgit.steps import merge as merging
+from smithgit.steps.finish import Finished
+from smithgit.workflow.phases import FINISH
+
+
+def finish(
+    push: Annotated[
+        bool, Option("--push", help="Push the branch, and open or update its pull request.")
+    ] = False,
+    merge: Annotated[bool, Option("--merge", help="Merge into the target in this clone.")] = False,
+    squash: Annotated[bool, Option("--squash", help="With --merge: as one commit.")] = False,
+    title: Annotated[
+        str | None,
+        Option(
+            metavar="TEXT", help="For a new pull request or the merge. Default: the workflow's."
+        ),
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Check that nothing is owed, and write the pull request. Push or merge only if told to."""
+    if push and merge:
+        raise SmithError("--push and --merge are two ways to finish", "choose one")
+    if squash and not merge:
+        raise SmithError("--squash is a way to merge", f"run: {FINISH} --merge --squash")
+    checkout = current()
+    config.load(checkout)
+    finished = finishing.finish(checkout, title)
+    marker = finished.workflow.marker
+    facts = {"branch": marker.branch, "target": marker.target, "title": finished.title}
+    known = {"text": finished.text, "pull_request": marker.pull_request, "merged": None}
+
+    if not (push or merge):
+        forge = finishing.has_forge(checkout, finished.workflow)
+        command = f"{FINISH} {'--push' if forge else '--merge'}"
+        ui.result(as_json, facts | known | {"next": command}, finished.text)
+        offer = "Push it for a pull request" if forge else f"Merge it into {marker.target} here"
+        if as_json or not _agrees(f"\n{offer}?"):
+            ui.note(f"Nothing is pushed or merged yet. For that, run: {command}")
+            return
+        push = forge
+    outcome, line = _push(checkout, finished) if push else _merge(checkout, finished, squash)
+    ui.result(as_json, facts | known | outcome, line)
+
+
+def comments(
+    everyone: Annotated[
+        bool, Option("--all", help="Also those of apps, and of people outside the team.")
+    ] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Turn the pull request's unresolved review comments into tasks."""
+    from smithgit.steps.comments import import_comments
+
+    url, tasks, left_out, workflow = import_comments(current(), everyone)
+    added = [{"id": task.id, "title": task.title} for task in tasks]
+    facts = {"pull_request": url, "added": added, "left_out": left_out, "phase": workflow.phase}
+    lines = ui.table((task.id, task.title) for task in tasks)
+    ui.result(as_json, facts, lines or f"No new review comments on {url}")
+    if left_out:
+        ui.note(f"Left out: {left_out} from outside the team. Read them first, then add --all")
+    if tasks:
+        ui.note(f"Next, run: {workflow.progress.command}")
+
+
+def issues(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be opened.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Open a GitHub issue for each open task that has none."""
+    from smithgit.steps.issues import file_issues
+
+    filed = []
+    for each in file_issues(current(), dry_run):
+        filed.append(each._asdict())
+        if not as_json:
+            state = f"{'Opened' if each.new else 'Already'} #{each.number}"
+            line = f"{state if each.number else 'Would open'}: {each.task} {each.title}"
+            ui.result(as_json, None, line)
+    ui.result(as_json, {"issues": filed}, "" if filed else "No task is open.")
+
+
+def _agrees(question: str) -> bool:
+    at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+    return at_terminal and confirm(question, default=False, err=True)
+
+
+def _push(checkout: Checkout, finished: Finished) -> tuple[dict[str, Any], str]:
+    url, created = finishing.push(checkout, finished)
+    return {"pull_request": url, "created": created}, f"{'Opened' if created else 'Updated'} {url}"
+
+
+def _merge(checkout: Checkout, finished: Finished, squash: bool) -> tuple[dict[str, Any], str]:
+    marker = finished.workflow.marker
+    merged = merging.merge(checkout, finished.workflow, finished.title, squash)
+    if merged.unchecked:
+        ui.note(f"{marker.target} had moved on. To check the result, run there: git smith check")
+    line = f"Merged {marker.branch} into {marker.target} as {merged.commit[:12]}, and archived it."
+    if merged.worktree == checkout.root:
+        line += f" You are now on {marker.target}."
+    return {"merged": merged.commit}, line

@@ -1,0 +1,29 @@
+"""Finds the work that writing to some paths would destroy, because no commit holds it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from smithgit.git.checkout import Checkout
+
+
+def in_the_way(checkout: Checkout, paths: Iterable[str]) -> list[str]:
+    """Those paths that are, hold or lie below an edited, untracked or ignored file."""
+    status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+    listed = checkout.git.fields(*status, "--untracked-files=all", "--ignored=matching")
+    unsaved = {entry[3:] for entry in listed}  # an ignored folder is one entry, with a final slash
+    holders = {folder for name in unsaved for folder in _folders(name)}
+
+    def destroys(path: str) -> bool:
+        if path in holders or not unsaved.isdisjoint([path, f"{path}/", *_folders(path)]):
+            return True
+        hidden = any(f"{folder}/" in unsaved for folder in _folders(path))
+        return hidden and os.path.lexists(f"{checkout.root}/{path}")
+
+    return list(filter(destroys, paths))
+
+
+def _folders(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents[:-1]]

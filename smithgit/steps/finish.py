@@ -1,0 +1,70 @@
+"""Ends the work on a workflow, once nothing is owed. Pushing and merging are separate steps."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from typing import NamedTuple
+
+from smithgit import files, hosting
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout
+from smithgit.steps import evidence, publish, summary
+from smithgit.workflow import markers, names, survey
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.survey import Workflow
+
+
+class Finished(NamedTuple):
+    workflow: Workflow
+    title: str
+    text: str  # of the pull request
+
+
+def finish(checkout: Checkout, title: str | None = None) -> Finished:
+    workflow = survey.active(checkout)
+    marker = workflow.marker
+    title = marker.title if title is None else names.clean_title(title)
+    if marker.kind == "prototype":
+        transfer = shlex.join(["git", "smith", "prototype", "transfer", marker.branch, "PATH"])
+        raise Refusal(
+            "a prototype is not merged",
+            f"copy files out with: {transfer}, then run: git smith prototype close --verdict TEXT",
+        )
+    if checkout.operation() or not checkout.attached_branch():
+        raise Refusal(f"a {checkout.operation() or 'bisect'} is in progress", "conclude it first")
+    if gaps := evidence.gaps(checkout, workflow):
+        raise Refusal(f"not ready to finish: {gaps[0].cause}", f"run: {gaps[0].command}")
+    text = summary.pull_request_text(checkout, workflow)
+    marker = markers.update(
+        checkout, marker.branch, "Finish", lambda old: old._replace(finished=True)
+    )
+    return Finished(workflow._replace(marker=marker), title, text)
+
+
+def has_forge(checkout: Checkout, workflow: Workflow) -> bool:
+    """Whether a pull request is the fitting way on, as far as this clone can tell."""
+    branches = Branches(checkout)
+    if not (branches.remotes and branches.targets(workflow.marker.target)):
+        return False
+    home = publish.route(checkout, workflow.marker.branch).home
+    return hosting.is_hosted(checkout, home)
+
+
+def push(checkout: Checkout, finished: Finished) -> publish.Published:
+    """Push the branch, and open or update its pull request. On failure the text is in a file."""
+    marker = finished.workflow.marker
+    proposal = publish.Proposal(
+        marker.branch, marker.target, finished.title, finished.text, marker.pull_request
+    )
+    try:
+        published = publish.publish(checkout, proposal)
+    except Refusal as refusal:
+        kept = f"{checkout.git_dir}/PULL_REQUEST.md"
+        files.replace(kept, os.fsencode(f"{finished.text}\n"))
+        raise Refusal(f"{refusal.cause} (the text is kept in {kept})", refusal.hint) from None
+    reason = "Note the pull request"
+    markers.update(
+        checkout, marker.branch, reason, lambda old: old._replace(pull_request=published.url)
+    )
+    return published

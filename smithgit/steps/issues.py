@@ -1,0 +1,90 @@
+"""Opens a GitHub issue for each open task, once."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from smithgit import hosting, lock
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout
+from smithgit.steps import markup, publish
+from smithgit.workflow import markers, survey
+from smithgit.workflow.artifacts.model import Task
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
+
+MAX_QUOTED = 10_000  # characters of one task
+MAX_REQUIREMENTS = 15
+CLOCK_SLACK = 24 * 60 * 60
+
+
+class Filed(NamedTuple):
+    task: str
+    title: str
+    number: int | None  # None in a dry run, for an issue that would be opened
+    new: bool
+
+
+def file_issues(checkout: Checkout, dry_run: bool) -> Iterator[Filed]:
+    """Yields each open task as it is dealt with, so that a failure does not hide the others."""
+    with lock.exclusive(checkout):
+        workflow = survey.active(checkout)
+        marker, progress = workflow.marker, workflow.progress
+        if progress.stage:
+            raise Refusal(progress.blocker, f"run: {progress.command}")
+        if not (tasks := [task for task in workflow.folder.tasks if not task.done]):
+            return
+        base = hosting.repository(checkout, publish.route(checkout, marker.branch).home)
+        numbers = _on_github(checkout, workflow, base) | marker.issues
+        try:
+            for task in tasks:
+                new = task.id not in numbers
+                if new and not dry_run:
+                    title, body = f"{task.id}: {task.title}", _body(workflow, task, numbers)
+                    numbers[task.id] = hosting.open_issue(base, title, body)
+                yield Filed(task.id, task.title, numbers.get(task.id), new)
+        finally:
+            if not dry_run:
+                reason = "Note the issues of the tasks"
+                markers.update(
+                    checkout, marker.branch, reason, lambda old: old._replace(issues=numbers)
+                )
+
+
+def _on_github(checkout: Checkout, workflow: Workflow, base: hosting.Repository) -> dict[str, int]:
+    """The issues say which task they are for, so another clone or a kill makes no difference."""
+    bodies = hosting.issue_bodies(base, _began(checkout, workflow.marker))
+    newest_first = sorted(bodies.items(), reverse=True)
+    labelled = {body.partition("\n")[0].strip(): number for number, body in newest_first}
+    labels = {task.id: _label(workflow.marker, task) for task in workflow.folder.tasks}
+    return {id_: labelled[label] for id_, label in labels.items() if label in labelled}
+
+
+def _began(checkout: Checkout, marker: Marker) -> str | None:
+    """A time before any of the workflow's issues. Author dates are the same in every clone."""
+    if checkout.git("rev-parse", "--is-shallow-repository") == "true":
+        return None
+    log = ("rev-list", "--no-commit-header", "--format=%at", "HEAD")
+    first = min(map(int, checkout.git(*log, "--", f":(literal){marker.spec_dir}").split()))
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(first, time.time()) - CLOCK_SLACK))
+
+
+def _label(marker: Marker, task: Task) -> str:
+    return f"<!-- smithgit task: {quote(marker.spec_dir)} {quote(task.id)} -->"
+
+
+def _body(workflow: Workflow, task: Task, numbers: dict[str, int]) -> str:
+    marker = workflow.marker
+    served = [each for each in workflow.folder.requirements if each.id in task.requirements]
+    before = [f"#{numbers[id_]}" if id_ in numbers else markup.code(id_) for id_ in task.depends_on]
+    parts = [
+        _label(marker, task),
+        f"Part of {markup.inline(marker.title)}, on the branch {markup.code(marker.branch)}.",
+        markup.quotation(task.text, MAX_QUOTED),
+        "\n".join(f"- **{r.id}**: {markup.inline(r.text)}" for r in served[:MAX_REQUIREMENTS]),
+        f"Depends on {', '.join(before)}." if before else "",
+    ]
+    return "\n\n".join(filter(None, parts))

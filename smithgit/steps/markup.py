@@ -1,0 +1,59 @@
+"""Puts anybody's text into Markdown so that it stays text, also on GitHub."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from smithgit.workflow.artifacts.verbatim import CODE_SPAN
+
+MAX_LINE = 1000
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&~$|]")
+# GitHub finds mentions, issue numbers and addresses after it has undone escapes, except in code.
+_LIVE = re.compile(r"@\w|#\d|gh-\d|://|www\.", re.IGNORECASE)
+
+
+def inline(text: str) -> str:
+    """Text for the middle of a line. Its own code spans are kept."""
+    text = _line(text)
+    words, position = [], 0
+    for span in CODE_SPAN.finditer(text):
+        words += [_prose(text[position : span.start()]), code(span[2])]
+        position = span.end()
+    words.append(_prose(text[position:]))
+    joined = ""
+    for word in filter(None, words):
+        joined += f" {word}" if joined.endswith("`") and word.startswith("`") else word
+    return joined
+
+
+def code(text: str) -> str:
+    text = _line(text)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or not text else f"`{text}`"
+
+
+def quotation(text: str, limit: int) -> str:
+    """A code block, with a mark before each line so that none can close it or pass for ours."""
+    lines = _cut(text.strip(), limit).splitlines()
+    return "\n".join(["```text", *(f"> {_printable(line)}".rstrip() for line in lines), "```"])
+
+
+def _prose(text: str) -> str:
+    return " ".join(
+        code(word) if _LIVE.search(word) else _SPECIAL.sub(r"\\\g<0>", word)
+        for word in text.split(" ")
+    )
+
+
+def _line(text: str) -> str:
+    return _cut(" ".join(_printable(text).split()), MAX_LINE)
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def _printable(text: str) -> str:
+    kept = (char == "\t" or unicodedata.category(char) not in ("Cc", "Cs") for char in text)
+    return "".join(char if keep else " " for char, keep in zip(text, kept, strict=True))

@@ -1,0 +1,144 @@
+"""A prototype is never merged: chosen files are copied out of it, and it ends in a verdict."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import tempfile
+from typing import NamedTuple
+
+from smithgit import files
+from smithgit.errors import Refusal, SmithError
+from smithgit.gate import paths as gate
+from smithgit.git import unsaved
+from smithgit.git.checkout import Checkout
+from smithgit.steps.changes import nul_separated
+from smithgit.steps.committing import BY_NAME
+from smithgit.store.records import RecordError
+from smithgit.workflow import janitor, markers, survey
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.standing import standing
+from smithgit.workflow.survey import Workflow
+
+LIST = "see: git smith prototype list"
+MAX_VERDICT = 10_000
+SUBMODULE = "160000"
+
+
+class Transferred(NamedTuple):
+    paths: list[str]
+    superseded: list[str]  # those that had also changed here since the prototype began
+
+
+class Closed(NamedTuple):
+    marker: Marker
+    worktree: str | None
+    uncommitted: bool
+
+
+def transfer(checkout: Checkout, branch: str, named: list[str]) -> Transferred:
+    """Copy what the prototype added or changed at these paths, all of it or nothing."""
+    prototype = _open(checkout, branch)
+    marker = prototype.marker
+    if checkout.branch() == branch:
+        raise SmithError("this is the prototype's own worktree", "run it where the files should go")
+    receiver = survey.on_branch(Branches(checkout), checkout.branch())
+    for each in (prototype, receiver):
+        if each and each.phase and each.marker.quick:
+            raise Refusal(
+                f"{each.marker.branch} was started with --quick, which transfers nothing",
+                "write the code afresh from what the prototype showed",
+            )
+    worktree = _worktree(checkout, branch)
+    source = _as_on_disk(worktree) if worktree else prototype.tip
+    if not (source and marker.base):
+        raise Refusal(f"the branch {branch} is gone", LIST)
+    paths = _chosen(checkout, marker.base, source, named)
+
+    if checkout.enforced and (refused := gate.closed(checkout, paths)):
+        now = standing(checkout)
+        remedy = gate.remedy(now)
+        cause = f"{gate.listed(refused)} may not change: {gate.cause(now)}"
+        raise Refusal(cause, remedy[0].lower() + remedy[1:])
+    if at_risk := unsaved.in_the_way(checkout, paths):
+        cause = f"there is uncommitted work here in {gate.listed(at_risk)}"
+        raise Refusal(cause, "commit it, stash it or move it away")
+
+    def note(old: Marker) -> Marker:
+        return old._replace(transferred=sorted({*old.transferred, *paths}))
+
+    markers.update(checkout, branch, "Transfer files", note)
+    restore = ("--literal-pathspecs", "restore", "--overlay", "--ignore-skip-worktree-bits")
+    checkout.git(*restore, f"--source={source}", *BY_NAME, stdin=nul_separated(paths))
+    since = checkout.git.maybe("diff-tree", "-r", "-z", "--name-only", marker.base, "HEAD", "--")
+    return Transferred(paths, sorted(set((since or "").split("\0")).intersection(paths)))
+
+
+def close(checkout: Checkout, branch: str | None, verdict: str) -> Closed:
+    """Archive the prototype with its verdict. Its branch and its worktree stay as they are."""
+    verdict = os.fsencode(verdict).decode(errors="replace").strip()
+    if not 0 < len(verdict) <= MAX_VERDICT:
+        cause = f"a verdict has 1 to {MAX_VERDICT} characters"
+        raise SmithError(cause, "say briefly what the prototype showed")
+    branches = Branches(checkout)
+    prototype = _open(checkout, branch or checkout.branch() or "HEAD")
+    marker = prototype.marker._replace(verdict=verdict)
+    if not janitor.close(branches, prototype._replace(marker=marker), "closed"):
+        raise Refusal(f"{marker.branch} changed just now", "look at it, then try again")
+    if worktree := _worktree(checkout, marker.branch):
+        dirty = worktree.git("status", "--porcelain", "--untracked-files=normal")
+        return Closed(marker, worktree.root, bool(dirty))
+    return Closed(marker, None, False)
+
+
+def everything(checkout: Checkout) -> tuple[list[Marker], list[RecordError]]:
+    """The open and the closed prototypes, oldest first, and the records that cannot be read."""
+    (known, errors), (closed, more) = markers.scan(checkout), markers.scan_archive(checkout)
+    prototypes = [marker for marker in known + closed if marker.kind == "prototype"]
+    return sorted(prototypes, key=lambda marker: marker.started), errors + more
+
+
+def _open(checkout: Checkout, branch: str) -> Workflow:
+    workflow = survey.on_branch(Branches(checkout), branch)
+    if workflow and workflow.marker.kind == "prototype":
+        return workflow
+    if not workflow and any(marker.branch == branch for marker in everything(checkout)[0]):
+        again = shlex.join(["git", "smith", "new", "TITLE", "--kind", "prototype"])
+        raise Refusal(f"the prototype {branch} is closed, and its record is final", f"run: {again}")
+    raise SmithError(f"there is no prototype on {branch}", LIST)
+
+
+def _worktree(checkout: Checkout, branch: str) -> Checkout | None:
+    return next((each for each in checkout.worktrees() if each.branch() == branch), None)
+
+
+def _as_on_disk(worktree: Checkout) -> str:
+    """A tree of the files that git does not ignore, made without touching the real index."""
+    with tempfile.TemporaryDirectory() as folder:
+        git = worktree.git.with_env({"GIT_INDEX_FILE": f"{folder}/index"})
+        shutil.copy2(f"{worktree.git_dir}/index", folder)
+        git("add", "--all", "--sparse")
+        return git("write-tree")
+
+
+def _chosen(checkout: Checkout, base: str, source: str, named: list[str]) -> list[str]:
+    """A folder stands for the prototype's changes in it: the rest would undo newer work here."""
+    fields = checkout.git.fields("diff-tree", "-r", "-z", "--diff-filter=d", base, source)
+    entries = zip(fields[::2], fields[1::2], strict=True)
+    changed = [path for modes, path in entries if modes.split()[1] != SUBMODULE]
+    chosen: set[str] = set()
+    for name in named:
+        folder, last = os.path.split(os.path.abspath(name))
+        path = os.path.join(os.path.realpath(folder), last)  # a symlink itself may transfer
+        if not name or not files.is_within(path, checkout.root):
+            raise SmithError(f"{name!r} is not in this worktree", "name it as it will lie here")
+        found = [each for each in changed if files.is_within(f"{checkout.root}/{each}", path)]
+        if not found:
+            raise SmithError(
+                f"the prototype has added or changed nothing at {name}",
+                "check the path; ignored files and deletions do not transfer",
+            )
+        chosen.update(found)
+    return sorted(chosen)

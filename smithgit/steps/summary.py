@@ -1,0 +1,137 @@
+"""The text of a workflow's pull request: what was asked for, what was done, and what shows it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from smithgit.files import is_within
+from smithgit.git.checkout import Checkout
+from smithgit.git.ignore import PATHSPECS_PER_CALL
+from smithgit.steps import changes, committing, evidence
+from smithgit.steps.markup import code, inline
+from smithgit.workflow import trailers
+from smithgit.workflow.artifacts.model import Acceptance
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
+
+LONG, VERY_LONG = 300, 500  # lines
+MAX_SECTION = 9000  # characters, so that all of them fit into GitHub's 65,536
+_LOCK_FILE = re.compile(r"[.-]lock(?:\.\w+)?$|(?:^|/)go\.sum$")
+
+
+def pull_request_text(checkout: Checkout, workflow: Workflow) -> str:
+    marker, folder = workflow.marker, workflow.folder
+    changed = changes.committed(checkout, marker, workflow.tip)
+    opening = f"{marker.kind.capitalize()}: {inline(marker.title)}"
+    if any(is_within(path, marker.spec_dir) for path in changed):
+        opening += f"\n\nIts documents are in {code(marker.spec_dir)}."
+    sections = {
+        "Requirements" if folder.requirements else "Acceptance": _requirements(workflow),
+        "Children": (f"- {code(each.id)} {inline(each.title)}" for each in folder.children),
+        "Tasks": _tasks(checkout, workflow),
+        "Evidence": _evidence(checkout, workflow),
+        "Review findings": map(_finding, marker.review["findings"] if marker.review else []),
+        "Long files": _long_files(checkout, workflow, changed),
+    }
+    written = (_section(heading, lines) for heading, lines in sections.items())
+    # A forge that makes the squash message from this text then keeps the trailer.
+    trailer = f"```text\n{trailers.WORKFLOW}: {marker.branch}\n```"
+    return "\n\n".join([opening, *filter(None, written), trailer])
+
+
+def _section(heading: str, items: Iterable[str]) -> str:
+    lines, room = list(items), MAX_SECTION
+    shown: list[str] = []
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            shown.append(f"- …and {len(lines) - len(shown)} more")
+            break
+        shown.append(line)
+    return "\n".join([f"## {heading}", "", *shown]) if shown else ""
+
+
+def _requirements(workflow: Workflow) -> Iterator[str]:
+    """Each requirement above its acceptance items. An item is shown once, under its first."""
+    review, requirements = workflow.marker.review, workflow.folder.requirements
+    grades = {item["id"]: item for item in review["items"]} if review else {}
+    below: dict[str | None, list[Acceptance]] = defaultdict(list)
+    for item in evidence.acceptance(workflow):
+        below[next(iter(item.requirements), None)].append(item)
+    for requirement in requirements:
+        yield f"- {_graded(requirement.id, requirement.text, grades)}"
+        for item in below.pop(requirement.id, []):
+            if item.id != requirement.id:
+                others = ", ".join(item.requirements[1:])
+                also = f" (also {others})" if others else ""
+                yield f"  - {_graded(item.id, item.text + also, grades)}"
+    for items in below.values():
+        yield from (f"- {_graded(item.id, item.text, grades)}" for item in items)
+
+
+def _graded(id_: str, text: str, grades: dict[str, dict[str, Any]]) -> str:
+    line = f"**{inline(id_)}**: {inline(text)}"
+    if grade := grades.get(id_):
+        line += f" — **{'Met' if grade['met'] else 'Not met'}.** {inline(grade['evidence'])}"
+    return line
+
+
+def _tasks(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
+    history = reversed(committing.history(checkout, workflow))
+    commits = {task: commit.id for commit in history for task in commit.tasks}
+    for task in workflow.folder.tasks:
+        notes = [inline(", ".join(task.requirements))]
+        if task.done and task.id in commits:
+            notes.append(commits[task.id][:12])
+        if task.done and task.id in workflow.marker.issues:
+            notes.append(f"closes #{workflow.marker.issues[task.id]}")
+        noted = f" ({'; '.join(filter(None, notes))})" if any(notes) else ""
+        yield f"- [{'x' if task.done else ' '}] **{inline(task.id)}** {inline(task.title)}{noted}"
+
+
+def _evidence(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
+    marker = workflow.marker
+    if marker.kind not in ("feature", "bugfix"):
+        return
+    tree = evidence.code_tree(checkout, marker, workflow.tip)
+    results = marker.checks["results"] if marker.checks and marker.checks["tree"] == tree else []
+    for result in results:
+        place = f" in {code(result['cwd'])}" if result["cwd"] != "." else ""
+        outcome = "failed" if result["status"] else "passed"
+        yield f"- {code(result['run'])}{place} {outcome} in {result['seconds']:.1f} s"
+    if not results:
+        yield "- No project check has run on this code."
+    yield from _approvals(marker)
+
+
+def _approvals(marker: Marker) -> Iterator[str]:
+    if marker.approvals:
+        yield f"- Approved: {', '.join(marker.approvals)}."
+    elif marker.quick and marker.kind == "feature":
+        yield "- Started with `--quick`, so nobody has approved the spec."
+
+
+def _finding(finding: dict[str, Any]) -> str:
+    place = f" in {code(finding['path'])}" if finding["path"] else ""
+    weight = "Blocking" if finding["blocking"] else "Note"
+    return f"- {weight} on {inline(finding['kind'])}{place}: {inline(finding['message'])}"
+
+
+def _long_files(checkout: Checkout, workflow: Workflow, changed: list[str]) -> Iterator[str]:
+    marker = workflow.marker
+    paths = [path for path in changed if changes.is_code(marker, path)]
+    paths = [path for path in paths if not _LOCK_FILE.search(path)]
+    # Against the empty tree, the lines that a file adds are its length. A binary has "-".
+    diff = ("diff-tree", "-r", "-z", "--numstat", changes.EMPTY_TREE, workflow.tip or "HEAD", "--")
+    lengths = {}
+    for start in range(0, len(paths), PATHSPECS_PER_CALL):
+        batch = paths[start : start + PATHSPECS_PER_CALL]
+        for entry in checkout.git.fields("--literal-pathspecs", *diff, *batch):
+            added, _, path = entry.split("\t", 2)
+            lengths[path] = int(added) if added.isdigit() else 0
+    for path, length in sorted(lengths.items(), key=lambda pair: -pair[1]):
+        if length > LONG:
+            limit = f"**over {VERY_LONG}**" if length > VERY_LONG else f"over {LONG}"
+            yield f"- {code(path)} has {length} lines, {limit}"

@@ -1,0 +1,171 @@
+import os
+import signal
+import subprocess
+
+import pytest
+
+from smithgit.workflow import markers
+from tests.finishing.work import CODE, archived, bugfix, feature, hook, host, refused, reviewed
+from tests.support import Repo, need
+
+both_ways = pytest.mark.parametrize("way", [["--merge"], ["--merge", "--squash"]], ids=" ".join)
+
+
+def state(repo):
+    status = repo.git("status", "--porcelain", "--branch", "--ignored")
+    return status, repo.git("for-each-ref", "refs/heads"), repo.checkout.operation()
+
+
+def advance(repo, files):
+    repo.git("switch", "--quiet", "main")
+    repo.commit(files)
+    repo.git("switch", "--quiet", "login")
+
+
+@both_ways
+def test_a_merge_passes_the_hooks_and_verify_and_is_archived(repo, way):
+    start = repo.git("rev-parse", "HEAD")
+    feature(repo)
+    advance(repo, {"AGENTS.md": "Meanwhile.\n"})
+    repo.git("config", "merge.ff", "only")
+    run = repo.smith("finish", *way, "--title", "# feat: $(login)").check()
+
+    assert "had moved on" in run.err and "now on main" in run.out
+    assert repo.git("branch", "--show-current") == "main"
+    assert repo.git("log", "-1", "--format=%B") == "# feat: $(login)\n\nSmith-Workflow: login"
+    assert len(repo.git("log", "-1", "--format=%P").split()) == (1 if "--squash" in way else 2)
+    assert repo.read("src/login.py") and repo.git("status", "--porcelain") == ""
+    (record,), _ = markers.scan_archive(repo.checkout)
+    assert (record.outcome, record.tip) == ("merged", repo.git("rev-parse", "login"))
+    assert repo.ask("list") == []
+    if "--squash" in way:
+        repo.smith("verify", f"{start}..HEAD").check()
+
+
+@both_ways
+def test_the_target_is_merged_in_its_own_worktree_around_unrelated_edits(plain, way):
+    worktree = bugfix(plain, worktree=True)
+    plain.write({"src/app.py": "unsaved\n", "notes.txt": "mine\n"})
+    worktree.smith("finish", *way).check()
+    assert plain.read("src/login.py") == CODE["src/login.py"]
+    assert plain.git("status", "--porcelain") == "M src/app.py\n?? notes.txt"
+    assert worktree.git("branch", "--show-current") == "login"
+    assert archived(plain) == {"login": "merged"}
+
+
+@pytest.mark.parametrize("name", ["src/app.py", "src/login.py", ".env", "build/a", "staged"])
+def test_work_in_the_way_is_never_overwritten(plain, name):
+    files = CODE | {"src/app.py": "new\n", ".env": "new\n", "build/a": "new\n"}
+    worktree = bugfix(plain, files, worktree=True)
+    plain.write({name: "mine\n"})
+    if name == "staged":
+        plain.git("add", name)
+    before = state(plain)
+    assert refused(worktree.smith("finish", "--merge", "--squash"), name, "in the way")
+    assert (plain.read(name), state(plain)) == ("mine\n", before)
+
+
+def test_a_conflict_changes_nothing_and_the_hint_leads_on(plain):
+    bugfix(plain)
+    advance(plain, {"src/login.py": "theirs\n"})
+    before = state(plain)
+    assert refused(plain.smith("finish", "--merge"), "conflicts with main in src/login.py")
+    assert state(plain) == before
+    assert plain.run("git", "merge", "main").status == 1
+    assert refused(plain.smith("finish", "--merge"), "a merge is in progress")
+    plain.commit({"src/login.py": "both\n"})
+    reviewed(plain)
+    plain.smith("finish", "--merge").check()
+    assert plain.git("show", "main:src/login.py") == "both"
+
+
+@both_ways
+@pytest.mark.parametrize("obstacle", ["hook", "signing"])
+def test_a_refused_commit_is_taken_back(plain, way, obstacle):
+    bugfix(plain)
+    plain.write({"CLAUDE.md": "not committed\n"})
+    if obstacle == "hook":
+        hook(plain, "commit-msg", "echo needs a ticket; exit 1")
+    else:
+        plain.git("config", "commit.gpgSign", "true")
+        plain.git("config", "gpg.program", "false")
+    before = state(plain)
+    said = "needs a ticket" if obstacle == "hook" else "sign"
+    assert refused(plain.smith("finish", *way), "nothing was merged", said)
+    assert state(plain) == before and not archived(plain)
+
+
+def test_a_hook_that_formats_and_stages_before_it_refuses_costs_no_work(plain):
+    worktree = bugfix(plain, worktree=True)
+    plain.write({"src/app.py": "unsaved\n"})
+    hook(plain, "pre-commit", "git add --update; echo >> src/login.py; exit 1")
+    before = state(plain)
+    assert refused(worktree.smith("finish", "--merge", "--squash"), "nothing was merged")
+    assert (plain.read("src/app.py"), state(plain)) == ("unsaved\n", before)
+
+
+@both_ways
+def test_ctrl_c_takes_the_merge_back(plain, tmp_path, way):
+    bugfix(plain)
+    os.mkfifo(tmp_path / "reached")
+    hook(plain, "commit-msg", "echo > ../reached; sleep 20")
+    before = state(plain)
+    command = ["git-smith", "finish", *way]
+    with subprocess.Popen(command, cwd=plain.path, start_new_session=True) as finishing:
+        (tmp_path / "reached").read_text()
+        os.killpg(finishing.pid, signal.SIGINT)
+    assert (finishing.returncode, state(plain)) == (130, before)
+
+
+def test_the_merge_is_signed(plain, tmp_path):
+    bugfix(plain)
+    plain.run(need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key").check()
+    signing = {"commit.gpgSign": "true", "gpg.format": "ssh", "user.signingKey": tmp_path / "key"}
+    for setting in signing.items():
+        plain.git("config", *setting)
+    plain.smith("finish", "--merge").check()
+    assert "gpgsig" in plain.git("cat-file", "commit", "main")
+
+
+def test_a_hotfix_goes_into_a_target_that_only_the_remote_has(plain):
+    host(plain)
+    plain.git("push", "--quiet", "origin", "main:release")
+    trunk = plain.commit({"later.py": ""})
+    worktree = bugfix(plain, into="release", worktree=True)
+    hook(plain, "pre-merge-commit", "exit 1")
+    before = state(worktree)
+    assert refused(worktree.smith("finish", "--merge"), "nothing was merged")
+    assert state(worktree) == before
+
+    hook(plain, "pre-merge-commit", "exit 0")
+    worktree.smith("finish", "--merge").check()
+    assert plain.git("diff", "--name-only", "origin/release", "release") == "src/login.py"
+    assert plain.git("rev-parse", "main") == trunk
+    assert worktree.git("branch", "--show-current") == "login"
+
+
+def test_a_deleted_target_is_not_made_up(plain):
+    plain.git("branch", "release")
+    bugfix(plain, into="release")
+    plain.git("branch", "-D", "release")
+    assert refused(plain.smith("finish", "--merge"), "no branch release")
+
+
+def test_a_squash_does_not_swallow_newer_commits_of_the_remote(plain):
+    host(plain)
+    plain.commit({"theirs.py": ""})
+    plain.git("push", "--quiet", "origin", "main")
+    bugfix(plain)
+    plain.git("branch", "--force", "main", "main~")
+    assert refused(plain.smith("finish", "--merge", "--squash"), "main lacks commits")
+
+
+@both_ways
+def test_the_first_workflow_of_an_empty_repository_founds_the_trunk(tmp_path, way):
+    repo = Repo.create(tmp_path / "empty")
+    bugfix(repo)
+    repo.smith("finish", *way).check()
+    assert repo.git("status", "--porcelain", "--branch") == "## main"
+    assert repo.git("rev-parse", "main^{tree}") == repo.git("rev-parse", "login^{tree}")
+    assert "Smith-Workflow: login" in repo.git("log", "-1", "--format=%B")
+    assert archived(repo) == {"login": "merged"}
