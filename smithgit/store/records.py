@@ -15,6 +15,7 @@ import yaml
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
+from smithgit.store import parsed
 
 FORMAT = 1
 FILE = "record.yaml"
@@ -38,6 +39,7 @@ class Collection:
     def __init__(self, checkout: Checkout, kind: str) -> None:
         self.checkout = checkout
         self.prefix = f"refs/smith/{kind}/"
+        self._parsed = f"{checkout.local_dir}/cache/records-{FORMAT}-{kind}"
 
     def ref(self, name: str) -> str:
         # Git cannot hold both "a" and "a/b", so no record's name has a slash in it.
@@ -48,14 +50,21 @@ class Collection:
         return [self._name(ref) for ref in refs.read(self.checkout, f"{self.ref(start)}*")]
 
     def get(self, name: str) -> Record | None:
-        records, errors = self._read(self.ref(name))
+        records, errors = self._read(refs.read(self.checkout, self.ref(name)))
         if errors:
             raise errors[0]
         return records[0] if records else None
 
     def scan(self) -> tuple[list[Record], list[RecordError]]:
         """Every record that can be read, and what is wrong with each of the rest."""
-        return self._read(self.prefix)
+        commits = refs.read(self.checkout, self.prefix)
+        known = parsed.recall(self._parsed, set(commits.values()))
+        fresh, errors = self._read({ref: id for ref, id in commits.items() if id not in known})
+        states = {record.commit: record.fields for record in fresh}
+        parsed.remember(self._parsed, states)
+        known |= states
+        readable = ((ref, id) for ref, id in commits.items() if id in known)
+        return [Record(self._name(ref), id, known[id]) for ref, id in readable], errors
 
     def scan_as(self, decode: Callable[[Record], T]) -> tuple[list[T], list[RecordError]]:
         """The same, through a ``decode`` that raises RecordError for what it cannot use."""
@@ -67,6 +76,17 @@ class Collection:
             except RecordError as error:
                 errors.append(error)
         return found, errors
+
+    def history(self, name: str) -> list[tuple[str, str, Record]]:
+        """The time, the reason and the state of each change to a record, oldest first."""
+        query = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %cI %s")
+        listing = self.checkout.git("rev-list", *query, self.ref(name), "--")
+        changes = [line.split(" ", 2) for line in listing.split("\n")]
+        blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit, _, _ in changes])
+        return [
+            (at.replace("+00:00", "Z"), reason, Record(name, commit, self._decode(name, blob)))
+            for (commit, at, reason), blob in zip(changes, blobs, strict=True)
+        ]
 
     def create(
         self, name: str, fields: dict[str, Any], reason: str, keep: Sequence[str] = ()
@@ -101,13 +121,14 @@ class Collection:
         self, fields: Mapping[str, Any], previous: str | None, reason: str, keep: Iterable[str] = ()
     ) -> str:
         """Write a record's next state, and return the commit for ``refs.swap`` to publish."""
-        text = yaml.safe_dump({"format": FORMAT, **fields}, allow_unicode=True, sort_keys=False)
-        tree = objects.write_tree(self.checkout, {FILE: text.encode()})
+        tree = objects.write_tree(self.checkout, {FILE: _encode(fields)})
         kept = list(dict.fromkeys(keep))
         if kept and not previous:
             previous = objects.write_commit(self.checkout, tree, [], reason)
         parents = [previous, *kept] if previous else []
-        return objects.write_commit(self.checkout, tree, parents, reason)
+        commit = objects.write_commit(self.checkout, tree, parents, reason)
+        parsed.remember(self._parsed, {commit: dict(fields)})
+        return commit
 
     def damaged(self, name: str, problem: str) -> RecordError:
         ref = self.ref(name)
@@ -118,8 +139,7 @@ class Collection:
     def _name(self, ref: str) -> str:
         return ref.removeprefix(self.prefix).replace("%2F", "/").replace("%25", "%")
 
-    def _read(self, prefix: str) -> tuple[list[Record], list[RecordError]]:
-        commits = refs.read(self.checkout, prefix)
+    def _read(self, commits: Mapping[str, str]) -> tuple[list[Record], list[RecordError]]:
         blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit in commits.values()])
         records, errors = [], []
         for (ref, commit), blob in zip(commits.items(), blobs, strict=True):
@@ -140,3 +160,15 @@ class Collection:
         if fields.pop("format") > FORMAT:
             raise RecordError(f"a newer smithgit wrote {self.ref(name)}", "upgrade smithgit")
         return fields
+
+
+def _encode(fields: Mapping[str, Any]) -> bytes:
+    versioned = {"format": FORMAT, **fields}
+    try:
+        # The dumper that is written in Python turns U+0085 into a space.
+        text = yaml.dump(versioned, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False)
+    except UnicodeEncodeError as error:
+        raise SmithError(
+            f"{error.object[:80]!a} is not UTF-8, and so cannot be recorded", "convert or rename it"
+        ) from None
+    return text.encode()
