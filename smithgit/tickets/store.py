@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
@@ -45,10 +45,14 @@ def complete(collection: Collection, noun: str, typed: str, listing: str) -> str
     return names[0]
 
 
+def vanished(id: str) -> NoReturn:
+    raise SmithError(f"the record {id} has just been deleted", "fetch it again, or add it anew")
+
+
 def get(checkout: Checkout, id: str) -> Ticket:
     """The ticket with this id, or with this start of one. Raises SmithError if there is none."""
     tickets = _tickets(checkout)
-    return _decode(tickets, tickets.get(resolve(checkout, id)) or _vanished(id))
+    return _decode(tickets, tickets.get(resolve(checkout, id)) or vanished(id))
 
 
 def scan(checkout: Checkout) -> tuple[list[Ticket], list[RecordError]]:
@@ -72,7 +76,14 @@ def update(checkout: Checkout, id: str, reason: str, change: Callable[[Ticket], 
     record = tickets.update(
         resolve(checkout, id), reason, lambda record: encode(change(_decode(tickets, record)))
     )
-    return _decode(tickets, record or _vanished(id))
+    return _decode(tickets, record or vanished(id))
+
+
+def history(checkout: Checkout, id: str) -> list[tuple[str, str, Ticket]]:
+    """The time, the reason and the result of each change, oldest first."""
+    tickets = _tickets(checkout)
+    changes = tickets.history(resolve(checkout, id))
+    return [(at, reason, _decode(tickets, record)) for at, reason, record in changes]
 
 
 def encode(ticket: Ticket) -> dict[str, Any]:
@@ -92,16 +103,12 @@ def _tickets(checkout: Checkout) -> Collection:
     return Collection(checkout, "tickets")
 
 
-def _vanished(id: str) -> Record:
-    raise SmithError(f"the ticket {id} has just been deleted", "see: git smith queue list --all")
-
-
 def _decode(tickets: Collection, record: Record) -> Ticket:
     fields = record.fields
     try:
         card = fields["card"]
         plugs = tuple(Plug(plug["id"], plug["version"], plug["role"]) for plug in card["assets"])
-        nested = {
+        nested: dict[str, Any] = {
             "after": tuple(fields["after"]),
             "comments": tuple(Comment(**comment) for comment in fields["comments"]),
             "card": Card(card["template"], plugs, card["note"], card["go"] and Go(**card["go"])),

@@ -1,0 +1,98 @@
+"""`asset`: versioned folders that a ticket's card plugs into its run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+from smithgit.tickets import assets, folders, times
+from smithgit.tickets.assets import Asset, Stored
+
+Id = Annotated[str, Argument(metavar="ID", help="An asset's id, or the start of it.")]
+Folder = Annotated[Path, Argument(metavar="FOLDER")]
+Version = Annotated[str | None, Option(metavar="ID", help="Default: the latest.")]
+
+asset = typer.Typer(help="Keep versioned folders for runs to read or change.")
+
+
+@asset.command()
+def add(
+    folder: Folder,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Default: the folder's name.")] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Store a folder as a new asset. Secrets and symlinks stay out."""
+    _report(assets.add(current(), folder, title or folder.resolve().name), as_json)
+
+
+@asset.command()
+def update(
+    id: Id,
+    folder: Folder,
+    reason: Annotated[str, Option(metavar="TEXT", help="What has changed.")] = "Update",
+    as_json: ui.Json = False,
+) -> None:
+    """Store a folder as the next version. Cards that have their go keep the old one."""
+    _report(assets.publish(current(), id, folder, reason), as_json)
+
+
+@asset.command("list")
+def list_(as_json: ui.Json = False) -> None:
+    """List the assets, each with its latest version."""
+    found, errors = assets.scan(current())
+    rows = ((each.id, each.latest.id, times.local(each.latest.at), each.title) for each in found)
+    ui.result(as_json, [_summary(each) for each in found], ui.table(rows))
+    for error in errors:
+        ui.note(f"smithgit: {error}")
+    if not (found or errors or as_json):
+        ui.note("No assets. Add one with: git smith asset add FOLDER")
+
+
+@asset.command()
+def show(id: Id, version: Version = None, as_json: ui.Json = False) -> None:
+    """Show an asset's versions, and the files of one."""
+    checkout = current()
+    found = assets.get(checkout, id)
+    chosen = found.version(version)
+    files = folders.files(checkout, chosen.tree)
+    facts = _summary(found) | {
+        "version": chosen.id,
+        "versions": [each._asdict() for each in found.versions],
+        "files": [{"path": file.path, "size": file.size} for file in files],
+    }
+    versions = ui.table(
+        ("*" if each == chosen else " ", each.id, times.local(each.at), each.reason)
+        for each in found.versions
+    )
+    contents = ui.table((file.path, f"{file.size:,} bytes") for file in files)
+    ui.result(as_json, facts, f"{found.id}: {found.title}\n{versions}\n\n{contents or 'No files.'}")
+
+
+@asset.command()
+def export(id: Id, folder: Folder, version: Version = None, as_json: ui.Json = False) -> None:
+    """Write a version into a new or empty folder."""
+    checkout = current()
+    found = assets.get(checkout, id)
+    chosen = found.version(version)
+    folders.unpack(checkout, chosen.tree, folder, writable=True)
+    facts = _summary(found) | {"version": chosen.id, "folder": str(folder)}
+    ui.result(as_json, facts, f"Wrote {found.id} {chosen.id} to {folder}")
+
+
+def _summary(found: Asset) -> dict[str, Any]:
+    return {"id": found.id, "title": found.title, "version": found.latest.id}
+
+
+def _report(stored: Stored, as_json: bool) -> None:
+    found = stored.asset
+    facts = _summary(found) | {"changed": stored.is_new, "left_out": stored.left_out}
+    ui.result(as_json, facts, f"{found.id}  {found.latest.id}  {found.title}")
+    for path, reason in stored.left_out.items():
+        ui.note(f"Left out {path!r}: {reason}")
+    if not stored.is_new:
+        ui.note("The folder is the same as the latest version.")

@@ -1,0 +1,203 @@
+"""`bank`, `todo` and `queue`: three views of the tickets, with the same subcommands."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from smithgit.cli import ticket_pages as pages
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.git.checkout import current
+from smithgit.tickets import actor, operations, order, store, text, times
+from smithgit.tickets.model import Ticket
+from smithgit.tickets.operations import Draft
+
+# The states that each view lists. What is added there starts in the first.
+VIEWS = {
+    "bank": ("idea",),
+    "todo": ("todo",),
+    "queue": ("proposed", "ready", "running", "waiting", "landed", "failed", "blocked"),
+}
+
+Id = Annotated[str, Argument(metavar="ID", help="A ticket's id, or the start of it.")]
+Body = Annotated[str | None, Option(metavar="TEXT", help="What is wanted. `-` reads stdin.")]
+Priority = Annotated[str | None, Option(metavar="LEVEL", help="critical, high, medium or low.")]
+After = Annotated[list[str] | None, Option(metavar="ID", help="A ticket to wait for. Repeatable.")]
+NotBefore = Annotated[str | None, Option(metavar="TIME", help="02:00, tomorrow, 2h, or ISO 8601.")]
+Template = Annotated[str | None, Option(metavar="NAME", help="The template of its run.")]
+Note = Annotated[str | None, Option(metavar="TEXT", help="For the operator. No run sees it.")]
+Assets = Annotated[list[str] | None, Option(metavar="ID", help="An asset to read. Repeatable.")]
+Target = Annotated[str | None, Option(metavar="ID", help="The asset that the run changes.")]
+
+
+def add(
+    context: typer.Context,
+    title: Annotated[str, Argument(metavar="TITLE")],
+    body: Body = None,
+    priority: Priority = None,
+    after: After = None,
+    not_before: NotBefore = None,
+    template: Template = None,
+    note: Note = None,
+    asset: Assets = None,
+    target: Target = None,
+    go: Annotated[bool, Option("--go", help="Give the go at once.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Add a ticket. Nothing runs before its go."""
+    checkout = current()
+    draft = Draft(title, _piped(body), priority, after, not_before, template, note, asset, target)
+    state = "ready" if go else VIEWS[context.obj][0]
+    _report(operations.add(checkout, actor.current(checkout), draft, state), as_json)
+
+
+def list_(
+    context: typer.Context,
+    everything: Annotated[bool, Option("--all", help="List tickets in every state.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """List the tickets, the most urgent first."""
+    tickets, errors = store.scan(current())
+    reasons = order.blocked(tickets)
+    shown = order.by_priority(
+        ticket for ticket in tickets if everything or ticket.state in VIEWS[context.obj]
+    )
+    if as_json:
+        ui.result(True, [pages.summary(each, reasons.get(each.id)) for each in shown], "")
+    else:
+        ui.result(False, None, pages.listing(shown, reasons))
+    for error in errors:
+        ui.note(f"smithgit: {error}")
+    if not (shown or errors or as_json):
+        ui.note(f'No tickets here. Add one with: git smith {context.obj} add "TITLE"')
+
+
+def show(id: Id, as_json: ui.Json = False) -> None:
+    """Show a ticket, its card and its comments."""
+    checkout = current()
+    ticket = store.get(checkout, id)
+    reason = order.blocked(store.scan(checkout)[0]).get(ticket.id) if ticket.after else None
+    ui.result(as_json, store.encode(ticket) | {"blocked": reason}, pages.page(ticket, reason))
+
+
+def edit(
+    id: Id,
+    title: Annotated[str | None, Option(metavar="TEXT", help="A new title.")] = None,
+    body: Body = None,
+    priority: Priority = None,
+    after: After = None,
+    not_before: NotBefore = None,
+    template: Template = None,
+    note: Note = None,
+    asset: Assets = None,
+    target: Target = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Replace the fields that are given. An empty value clears one."""
+    checkout = current()
+    draft = Draft(
+        title,
+        _piped(body),
+        priority,
+        after or None,
+        not_before,
+        template,
+        note,
+        asset or None,
+        target,
+    )
+    if draft == Draft():
+        raise SmithError("nothing to change", "give an option such as --title or --body")
+    _report(operations.edit(checkout, actor.current(checkout), id, draft), as_json)
+
+
+def comment(
+    id: Id,
+    words: Annotated[str, Argument(metavar="TEXT", help="`-` reads stdin.")],
+    as_json: ui.Json = False,
+) -> None:
+    """Comment. A person's comment overrides the body; a model's is information."""
+    checkout = current()
+    _report(operations.comment(checkout, actor.current(checkout), id, _piped(words) or ""), as_json)
+
+
+def promote(id: Id, as_json: ui.Json = False) -> None:
+    """Make an idea a todo, or a todo a proposal in the queue."""
+    checkout = current()
+    _report(operations.promote(checkout, actor.current(checkout), id), as_json)
+
+
+def remove(id: Id, as_json: ui.Json = False) -> None:
+    """Cancel a ticket. Nothing is erased, and `retry` brings it back."""
+    checkout = current()
+    _report(operations.remove(checkout, actor.current(checkout), id), as_json)
+
+
+def retry(
+    id: Id,
+    fresh: Annotated[bool, Option("--fresh", help="Start over; do not continue its work.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Queue a failed, blocked or cancelled ticket again."""
+    checkout = current()
+    _report(operations.retry(checkout, actor.current(checkout), id, fresh), as_json)
+
+
+def history(id: Id, as_json: ui.Json = False) -> None:
+    """Show every change to a ticket, and who made it."""
+    events = operations.history(current(), id)
+    rows = (
+        (times.local(each.at), each.state, each.reason, ", ".join(each.changed)) for each in events
+    )
+    ui.result(as_json, [event._asdict() for event in events], ui.table(rows))
+
+
+def go(
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Ids, or the starts of them.")],
+    as_json: ui.Json = False,
+) -> None:
+    """Let tickets run, with their assets as they are now."""
+    checkout = current()
+    tickets = operations.go(checkout, actor.current(checkout), ids)
+    ui.result(as_json, [pages.summary(each) for each in tickets], pages.listing(tickets, {}))
+
+
+def _piped(words: str | None) -> str | None:
+    if words != "-":
+        return words
+    # Enough bytes to tell that a text is past the limit, however wide its characters.
+    return sys.stdin.buffer.read(4 * text.BODY_LIMIT + 1).decode(errors="surrogateescape")
+
+
+def _report(ticket: Ticket, as_json: bool) -> None:
+    ui.result(as_json, pages.summary(ticket), pages.listing([ticket], {}))
+    if ticket.state == "proposed" and not as_json:
+        ui.note(f"It waits for the operator's go: git smith go {ticket.id}")
+
+
+def _view(name: str, summary: str) -> typer.Typer:
+    view = typer.Typer(help=summary)
+
+    @view.callback(invoke_without_command=True)
+    def enter(context: typer.Context, as_json: ui.Json = False) -> None:
+        context.obj = name
+        if not context.invoked_subcommand:
+            list_(context, as_json=as_json)
+        elif as_json:
+            raise SmithError("--json comes too early", f"put it after {context.invoked_subcommand}")
+
+    for command in (add, list_, show, edit, comment, promote, remove, retry, history):
+        view.command(command.__name__.rstrip("_"))(command)
+    return view
+
+
+bank = _view("bank", "Park ideas for later.")
+todo = _view("todo", "Keep the tickets that are to be done, but are not queued yet.")
+queue = _view("queue", "Propose tickets for unattended runs, and follow them.")
+
+# The subcommands of the queue alone. One that needs the runner imports it when it is called.
+queue.command()(go)

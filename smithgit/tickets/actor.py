@@ -1,0 +1,19 @@
+"""Who is at the command line."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout
+from smithgit.tickets.model import Actor
+
+# What each agent client sets for the commands that its model runs.
+AGENT_VARIABLES = {"SMITH_NODE": "run", "CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex"}
+
+
+def current(checkout: Checkout) -> Actor:
+    for variable, name in AGENT_VARIABLES.items():
+        if os.environ.get(variable):
+            return Actor("model", name)
+    name = checkout.git.run("config", "user.name").stdout.decode(errors="replace")
+    return Actor("operator", " ".join(name.split()) or "operator")

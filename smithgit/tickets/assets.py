@@ -1,0 +1,120 @@
+"""Versioned folders under refs/smith/assets/, which a card plugs into a run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit.errors import SmithError
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.store.records import Collection, Record, RecordError
+from smithgit.tickets import folders, store, text, times
+from smithgit.tickets.model import Plug
+
+LISTING = "git smith asset list"
+
+
+class Version(NamedTuple):
+    id: str
+    at: str
+    reason: str
+    tree: str
+
+
+class Asset(NamedTuple):
+    id: str
+    title: str
+    versions: tuple[Version, ...]  # the oldest first
+
+    @property
+    def latest(self) -> Version:
+        return self.versions[-1]
+
+    def version(self, id: str | None) -> Version:
+        """The version with this id, or without one the latest."""
+        for version in reversed(self.versions):
+            if id in (None, version.id):
+                return version
+        raise SmithError(f"{self.id} has no version {id!r}", f"see: git smith asset show {self.id}")
+
+
+class Stored(NamedTuple):
+    asset: Asset
+    is_new: bool  # False if the folder was the same as the latest version
+    left_out: dict[str, str]  # path: reason
+
+
+def get(checkout: Checkout, id: str) -> Asset:
+    """The asset with this id, or with this start of one."""
+    assets = _assets(checkout)
+    id = store.complete(assets, "asset", id, LISTING)
+    return _decode(assets, assets.get(id) or store.vanished(id))
+
+
+def scan(checkout: Checkout) -> tuple[list[Asset], list[RecordError]]:
+    assets = _assets(checkout)
+    found, errors = assets.scan_as(lambda record: _decode(assets, record))
+    return sorted(found, key=lambda asset: asset.versions[0].at), errors
+
+
+def add(checkout: Checkout, folder: Path, title: str) -> Stored:
+    title = text.line(title, "title")
+    version, commit, left_out = _snapshot(checkout, folder, "First version")
+    asset = Asset(store.new_id("a"), title, (version,))
+    _assets(checkout).create(asset.id, _encode(asset), version.reason, [commit])
+    return Stored(asset, True, left_out)
+
+
+def publish(checkout: Checkout, asset: str, folder: Path, reason: str) -> Stored:
+    """Make the folder the asset's next version, unless it is the same as the latest."""
+    assets, id = _assets(checkout), get(checkout, asset).id
+    version, commit, left_out = _snapshot(checkout, folder, text.line(reason, "reason"))
+
+    def change(record: Record) -> dict[str, Any]:
+        old = _decode(assets, record)
+        if old.latest.tree == version.tree:
+            return record.fields
+        # Never before the latest, whose clock may have been ahead.
+        dated = version._replace(at=max(times.stamp(), old.latest.at))
+        return _encode(old._replace(versions=(*old.versions, dated)))
+
+    stored = _decode(
+        assets, assets.update(id, version.reason, change, [commit]) or store.vanished(id)
+    )
+    return Stored(stored, stored.latest.id == version.id, left_out)
+
+
+def materialise(checkout: Checkout, plug: Plug, folder: Path) -> Version:
+    """Write the plug's version into a new or empty folder. A reference's files are read-only."""
+    version = get(checkout, plug.asset).version(plug.version)
+    folders.unpack(checkout, version.tree, folder, writable=plug.role == "target")
+    return version
+
+
+def _snapshot(checkout: Checkout, folder: Path, reason: str) -> tuple[Version, str, dict[str, str]]:
+    """A version, the commit by which its record keeps and carries it, and what was left out."""
+    tree, left_out = folders.pack(checkout, folder)
+    version = Version(store.new_id("v"), times.stamp(), reason, tree)
+    return version, objects.write_commit(checkout, tree, [], reason), left_out
+
+
+def _assets(checkout: Checkout) -> Collection:
+    return Collection(checkout, "assets")
+
+
+def _encode(asset: Asset) -> dict[str, Any]:
+    return asset._asdict() | {"versions": [version._asdict() for version in asset.versions]}
+
+
+def _decode(assets: Collection, record: Record) -> Asset:
+    try:
+        versions = [Version(**version) for version in record.fields["versions"]]
+        versions.sort(key=lambda version: version.at)
+        asset = Asset(record.fields["id"], record.fields["title"], tuple(versions))
+    except (KeyError, TypeError):
+        raise assets.damaged(record.name, "does not have an asset's fields") from None
+    texts = [asset.title, *(value for version in versions for value in version)]
+    if asset.id != record.name or not versions or set(map(type, texts)) != {str}:
+        raise assets.damaged(record.name, "holds a value that no asset has")
+    return asset

@@ -1,0 +1,60 @@
+"""The moves that people and models can make on a ticket. The runner makes the rest.
+
+One rule holds throughout: a ticket is ready only under a go, and a go stands only for what a
+person has seen.
+"""
+
+from __future__ import annotations
+
+from smithgit.errors import Refusal
+from smithgit.tickets.model import Actor, Go, Ticket
+from smithgit.tickets.order import STOPPED
+
+UNSTARTED = ("idea", "todo", "proposed", "ready")
+PROMOTIONS = {"idea": "todo", "todo": "proposed"}
+
+
+def edit(ticket: Ticket, edited: Ticket, actor: Actor) -> Ticket:
+    _require(ticket, (*UNSTARTED, *STOPPED), "edited")
+    return edited if actor.is_person or edited == ticket else _without_go(edited)
+
+
+def promote(ticket: Ticket) -> Ticket:
+    _require(ticket, tuple(PROMOTIONS), "promoted")
+    return ticket._replace(state=PROMOTIONS[ticket.state])
+
+
+def go(ticket: Ticket, given: Go) -> Ticket:
+    _require(ticket, UNSTARTED, "given a go")
+    return ticket._replace(state="ready", card=ticket.card._replace(go=given))
+
+
+def remove(ticket: Ticket) -> Ticket:
+    _require(ticket, (*UNSTARTED, *STOPPED, "waiting"), "removed")
+    return ticket._replace(state="cancelled")
+
+
+def retry(ticket: Ticket, actor: Actor, fresh: bool) -> Ticket:
+    _require(ticket, STOPPED, "retried")
+    again = ticket._replace(state="ready", outcome=None, run=None if fresh else ticket.run)
+    return again if actor.role == "operator" and ticket.card.go else _without_go(again)
+
+
+def _without_go(ticket: Ticket) -> Ticket:
+    plugs = tuple(plug._replace(version=None) for plug in ticket.card.assets)
+    state = "proposed" if ticket.state == "ready" else ticket.state
+    return ticket._replace(state=state, card=ticket.card._replace(assets=plugs, go=None))
+
+
+def _require(ticket: Ticket, states: tuple[str, ...], verb: str) -> None:
+    if ticket.state in states:
+        return
+    if ticket.state in STOPPED:
+        hint = f"to queue it again, run: git smith queue retry {ticket.id}"
+    elif ticket.state == "proposed":
+        hint = f"to let it run: git smith go {ticket.id}"
+    elif ticket.state in ("running", "waiting"):
+        hint = f"to steer its run: git smith queue comment {ticket.id} TEXT"
+    else:
+        hint = f"see: git smith queue show {ticket.id}"
+    raise Refusal(f"{ticket.id} cannot be {verb} in the state {ticket.state}", hint)

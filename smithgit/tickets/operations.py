@@ -1,0 +1,190 @@
+"""What can be done to tickets, from any way in. Each change names its actor in the history."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.tickets import assets, moves, order, store, text, times
+from smithgit.tickets.model import PRIORITIES, Actor, Card, Comment, Go, Plug, Ticket
+
+COMMENT_LIMIT = 500
+DEPENDENCY_LIMIT = 100
+PLUG_LIMIT = 20
+
+
+class Draft(NamedTuple):
+    """A ticket's fields as they were typed. None leaves one as it is, and empty clears it."""
+
+    title: str | None = None
+    body: str | None = None
+    priority: str | None = None
+    after: Sequence[str] | None = None
+    not_before: str | None = None
+    template: str | None = None
+    note: str | None = None
+    references: Sequence[str] | None = None
+    target: str | None = None
+
+
+class Event(NamedTuple):
+    at: str
+    reason: str
+    state: str
+    changed: list[str]  # the fields that differ from the revision before
+
+
+def add(checkout: Checkout, actor: Actor, draft: Draft, state: str = "proposed") -> Ticket:
+    """A new idea, todo or proposal. The state ``ready`` gives the go with it."""
+    blank = Ticket(store.new_id(), "", state=state, created=times.stamp(), author=actor.name)
+    ticket = _filled(checkout, blank, draft._replace(title=draft.title or ""))
+    if state == "ready":
+        ticket = _going(checkout, ticket, actor)
+    return store.create(checkout, ticket, _signed("Add", actor))
+
+
+def edit(checkout: Checkout, actor: Actor, id: str, draft: Draft) -> Ticket:
+    """An edit by a model or an app withdraws the go."""
+
+    def change(ticket: Ticket) -> Ticket:
+        edited = moves.edit(ticket, _filled(checkout, ticket, draft), actor)
+        added = set(edited.after) - set(ticket.after)
+        if added and order.leads_to(store.scan(checkout)[0], added, ticket.id):
+            raise Refusal(
+                f"that would make a dependency cycle: {ticket.id} would wait for itself",
+                "leave that dependency out",
+            )
+        return _pinned(checkout, edited) if edited.card.go else edited
+
+    return store.update(checkout, id, _signed("Edit", actor), change)
+
+
+def comment(checkout: Checkout, actor: Actor, id: str, words: str) -> Ticket:
+    words = text.required(text.prose(words, "comment", text.REMARK_LIMIT), "comment")
+    new = Comment(store.new_id("c"), times.stamp(), actor.role, actor.name, words)
+
+    def change(ticket: Ticket) -> Ticket:
+        _limit(len(ticket.comments) + 1, COMMENT_LIMIT, "comments")
+        return ticket._replace(comments=(*ticket.comments, new))
+
+    return store.update(checkout, id, _signed("Comment", actor), change)
+
+
+def promote(checkout: Checkout, actor: Actor, id: str) -> Ticket:
+    return store.update(checkout, id, _signed("Promote", actor), moves.promote)
+
+
+def go(checkout: Checkout, actor: Actor, ids: Sequence[str]) -> list[Ticket]:
+    """Let these tickets run. The caller answers for its being the operator's decision."""
+
+    def change(ticket: Ticket) -> Ticket:
+        return _going(checkout, ticket, actor)
+
+    # A dry run first, so that one wrong id starts nothing.
+    found = dict.fromkeys(change(store.get(checkout, id)).id for id in ids)
+    return [store.update(checkout, id, _signed("Go", actor), change) for id in found]
+
+
+def remove(checkout: Checkout, actor: Actor, id: str) -> Ticket:
+    return store.update(checkout, id, _signed("Remove", actor), moves.remove)
+
+
+def retry(checkout: Checkout, actor: Actor, id: str, fresh: bool = False) -> Ticket:
+    """Ready again if the operator asks and the go still stands; otherwise proposed."""
+    reason = _signed("Retry afresh" if fresh else "Retry", actor)
+    return store.update(checkout, id, reason, lambda ticket: moves.retry(ticket, actor, fresh))
+
+
+def history(checkout: Checkout, id: str) -> list[Event]:
+    """Every change to a ticket, oldest first."""
+    events: list[Event] = []
+    before: dict[str, Any] = {}
+    for at, reason, ticket in store.history(checkout, id):
+        fields = ticket._asdict() | ticket.card._asdict()
+        del fields["card"], fields["revision"]
+        changed = [key for key in before if before[key] != fields[key]]
+        events.append(Event(at, reason, ticket.state, changed))
+        before = fields
+    return events
+
+
+def _signed(verb: str, actor: Actor) -> str:
+    return f"{verb}, by {text.line(actor.name, 'name')} ({actor.role})"
+
+
+def _going(checkout: Checkout, ticket: Ticket, actor: Actor) -> Ticket:
+    return _pinned(checkout, moves.go(ticket, Go(times.stamp(), actor.name)), again=True)
+
+
+def _pinned(checkout: Checkout, ticket: Ticket, again: bool = False) -> Ticket:
+    plugs = tuple(
+        plug._replace(version=assets.get(checkout, plug.asset).latest.id)
+        if again or not plug.version
+        else plug
+        for plug in ticket.card.assets
+    )
+    return ticket._replace(card=ticket.card._replace(assets=plugs))
+
+
+def _filled(checkout: Checkout, ticket: Ticket, draft: Draft) -> Ticket:
+    readers: dict[str, Callable[[Any], Any]] = {
+        "title": lambda typed: text.line(typed, "title"),
+        "body": lambda typed: text.prose(typed, "body", text.BODY_LIMIT),
+        "priority": _priority,
+        "after": lambda typed: _dependencies(checkout, ticket, typed),
+        "not_before": lambda typed: times.parse(typed, datetime.now(UTC)) if typed else None,
+    }
+    typed = draft._asdict()
+    fields = {key: read(typed[key]) for key, read in readers.items() if typed[key] is not None}
+    return ticket._replace(**fields, card=_card(checkout, ticket.card, draft))
+
+
+def _priority(typed: str) -> str:
+    if (priority := typed.strip().lower()) not in PRIORITIES:
+        raise SmithError(f"{typed[:40]!r} is not a priority", f"use {', '.join(PRIORITIES)}")
+    return priority
+
+
+def _dependencies(checkout: Checkout, ticket: Ticket, typed: Sequence[str]) -> tuple[str, ...]:
+    _limit(len(typed), DEPENDENCY_LIMIT, "dependencies")
+    # One that it has already may name a ticket that has not reached this clone.
+    ids = (id if id in ticket.after else store.resolve(checkout, id) for id in typed if id)
+    return tuple(dict.fromkeys(ids))
+
+
+def _card(checkout: Checkout, card: Card, draft: Draft) -> Card:
+    if draft.template is not None:
+        if not re.fullmatch(r"\w[\w.-]{0,99}", draft.template):
+            raise SmithError(
+                f"{draft.template[:40]!r} is not a template's name",
+                f"give one like {Card().template}",
+            )
+        card = card._replace(template=draft.template)
+    if draft.note is not None:
+        card = card._replace(note=text.prose(draft.note, "note", text.REMARK_LIMIT))
+    targets = None if draft.target is None else [draft.target]
+    plugs = _plugs(checkout, card, "reference", draft.references)
+    plugs += _plugs(checkout, card, "target", targets)
+    if len({plug.asset for plug in plugs}) < len(plugs):
+        raise SmithError("an asset cannot be both a reference and the target", "plug it in once")
+    return card._replace(assets=plugs)
+
+
+def _plugs(
+    checkout: Checkout, card: Card, role: str, typed: Sequence[str] | None
+) -> tuple[Plug, ...]:
+    present = {plug.asset: plug for plug in card.assets if plug.role == role}
+    if typed is None:
+        return tuple(present.values())
+    _limit(len(typed), PLUG_LIMIT, "references")
+    ids = dict.fromkeys(assets.get(checkout, id).id for id in typed if id)
+    return tuple(present.get(id, Plug(id, None, role)) for id in ids)
+
+
+def _limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise SmithError(f"a ticket holds at most {limit} {what}", "split it into several")

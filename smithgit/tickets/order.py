@@ -1,0 +1,67 @@
+"""Which tickets can start, which never will, and why."""
+
+from __future__ import annotations
+
+import contextlib
+import graphlib
+from collections.abc import Iterable, Mapping, Sequence
+
+from smithgit.tickets.model import PRIORITIES, Ticket
+
+BUILT = ("waiting", "landed", "done")  # there is work to build on
+STOPPED = ("failed", "blocked", "cancelled")
+
+
+def by_priority(tickets: Iterable[Ticket]) -> list[Ticket]:
+    """The most urgent first, and among equals the oldest."""
+    return sorted(tickets, key=lambda each: (PRIORITIES.index(each.priority), each.created))
+
+
+def runnable(tickets: Sequence[Ticket], now: str) -> list[Ticket]:
+    """Those of all the tickets that may start at ``now``, in the order in which they should."""
+    built = {ticket.id for ticket in tickets if ticket.state in BUILT}
+    due = (ticket for ticket in tickets if (ticket.not_before or now) <= now)
+    return by_priority(
+        ticket for ticket in due if ticket.state == "ready" and built.issuperset(ticket.after)
+    )
+
+
+def blocked(tickets: Sequence[Ticket]) -> dict[str, str]:
+    """For each ticket that has yet to run and that no wait will free, the reason."""
+    states = {ticket.id: ticket.state for ticket in tickets}
+    past = (*BUILT, "running", "failed", "cancelled")
+    graph = {each.id: each.after for each in tickets if each.after and each.state not in past}
+    sorter = graphlib.TopologicalSorter(graph)
+    with contextlib.suppress(graphlib.CycleError):  # it still yields all that no cycle holds up
+        sorter.prepare()
+    reasons: dict[str, str] = {}
+    while free := sorter.get_ready():
+        for id in free:
+            if reason := _obstacle(graph.pop(id, ()), states, reasons):
+                reasons[id] = reason
+        sorter.done(*free)
+    for id, after in graph.items():
+        through = next(other for other in after if other in graph)
+        reasons[id] = f"its dependency {through} leads into a cycle"
+    return reasons
+
+
+def leads_to(tickets: Sequence[Ticket], starts: Iterable[str], goal: str) -> bool:
+    """Whether ``goal`` is among ``starts`` or what they depend on, however indirectly."""
+    unseen = {ticket.id: ticket.after for ticket in tickets}
+    trail = list(starts)
+    while trail:
+        if (id := trail.pop()) == goal:
+            return True
+        trail += unseen.pop(id, ())
+    return False
+
+
+def _obstacle(
+    after: Iterable[str], states: Mapping[str, str], reasons: Mapping[str, str]
+) -> str | None:
+    for id in after:
+        state = "blocked" if id in reasons else states.get(id, "unknown")
+        if state in (*STOPPED, "unknown"):
+            return f"its dependency {id} {'has' if state == 'failed' else 'is'} {state}"
+    return None

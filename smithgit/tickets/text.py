@@ -1,0 +1,31 @@
+"""Tidies what is typed into a ticket, and refuses what it cannot hold."""
+
+from __future__ import annotations
+
+from smithgit.errors import SmithError
+
+LINE_LIMIT = 500
+BODY_LIMIT = 100_000
+REMARK_LIMIT = 20_000
+
+
+def line(text: str, what: str) -> str:
+    return required(" ".join(prose(text, what, LINE_LIMIT).split()), what)
+
+
+def prose(text: str, what: str, limit: int) -> str:
+    if len(text) > limit:
+        raise SmithError(
+            f"the {what} is longer than {limit:,} characters",
+            "shorten it; long material can be plugged in with: git smith asset add",
+        )
+    # Python hands over the bytes that are not UTF-8 as lone surrogates.
+    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in set(text)):
+        raise SmithError(f"the {what} is not UTF-8 text", "convert it and try again")
+    return "\n".join(text.removeprefix("\ufeff").splitlines()).rstrip().lstrip("\n")
+
+
+def required(text: str, what: str) -> str:
+    if not text:
+        raise SmithError(f"the {what} is empty", "give it some words")
+    return text

@@ -1,0 +1,48 @@
+"""Reads the times that people type, and writes the ones that tickets hold."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime, time, timedelta
+
+from smithgit.errors import SmithError
+
+UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+SPAN = r"(\d{1,6}) ?([smhdw]) ?"
+CLOCK = r"(?:(today|tomorrow) )?(?:at )?(\d\d?):(\d\d)"
+HINT = "give one like 02:00, tomorrow, 2h or 2031-05-04T02:00"
+
+
+def stamp() -> str:
+    """The present, finely enough that what is written within one second keeps its order."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def parse(text: str, now: datetime) -> str:
+    """The moment as UTC. A time without a zone is local."""
+    try:
+        moment = _moment(" ".join(text.lower().split()), now.astimezone()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise SmithError(f"{text[:40]!r} is not a time", HINT) from None
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def local(stored: str) -> str:
+    """A stored time as the reader's clock shows it."""
+    try:
+        return datetime.fromisoformat(stored).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):
+        return stored
+
+
+def _moment(text: str, now: datetime) -> datetime:
+    if re.fullmatch(f"(?:in )?(?:{SPAN})+", text):
+        spans = (timedelta(**{UNITS[unit]: int(count)}) for count, unit in re.findall(SPAN, text))
+        return sum(spans, timedelta()) + now
+    clock = re.fullmatch(CLOCK, "tomorrow 0:00" if text == "tomorrow" else text)
+    if not clock:
+        return datetime.fromisoformat(text.upper())
+    # Without a zone, so that a day later is the same hour even when the clocks change.
+    today = datetime.combine(now.date(), time(int(clock[2]), int(clock[3])))
+    is_tomorrow = clock[1] == "tomorrow" or (not clock[1] and today.astimezone() <= now)
+    return today + timedelta(days=is_tomorrow)

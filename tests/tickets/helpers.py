@@ -1,0 +1,15 @@
+from smithgit.tickets import operations, store
+from smithgit.tickets.model import Actor
+
+OPERATOR = Actor("operator", "Ada")
+MODEL = Actor("model", "claude")
+UNDER_AGENT = {"CLAUDECODE": "1"}
+
+
+def add(repo, title="Fix it", state="proposed", **fields):
+    return operations.add(repo.checkout, OPERATOR, operations.Draft(title, **fields), state)
+
+
+def force(repo, ticket, **fields):
+    """A change that only the runner, or a merge of records, would make."""
+    return store.update(repo.checkout, ticket.id, "Force", lambda old: old._replace(**fields))
