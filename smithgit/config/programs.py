@@ -10,21 +10,23 @@ TERMS = ("if", "unless", "values", "in", "out", "cd", "skip", "default", "file",
 class Row:
     """A role, then terms such as ``unless=--check,--diff``. docs/guard.md explains each."""
 
-    __slots__ = ("_terms", "role")
+    __slots__ = ("_terms", "conditions", "role", "valued")
 
     def __init__(self, line: str) -> None:
         self.role, *terms = line.split()
         pairs = (term.partition("=") for term in terms)
         self._terms = {name: value.split(",") for name, _, value in pairs}
+        self.valued = {*self["values"], *self["in"], *self["out"], *self["cd"]}
+        self.conditions = self["if"] + self["unless"]
 
     def __getitem__(self, term: str) -> list[str]:
         return self._terms.get(term, [])
 
-    def extended(self, line: str) -> str:
-        """A subcommand's line, with the options that this row gives the whole program."""
+    def extended(self, line: str) -> Row:
+        """A subcommand's row, with the options that this row gives the whole program."""
         own = Row(line)
         merged = {term: self[term] + own[term] for term in ("values", "cd")}
-        return " ".join([line, *(f"{term}={','.join(v)}" for term, v in merged.items() if v)])
+        return Row(" ".join([line, *(f"{k}={','.join(v)}" for k, v in merged.items() if v)]))
 
     @property
     def skip(self) -> int:

@@ -59,11 +59,11 @@ def judge_call(tool: str, tool_input: dict[str, Any], cwd: str) -> Judgement:
     return Judgement(None)
 
 
-def judge_command(command: str, cwd: str) -> Judgement:
-    """Judges a shell command that would start in ``cwd``, a resolved path."""
+def judge_command(command: str, cwd: str, here: Checkout | None = None) -> Judgement:
+    """Judges a command that would start in ``cwd``, a resolved path. ``here`` needs no `init`."""
     from smithgit.shell.reader import read
 
-    here = guard.enforced_at(cwd)
+    here = here or guard.enforced_at(cwd)
     try:
         reading = read(command, cwd, _project_programs(here))
     except effects.TooComplexError as error:

@@ -19,6 +19,7 @@ FILE_NAMES = frozenset(
     .s3cfg .boto .vault-token .vault_pass .credentials.json credentials.json credentials.toml
     credentials.yml credentials.yaml credentials.csv credentials.tfrc.json secrets.json secrets.yml
     secrets.yaml secrets.toml .secrets application_default_credentials.json kubeconfig secring.gpg
+    .ssh .aws .gnupg
     """.split()
 )
 SUFFIXES = (".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".tfstate.backup")

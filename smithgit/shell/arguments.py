@@ -14,7 +14,7 @@ class Arguments:
     With ``leading``, the first operand ends the options, as it does for a wrapper.
     """
 
-    __slots__ = ("after_dashes", "operands", "options")
+    __slots__ = ("_given", "after_dashes", "operands", "options")
 
     def __init__(
         self,
@@ -43,6 +43,7 @@ class Arguments:
             else:
                 self._cluster(word, valued, rest)
         self.operands += rest[::-1]
+        self._given = {name for name, _ in self.options}
 
     def _cluster(self, word: str, valued: Collection[str], rest: list[str]) -> None:
         for position, letter in enumerate(word[1:], 2):
@@ -55,7 +56,7 @@ class Arguments:
             self.options.append((f"-{letter}", ""))
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.options)
+        return not self._given.isdisjoint(names)
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]

@@ -18,18 +18,18 @@ STREAMS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/pts/", "/proc/
 # Their own options end where the program that they run begins.
 WRAPPERS = ("runs", "launches", "env", "xargs", "shell", "python", "watch", "git", "command")
 MAX_PATH = 4096
+UNLISTED = Row("unknown")
 
 
 class Call:
     __slots__ = ("args", "cwd", "name", "operands", "row", "shell", "words")
 
-    def __init__(self, shell: Shell, name: str, words: list[str], line: str = "unknown") -> None:
+    def __init__(self, shell: Shell, name: str, words: list[str], row: Row = UNLISTED) -> None:
         self.shell = shell
         self.name = name
         self.words = words
-        self.row = row = Row(line)
-        valued = row["values"] + row["in"] + row["out"] + row["cd"]
-        self.args = Arguments(words, valued, row["if"] + row["unless"], row.role in WRAPPERS)
+        self.row = row
+        self.args = Arguments(words, row.valued, row.conditions, row.role in WRAPPERS)
         self.operands = self.args.operands[row.skip :]
         self.cwd = shell.cwd
         for folder in self.args.values(*row["cd"]):
@@ -50,7 +50,7 @@ class Call:
         folder, name = os.path.split(joined)
         if name in ("", ".", ".."):
             return os.path.realpath(joined)
-        return os.path.join(os.path.realpath(folder), name)
+        return os.path.join(self.shell.reading.resolved(folder), name)
 
     def folder(self, word: str) -> str:
         """Where `cd word` leads."""
@@ -81,10 +81,14 @@ class Call:
 
     def delete(self, words: list[str], recursive: bool) -> None:
         self.opaque()
-        reading, named = self.shell.reading, set(words)
+        reading, named = self.shell.reading, self.shell.deleted
         swept = [word for word in words if word.endswith(EVERY_NAME)]
         if recursive:
-            swept += [glob for glob, names in self.shell.whole_folders.items() if named >= {*names}]
+            named.update(words)  # A loop deletes them one by one.
+            whole = self.shell.whole_folders.items()
+            swept += [
+                glob for glob, names in whole if names[-1] in words and named.issuperset(names)
+            ]
         for folder in (self.folder(os.path.dirname(word)) for word in swept):
             if known(folder):
                 reading.add(effects.EMPTY, folder)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from smithgit.shell.programs.git import GitCall
 
 # The target of these is a path. With a trailing slash, it is something unknown below a folder.
@@ -21,13 +24,14 @@ READ = "read"
 READ_VARIABLE = "read variable"
 READ_ENVIRONMENT = "read environment"  # the target is the pattern that narrows it, if any
 READ_CREDENTIAL = "read credential"  # the target is the program that gives it out
-SEARCH = "search"  # prints the lines below a folder that match the pattern in the detail
+SEARCH = "search"  # in a file or folder that was not named, prints the lines that match the detail
 WIPE = "wipe"  # the target is the program that erases a disk
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_SYNTAX_BYTES = 128 * 1024  # what is left without the bodies of heredocs
 MAX_DEPTH = 64
-MAX_SECONDS = 2
+MAX_SECONDS = 1
+MAX_GIT_CALLS = 300  # of those that change something
 MAX_ENTRIES = 10_000  # folder entries that globs and `find` may look at
 
 
@@ -47,11 +51,21 @@ class Effect:
 class Reading:
     """All that is known of one command. It is ``opaque`` unless known to change nothing."""
 
-    __slots__ = ("_deadline", "_effects", "entries_left", "git_calls", "opaque")
+    __slots__ = (
+        "_effects",
+        "_expanded",
+        "_resolved",
+        "_started",
+        "entries_left",
+        "git_calls",
+        "opaque",
+    )
 
     def __init__(self) -> None:
         self._effects: dict[tuple[str, str, str], Effect] = {}
-        self._deadline = time.process_time() + MAX_SECONDS
+        self._expanded = 0
+        self._resolved: dict[str, str] = {}
+        self._started = (time.monotonic(), time.process_time())
         self.git_calls: list[GitCall] = []
         self.opaque = False
         self.entries_left = MAX_ENTRIES
@@ -62,18 +76,43 @@ class Reading:
 
     @property
     def overdue(self) -> bool:
-        return time.process_time() > self._deadline
+        # Only our own time counts, whatever the machine's load, but that clock is slow to read.
+        wall, own = self._started
+        return time.monotonic() - wall > MAX_SECONDS and time.process_time() - own > MAX_SECONDS
 
     def add(self, kind: str, target: str, detail: str = "") -> None:
         self._effects[kind, target, detail] = Effect(kind, target, detail)
         self.opaque = self.opaque or kind in (*CHANGES, WIPE)
 
+    def add_git_call(self, git: GitCall) -> None:
+        if len(self.git_calls) == MAX_GIT_CALLS:
+            raise TooComplexError(f"holds more than {MAX_GIT_CALLS} git operations")
+        self.git_calls.append(git)
+
+    def resolved(self, folder: str) -> str:
+        if folder not in self._resolved:
+            self._resolved[folder] = os.path.realpath(folder)
+        return self._resolved[folder]
+
+    def count_expansion(self, size: int) -> None:
+        self._expanded += size
+        check_size(self._expanded)
+
     def check_time(self) -> None:
         if self.overdue:
-            raise TooComplexError(f"takes more than {MAX_SECONDS} seconds to read")
+            raise TooComplexError(f"takes more than {MAX_SECONDS} s to read")
 
 
-def bounded(text: str) -> str:
-    if len(text) > MAX_BYTES:
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
         raise TooComplexError(f"is, or expands to, more than {MAX_BYTES >> 20} MB")
-    return text
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Stops as soon as the whole grows too big, so that memory stays bounded."""
+    kept, size = [], 0
+    for text in texts:
+        size += len(text)
+        check_size(size)
+        kept.append(text)
+    return "".join(kept)

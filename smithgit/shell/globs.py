@@ -31,7 +31,7 @@ def expand_braces(word: str) -> list[str]:
     done: list[str] = []
     pending = [word]
     while pending:
-        if len(done) + len(pending) > MAX_ALTERNATIVES:
+        if len(done) + len(pending) + pending[-1].count("}") > MAX_ALTERNATIVES:
             return [word.partition("{")[0] + UNKNOWN]
         before, closed, after = pending.pop().partition("}")
         head, opened, inside = before.rpartition("{")

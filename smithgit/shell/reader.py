@@ -6,9 +6,17 @@ import os
 
 from smithgit.shell import programs, words
 from smithgit.shell.call import Call
-from smithgit.shell.effects import AMEND, MAX_DEPTH, WRITE, Reading, TooComplexError, bounded
+from smithgit.shell.effects import (
+    AMEND,
+    MAX_DEPTH,
+    WRITE,
+    Reading,
+    TooComplexError,
+    check_size,
+    joined,
+)
 from smithgit.shell.globs import some_of
-from smithgit.shell.syntax import Script
+from smithgit.shell.syntax import Script, parse
 from smithgit.shell.text import UNKNOWN, clean, derived
 
 TYPE_CHECKING = False
@@ -21,13 +29,15 @@ if TYPE_CHECKING:
 INHERITED = ("HOME", "TMPDIR", "USER", "CLAUDE_PROJECT_DIR")
 REDIRECTS = ("file_redirect", "herestring_redirect")
 WORDS = ("word", "string", "raw_string", "concatenation", "command_name", "number", *words.DYNAMIC)
+TAKE_NAMES = (b"xargs", b"parallel", b"read", b"mapfile")
 MAX_TURNS = 200
 
 
 def read(command: str, cwd: str, extra_programs: dict[str, str] | None = None) -> Reading:
     """The effects of a command. Raises TooComplexError past a limit."""
     shell = Shell(Reading(), cwd, extra_programs or {})
-    Call(shell, "", []).expose(shell.source(clean(bounded(command))))
+    check_size(len(command))
+    Call(shell, "", []).expose(shell.source(clean(command)))
     return shell.reading
 
 
@@ -47,6 +57,8 @@ class Shell:
         self.names_wanted = False  # whether a listing is worth making, for something will use it
         self.new_folders: set[str] = set()
         self.whole_folders: dict[str, list[str]] = {}  # what each `folder/*` or `.*` gave
+        self.deleted: set[str] = set()
+        self.swept_up: set[str] = set()  # what `find` listed, though no test named it
         self.depth = 0
 
     def fork(self) -> Shell:
@@ -69,9 +81,7 @@ class Shell:
 
     def source(self, text: str) -> str:
         """Run a script in this shell."""
-        script = Script(text, self.reading)
-        self.reading.opaque |= script.root.has_error
-        return self._within(script, script.root)
+        return joined(self._within(script, script.root) for script in parse(text, self.reading))
 
     def run(self, argv: list[str]) -> str:
         """Run a function or a program."""
@@ -133,7 +143,7 @@ class Shell:
                 words.value(self, child)  # Only its substitutions matter.
             else:
                 outputs.append(self._statement(child))
-        return bounded("".join(outputs))
+        return joined(outputs)
 
     def _list(self, node: Node, redirects: Sequence[Node]) -> str:
         # A long `a && b && ...` nests to the left, and is no deeper for that.
@@ -143,7 +153,7 @@ class Shell:
         outputs = [
             self._statement(part, redirects if part is parts[0] else ()) for part in parts[::-1]
         ]
-        return bounded("".join(outputs))
+        return joined(outputs)
 
     def _pipeline(self, node: Node, redirects: Sequence[Node]) -> str:
         stages, flowing = _parts(node), self.stdin
@@ -151,7 +161,7 @@ class Shell:
             child = self.fork()
             child.stdin = flowing
             later = self.script.source[stage.end_byte : node.end_byte]
-            child.names_wanted |= b"xargs" in later or b"read" in later
+            child.names_wanted |= any(word in later for word in TAKE_NAMES)
             flowing = child._statement(stage, redirects if stage is stages[-1] else ())
         return flowing
 
@@ -175,6 +185,8 @@ class Shell:
 
     def _redirected(self, body: Node | None, redirects: Sequence[Node], argv: list[str]) -> str:
         """Run a compound statement, or else a command, under these redirects."""
+        if not redirects and not body:
+            return self.run(argv)
         files = Call(self, "", [])
         outer, sink = self.stdin, None
         for redirect in redirects:
@@ -240,7 +252,7 @@ class Shell:
         for value in _turns(values if items else self.variables.get("@", [])):
             self.variables[self.script.text(name)] = [value]
             outputs.append(self._statement(body))
-        return bounded("".join(outputs))
+        return joined(outputs)
 
     def _while(self, node: Node) -> str:
         """Once for each line of input, which is how `while read` goes."""
@@ -248,7 +260,7 @@ class Shell:
         for line in _turns(self.stdin.splitlines()):
             self.stdin = line
             outputs.append(self._sequence(node))
-        return bounded("".join(outputs))
+        return joined(outputs)
 
     def _define(self, node: Node) -> str:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")

@@ -9,13 +9,17 @@ from smithgit.shell.effects import MAX_SYNTAX_BYTES, Reading, TooComplexError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from tree_sitter import Node
 
+    Heredocs = dict[str, tuple[str, bool]]  # each body, and whether it expands
+
 HEREDOC = "\ufdd3"  # with a number, the file name that stands for a heredoc's body
 CHUNK = 1024
 WORD_ENDS = b" \t\n;&|<>()"
+STRINGS = ("string", "string_content", "raw_string", "ansi_c_string")
 HOLDS_WORDS = ("command", "file_redirect", "declaration_command", "unset_command")
 
 
@@ -37,15 +41,31 @@ _tree_sitter = _binding("tree_sitter")
 _BASH = _tree_sitter.Language(_binding("tree_sitter_bash").language())
 
 
+def parse(text: str, reading: Reading) -> Iterator[Script]:
+    """One script, or several if the grammar fails on a line, which could swallow those after it."""
+    script = Script(text, reading, {})
+    while (root := script.root).has_error:
+        reading.opaque = True
+        broken = next((node for node in root.children if node.has_error or root.is_error), root)
+        end = _line_end(script.source, broken.start_byte + 1)
+        while (around := root.descendant_for_byte_range(end, end + 1)) and around.type in STRINGS:
+            end = _line_end(script.source, around.end_byte)
+        if not script.source[end:].strip():
+            break
+        yield Script(script.between(0, end), reading, script.heredocs)
+        script = Script(script.between(end, len(script.source)), reading, script.heredocs)
+    yield script
+
+
 class Script:
     """A syntax tree, and the heredoc bodies that were lifted out of it."""
 
     __slots__ = ("_reading", "heredocs", "root", "source")
 
-    def __init__(self, text: str, reading: Reading) -> None:
+    def __init__(self, text: str, reading: Reading, heredocs: Heredocs) -> None:
         self._reading = reading
         self.source = text.encode(errors="replace")
-        self.heredocs: dict[str, tuple[str, bool]] = {}  # the body, and whether it expands
+        self.heredocs = heredocs
         self.root = self._parse()
         while self._lift_heredoc():
             self.root = self._parse()

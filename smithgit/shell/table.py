@@ -38,6 +38,8 @@ PROGRAMS = {
     "flock|taskset|chrt": "runs skip=1 values=-w,--timeout,-E",
     "watch": "watch values=-n,--interval",
     "xargs": "xargs values=-I,-J,-n,-P,-L,-s,-d,-E,-a,--arg-file,--max-args,--max-procs,--delimiter",
+    "parallel": "xargs values=-I,-j,--jobs,-n,-N,-a,--arg-file",
+    "su|runuser|script": "launches skip=1 values=-c,-s,-u",
     "find|gfind": "find",
     "npx|bunx|pnpx|npm exec|npm x|pnpm exec|pnpm dlx|yarn exec|yarn dlx|bun x": "launches values=-p,--package,-c,--call",
     "uvx|uv run|uv tool run": "launches values=--with,--from,-p,--python,--extra,--group,--package,--project,--env-file cd=--directory",
@@ -48,6 +50,8 @@ PROGRAMS = {
     # Interpreters
     "python": "python values=-c,-m,-W,-X",
     "node|nodejs|tsx|ts-node": "node values=-e,--eval,-p,--print,-pe,-r,--require,--input-type",
+    "php": "node values=-r",
+    "deno eval": "node",
     "perl|ruby": "perl",
 
     # Looking, without showing what a file holds
@@ -56,7 +60,7 @@ PROGRAMS = {
     "ps|pgrep|top|lsof|ss|netstat|lsblk|blkid|lscpu|dig|nslookup|ping|getconf|tput|zipinfo": "looks",
     "tree": "looks values=-L,-I,-P out=-o",
     "ls|eza|exa": "ls values=-I,--ignore",
-    "fd|fdfind": "ls skip=1 values=-e,-t,-d,-E unless=-x,-X,--exec,--exec-batch",
+    "fd|fdfind": "ls skip=1 values=-e,-t,-d,-E",
 
     # Showing
     "cat|less|more|most|bat|batcat|zcat|zless|nl|rev|strings|hexdump|hd|od|base32|column|paste": "shows",
@@ -92,6 +96,7 @@ PROGRAMS = {
     "mkdir": "mkdir values=-m,--mode",
     "touch": "chmod values=-d,-t,-r,--date",
     "chmod|chown|chgrp": "chmod",
+    "mkfifo|cargo new": "writes values=-m,--name",
     "truncate|fallocate": "writes values=-s,--size,-r,--reference,-l",
     "dos2unix|unix2dos|ed|ex|vi|vim|nvim|nano": "writes values=-c,-u",
     "sd": "writes skip=2 unless=-p,--preview",
@@ -102,6 +107,7 @@ PROGRAMS = {
     "apply_patch|applypatch": "apply_patch",
     "tar|gtar|bsdtar": "tar values=-f,--file,-C,--directory,--exclude,-T,-X",
     "unzip": "unzip values=-d,-P unless=-l,-t,-p,-v,-Z,-c",
+    "7z x|7z e|unrar x": "unzip values=-o",
     "zip|7z a": "archive values=-P",
     "gzip|gunzip|pigz": "compress file=gz",
     "bzip2|bunzip2": "compress file=bz2",
@@ -109,6 +115,7 @@ PROGRAMS = {
     "curl": "curl values=-o,--output,--output-dir,-D,--dump-header,-c,--cookie-jar,-d,--data,--data-raw,--data-binary,--data-urlencode,--json,-F,--form,-T,--upload-file,-H,--header,-X,--request,-u,--user,-w,--write-out,-A,-b,-e,-m,-x,--max-time,--retry",
     "wget": "wget unless=--spider values=-O,--output-document,-P,--directory-prefix,--post-file,--body-file,--header,-T,-t,-U out=-o",
     "gcc|g++|cc|c++|clang|clang++|rustc|pandoc|go build|dot": "unknown out=-o,--output",
+    "ssh-keygen": "unknown out=-f unless=-l,-y,-F,-R,-e",
 
     # Git
     "git": "git values=-c,--git-dir,--work-tree,--namespace,--config-env cd=-C",
@@ -142,6 +149,9 @@ PROGRAMS = {
     "npm uninstall|npm remove|npm rm|npm un|npm version|npm pkg set|npm pkg delete": "writes adds=package.json unless=-g,--global,--no-save,--dry-run",
     "yarn add|yarn remove|pnpm add|pnpm remove|pnpm rm|bun add|bun remove": "writes adds=package.json unless=-g,--global,--dry-run",
     "npm init|npm update|npm up|npm audit fix|npm dedupe|yarn init|yarn upgrade|yarn up|pnpm init|pnpm update|pnpm up|bun update": "writes file=package.json unless=-g,--global,--dry-run",
+    "npm create|yarn create|pnpm create|uv init": "writes file=.",
+    "tsc": "writes file=tsconfig.json if=--init",
+    "pip install|pip3 install": "unknown out=-t,--target",
     "yarn install|yarn run|pnpm run": "unknown",
     "uv|poetry|pdm|rye": "unknown cd=--directory,-C",
     "uv add|uv remove|uv lock|poetry add|poetry remove|poetry lock|poetry update|pdm add|pdm remove|rye add": "writes file=pyproject.toml unless=--dry-run,--check,--locked",

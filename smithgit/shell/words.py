@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.shell import globs
-from smithgit.shell.effects import READ_VARIABLE, bounded
+from smithgit.shell.effects import READ_VARIABLE, joined
 from smithgit.shell.globs import quote, unquote
 from smithgit.shell.text import UNKNOWN, clean, derived, known, plain, trace
 
@@ -17,36 +17,49 @@ if TYPE_CHECKING:
 
 QUOTED = "\ufdd4"  # keeps "" from vanishing when a word is split
 DYNAMIC = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+ACTIVE = frozenset(globs.SPECIAL + "$`'\"\\(")  # a word with none of these is just itself
 MAX_TRIMMED = 512
 
 
 def fields(shell: Shell, node: Node) -> list[str]:
     """The arguments that one word becomes."""
+    text = shell.script.text(node)
+    if node.type in ("word", "number", "command_name") and ACTIVE.isdisjoint(text):
+        return [text] if text else []
+    if node.type == "raw_string":
+        return [text[1:-1]]
     found = []
-    for field in bounded(_expand(shell, node)).replace("\t", " ").replace("\n", " ").split(" "):
-        for word in globs.expand_braces(field) if field else ():
+    for choice in globs.expand_braces(_expand(shell, node)):
+        for word in filter(None, choice.replace("\t", " ").replace("\n", " ").split(" ")):
             found += _paths(shell, _tilde(shell, word).replace(QUOTED, ""))
     return found
 
 
 def value(shell: Shell, node: Node) -> str:
     """A word that is neither split nor globbed, as on the right of an assignment."""
-    return bounded(unquote(_tilde(shell, _expand(shell, node)))).replace(QUOTED, "")
+    return unquote(_tilde(shell, _expand(shell, node))).replace(QUOTED, "")
 
 
 def heredoc(shell: Shell, body: str) -> str:
     """The body of a heredoc whose delimiter is not quoted."""
     import re
 
+    repeats: dict[str, str] = {}
+
     def expand(match: re.Match[str]) -> str:
         escaped, name = match.groups()
         if escaped:
             return escaped.strip("\n")
-        return " ".join(_variable(shell, name)) if name else shell.expand(match[0])
+        if match[0] in repeats:
+            shell.reading.count_expansion(len(repeats[match[0]]))
+            return repeats[match[0]]
+        text = " ".join(_variable(shell, name)) if name else shell.expand(match[0])
+        repeats[match[0]] = plain(text)  # One trace says as much as many.
+        return text
 
     substitution = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
     pattern = rf"\\([$`\\\n])|\$([A-Za-z_]\w*)|\$\{{[^{{}}]*+\}}|`[^`]*+`|{substitution}"
-    return bounded(re.sub(pattern, expand, body))
+    return re.sub(pattern, expand, body)
 
 
 def unescape(text: str) -> str:
@@ -76,7 +89,7 @@ def _expand(shell: Shell, node: Node) -> str:
         return quote("/dev/fd/" + derived(shell.capture(node)))
     if node.child_count:
         with shell.deeper():
-            return "".join(_expand(shell, child) for child in node.children)
+            return joined(_expand(shell, child) for child in node.children)
     return _backslashes(text.lstrip("\n"), None)
 
 
@@ -119,7 +132,9 @@ def _variable(shell: Shell, name: str) -> list[str]:
         return [shell.cwd]
     if name.isdecimal() and name != "0" and len(name) < 3 and "@" in shell.variables:
         return shell.variables["@"][int(name) - 1 : int(name)] or [""]
-    return shell.variables.get(name.replace("*", "@"), [UNKNOWN + trace(READ_VARIABLE, name)])
+    values = shell.variables.get(name.replace("*", "@"), [UNKNOWN + trace(READ_VARIABLE, name)])
+    shell.reading.count_expansion(sum(map(len, values)))
+    return values
 
 
 def _parameter(shell: Shell, node: Node) -> list[str]:
@@ -130,8 +145,10 @@ def _parameter(shell: Shell, node: Node) -> list[str]:
     name, _, index = shell.script.text(subject).partition("[")
     operator = rest[0].type if rest else ""
     operand = "".join(value(shell, part) for part in rest[1:])
+    if name == "!" and len(rest) == 1:
+        return _variable(shell, "".join(_variable(shell, shell.script.text(rest[0]))))
     if not subject.is_named:
-        return [UNKNOWN]  # a length, or an indirection
+        return [UNKNOWN]  # a length, or a list of names
     values = _variable(shell, name)
     current = " ".join(values)
     if index and index not in ("@]", "*]"):
@@ -174,7 +191,7 @@ def _paths(shell: Shell, word: str) -> list[str]:
     if not globs.is_pattern(word) or not known(os.path.join(shell.cwd, word)):
         return [literal]
     matches = globs.expand_pattern(plain(word), shell.cwd, shell.reading) or [literal]
-    folder, name = os.path.split(word)
+    folder, name = os.path.split(word.rstrip("/"))
     if name in ("*", "**", ".*") and not globs.is_pattern(folder):
-        shell.whole_folders[literal] = matches
+        shell.whole_folders[literal.rstrip("/")] = matches
     return matches

@@ -12,7 +12,7 @@ from smithgit.shell.effects import TooComplexError
 from smithgit.shell.programs import roles
 from smithgit.shell.reader import read
 from tests.gate.test_commands import further_cases, shared_cases
-from tests.support import ROOT
+from tests.support import ROOT, need
 
 
 @pytest.fixture
@@ -138,11 +138,13 @@ def test_a_megabyte_heredoc_is_read(seen, delimiter, line):
         "( " * 2000 + "ls" + " )" * 2000,
         "eval " * 200 + "ls",
         "f() { f | f; }; f",
+        "git add a; " * 400,
+        "a=xx; " + "a=$a$a; " * 18 + "echo " + "$a " * 3000,
         "a=xx; " + "a=$a$a; " * 40,
         "find . -name a " + "\\( " * 500 + "-delete",
         "python -c 'x = " + "1+" * 5000 + "1'",
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_command_past_a_limit_is_refused(seen, command):
     with pytest.raises(TooComplexError):
@@ -197,3 +199,37 @@ def test_no_input_crashes_the_reader(seen):
         reading = read(command, str(seen.root))
         for effect in reading.effects:
             assert effect.kind not in effects.CHANGES or effect.target.startswith("/"), command
+
+
+def test_words_expand_as_they_do_in_bash(seen):
+    """Bash only ever runs printf here, on words made of quotes, variables and globs."""
+    pieces = [
+        "a",
+        "${x}",
+        '"$x"',
+        "${y}",
+        '"p $y q"',
+        "'$x *'",
+        "z\\ z",
+        '"\\$x"',
+        "{m,n}",
+        "src/*.py",
+    ]
+    pieces += ['"{m,n}"', "${y%.c}", '"${e:-d f}"', "$'\\x41'", '"$(echo u v)"', "$(echo u v)", "-"]
+    setup, rng = "x='1  2'; y=b.c; e=", random.Random(3)
+    words = ["".join(rng.choices(pieces, k=rng.randint(1, 3))) for _ in range(300)]
+    script = "".join(f"\nprintf '%s\\n' {word}; echo ==" for word in words)
+    bash = [need("bash"), "-c", setup + script]
+    printed = subprocess.check_output(bash, cwd=seen.root, text=True).split("==\n")
+    for word, lines in zip(words, printed, strict=False):
+        git = read(f"{setup}; git add {word}", str(seen.root)).git_calls[0]
+        assert git.words == lines.splitlines(), word
+
+
+def test_no_valid_command_hides_the_one_after_it(seen):
+    rng = random.Random(4)
+    corpus = [case["command"] for case in shared_cases() + further_cases()]
+    corpus.remove("echo 'unterminated")
+    for _ in range(1500):
+        script = "\n".join([*rng.sample(corpus, 3), "/bin/rm /marker 2>/dev/null"])
+        assert "delete /marker" in seen(script), script

@@ -70,12 +70,12 @@ def _environment() -> Verdict:
     )
 
 
-def _search(folder: str, pattern: str) -> Verdict | None:
-    """A recursive search is stopped only if it would match in a secret file at the folder's top."""
+def _search(place: str, pattern: str) -> Verdict | None:
+    """A wide search is stopped only if it would match in a secret file, at a folder's top."""
     try:
-        paths = [f"{folder}/{name}" for name in os.listdir(folder)]
+        paths = [f"{place}/{name}" for name in os.listdir(place)]
     except OSError:
-        return None
+        paths = [place]
     return strictest(_match(path, pattern) for path in paths if is_secret_path(path))
 
 

@@ -17,20 +17,24 @@ if TYPE_CHECKING:
 OPERATOR_ONLY = (
     "approve",
     "cancel",
+    "comments --all",
     "finish --merge",
     "finish --push",
     "go",
     "init --remove",
     "issues",
     "prototype transfer",
-    "queue add --go",
-    "queue cancel",
     "queue go",
     "reject",
     "rollback",
     "sync",
     "undo",
     "uninstall",
+    *(
+        f"{view} {action}"
+        for view in ("bank", "todo", "queue")
+        for action in ("add --go", "remove", "retry")
+    ),
 )
 ONLY_LOOKS = ("-h", "--help", "--dry-run", "--list")
 RUNS_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
@@ -41,7 +45,8 @@ HARMLESS = ("add", "commit", "config", "fetch", "remote", "smith", "tag")  # to 
 
 
 def judge(calls: Sequence[GitCall], here: Checkout | None) -> Iterator[Verdict | None]:
-    for position, git in enumerate(calls):
+    by_worktree: dict[str, list[GitCall]] = {}
+    for git in calls:
         is_placed = known(git.directory)
         checkout = enforced_at(git.directory) if is_placed else None
         if not checkout and not here:
@@ -53,13 +58,9 @@ def judge(calls: Sequence[GitCall], here: Checkout | None) -> Iterator[Verdict |
         if is_placed and git.name not in HARMLESS and (found := holding(git.directory)):
             from smithgit.gate.guard import history, uncommitted
 
-            earlier = [call for call in calls[:position] if _same_worktree(call, found)]
+            earlier = by_worktree.setdefault(found.root, [])
             yield uncommitted.judge(git, found, earlier) or history.judge(git, found, earlier)
-
-
-def _same_worktree(git: GitCall, checkout: Checkout) -> bool:
-    found = holding(git.directory) if known(git.directory) else None
-    return bool(found and found.root == checkout.root)
+            earlier.append(git)
 
 
 def _operator_only(git: GitCall) -> Verdict | None:
@@ -125,7 +126,7 @@ def _writes_records(git: GitCall) -> Verdict | None:
     elif git.name == "symbolic-ref" and (operands[1:] or git.has("-d", "--delete")):
         written = operands
     else:
-        return None
+        written = git.args.values("--ref") if git.name == "notes" else []
     if not any(name.lstrip("+").startswith(RECORDS) for name in written):
         return None
     return deny(

@@ -45,8 +45,8 @@ def judge(git: GitCall, checkout: Checkout, earlier: list[GitCall]) -> Verdict |
 def _overwritten(git: GitCall) -> tuple[list[str], bool] | None:
     """The pathspecs whose files are replaced, none meaning all, and whether the index is too."""
     name, forced = git.name, git.has("-f", "--force")
-    if git.has("--ours", "--theirs"):
-        return None  # It settles a conflict, and both sides are committed.
+    if git.has("--ours", "--theirs", "-p", "--patch"):
+        return None  # Both sides of a conflict are committed, and --patch asks first.
     if name in ("checkout", "restore"):
         source, paths = git.restored()
         if paths:
@@ -64,7 +64,8 @@ def _overwritten(git: GitCall) -> tuple[list[str], bool] | None:
 
 
 def _clean(git: GitCall, checkout: Checkout, earlier: list[GitCall]) -> Verdict | None:
-    if git.has("-n", "--dry-run"):
+    forced = git.has("-f", "--force") or "clean.requireforce" in git.settings
+    if git.has("-n", "--dry-run") or not forced:
         return None
     options = [name for name in ("-d", "-x", "-X") if git.has(name)]
     options += [f"--exclude={pattern}" for pattern in git.args.values("-e", "--exclude")]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from functools import cache  # The parser has loaded it already.
 
+from smithgit.config.programs import Row
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call
 from smithgit.shell.programs import roles
@@ -32,7 +34,9 @@ READERS = {
     for role in names.split()
 }
 ROWS = {name: line for names, line in PROGRAMS.items() for name in names.split("|")}
+WITH_SUBCOMMANDS = {name.partition(" ")[0] for name in ROWS if " " in name}
 MAX_SUBCOMMANDS = 3
+_row = cache(Row)
 
 
 def run(shell: Shell, argv: list[str]) -> str:
@@ -59,14 +63,14 @@ def run(shell: Shell, argv: list[str]) -> str:
 def _given(call: Call, term: str) -> bool:
     """Whether one of a term's options, or plain words, is among the arguments."""
     names = call.row[term]
-    return call.args.has(*names) or any(name in call.words for name in names)
+    return bool(names) and (call.args.has(*names) or any(name in call.words for name in names))
 
 
 def _look_up(shell: Shell, argv: list[str]) -> Call:
     name, words = _program(argv[0]), argv[1:]
-    call = Call(shell, name, words, _line(shell, name) or "unknown")
-    row = call.row
-    leading = Arguments(words, row["values"] + row["cd"]).operands[:MAX_SUBCOMMANDS]
+    row = _row(_line(shell, name) or "unknown")
+    has_subcommands = name in WITH_SUBCOMMANDS or shell.extra_programs
+    leading = Arguments(words, row.valued).operands[:MAX_SUBCOMMANDS] if has_subcommands else []
     for count in range(len(leading), 0, -1):
         full_name = " ".join([name, *leading[:count]])
         if own := _line(shell, full_name):
@@ -75,7 +79,7 @@ def _look_up(shell: Shell, argv: list[str]) -> Call:
                 rest.remove(word)
             # A subcommand takes its program's options too.
             return Call(shell, full_name, rest, row.extended(own))
-    return call
+    return Call(shell, name, words, row)
 
 
 def _line(shell: Shell, name: str) -> str | None:

@@ -7,10 +7,13 @@ import os
 from smithgit.shell import effects
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call
-from smithgit.shell.text import EVERY_NAME, UNKNOWN, derived, trace, traces
+from smithgit.shell.globs import expand_pattern, quote
+from smithgit.shell.programs.builtins import ENVIRONMENT
+from smithgit.shell.text import EVERY_NAME, UNKNOWN, derived, trace
 
 GREP_COUNTS = ("-q", "--quiet", "--silent", "-c", "--count")
 GREP_LISTS = ("-l", "--files-with-matches", "--files-without-match", "--files")
+FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 GREP_RECURSES = ("-r", "-R", "--recursive", "--dereference-recursive")
 
 
@@ -37,6 +40,12 @@ def read_tee(call: Call) -> str:
 
 def read_ls(call: Call) -> str:
     """ls and fd, for the sake of what is done with the names."""
+    runs = next((n for n, word in enumerate(call.words) if word in FD_RUNS), None)
+    if call.name.startswith("fd") and runs is not None:
+        places = Arguments(call.words[:runs], call.row["values"]).operands[1:]
+        shell = call.subshell()
+        shell.stdin = _names(call, places)
+        return shell.run(["parallel", *call.words[runs + 1 :]])
     if not call.shell.names_wanted:
         return UNKNOWN
     if call.args.has("-d") and call.name == "ls":
@@ -56,14 +65,13 @@ def read_grep(call: Call) -> str:
     if args.has("-o", "--only-matching") and all(map(_ends_at_equals, patterns)):
         return UNKNOWN
     pattern = "" if args.has("-v", "--invert-match") else "|".join(patterns)
-    if _searches_hidden_files(call):
-        folders = [name for name in files or ["."] if call.is_folder(name)]
-        searches = (trace(effects.SEARCH, call.folder(name), pattern or ".") for name in folders)
-        return call.contents(files) + "".join(searches)
-    text = _picked(call, files)
-    if traces(text) == [(effects.READ_ENVIRONMENT, "", "")]:
+    named = [name for name in files if name not in call.shell.swept_up]
+    text = _picked(call, named) if named or not files else UNKNOWN
+    if text == ENVIRONMENT:
         return UNKNOWN + trace(effects.READ_ENVIRONMENT, pattern)
-    return text
+    unnamed = [*call.shell.swept_up.intersection(files), *_searched_below(call, named or ["."])]
+    places = filter(None, map(call.path, unnamed))
+    return text + "".join(trace(effects.SEARCH, place, pattern or ".") for place in places)
 
 
 def read_sed(call: Call) -> str:
@@ -147,12 +155,16 @@ def _ends_at_equals(pattern: str) -> bool:
     return pattern.startswith("^") and "." not in pattern and "=" in pattern[-4:]
 
 
-def _searches_hidden_files(call: Call) -> bool:
-    args = call.args
-    if args.has("--include", "-g", "--glob", "-t", "--type"):
-        return False
-    if any("env" in pattern or pattern == ".*" for pattern in args.values("--exclude")):
-        return False
-    if call.name == "rg":
-        return len(args.values("-u")) > 1 or (args.has("--hidden") and args.has("--no-ignore"))
-    return args.has(*GREP_RECURSES)
+def _searched_below(call: Call, places: list[str]) -> list[str]:
+    """The folders whose hidden and ignored files are searched, or the files that globs pick."""
+    args, is_ripgrep = call.args, call.name == "rg"
+    if not is_ripgrep and not args.has(*GREP_RECURSES):
+        return []
+    folders = [place for place in places if call.is_folder(place)]
+    if globs := args.values("--include", "-g", "--glob"):
+        patterns = (f"{quote(folder)}/{glob}" for folder in folders for glob in globs)
+        reading = call.shell.reading
+        return [name for each in patterns for name in expand_pattern(each, call.cwd, reading)]
+    unrestricted = len(args.values("-u")) > 1 or (args.has("--hidden") and args.has("--no-ignore"))
+    excluded = any("env" in glob or glob == ".*" for glob in args.values("--exclude"))
+    return [] if excluded or (is_ripgrep and not unrestricted) else folders

@@ -6,7 +6,7 @@ import os
 from fnmatch import fnmatchcase
 
 from smithgit.shell.call import Call
-from smithgit.shell.effects import MAX_DEPTH, TooComplexError, bounded
+from smithgit.shell.effects import MAX_DEPTH, TooComplexError, joined
 from smithgit.shell.globs import listing
 from smithgit.shell.text import EVERY_NAME, UNKNOWN, known
 
@@ -41,7 +41,7 @@ def read_find(call: Call) -> str:
     for root in roots:
         search.start(root)
     actions = (_act(call, terms[number], paths) for number, paths in search.reached.items())
-    return bounded("".join(actions))
+    return joined(actions)
 
 
 def _terms(words: list[str]) -> list[Term]:
@@ -77,6 +77,7 @@ class _Search:
         self.terms = terms
         self.reached: dict[int, list[str]] = {}
         self.pruned = False
+        self.named = False
         self.position = 0
         depths = {term[0]: int(term[1]) for term in terms if _is_depth(term)}
         self.depths = range(depths.get("-mindepth", 0), depths.get("-maxdepth", MAX_DEPTH) + 1)
@@ -86,10 +87,17 @@ class _Search:
             sweeps = all(term[0] in SWEEPING and term != ["-type", "l"] for term in self.terms)
             self._assume(os.path.join(root, EVERY_NAME if sweeps else UNKNOWN))
             return
+        shell, top = self.call.shell, []
         for path, is_folder in self._walk(root):
-            self.position = 0
+            self.position, self.named = 0, False
             self._either(path, is_folder, live=True, depth=0)
-        if self.call.shell.reading.entries_left < 0:
+            if not self.named:
+                shell.swept_up.add(path)
+            if os.path.dirname(path) == root.rstrip("/") and os.path.basename(path)[:1] != ".":
+                top.append(path)
+        if top and shell.swept_up.issuperset(top):
+            shell.whole_folders[os.path.join(root, EVERY_NAME)] = top
+        if shell.reading.entries_left < 0:
             # Too many to look at: let one made-up match stand for the rest.
             names = [term[1] for term in self.terms if term[0] in NAME_TESTS[:2] and term[1:]]
             name = names[-1].replace("*", "any") if names else UNKNOWN
@@ -144,9 +152,10 @@ class _Search:
         name, *values = self.terms[self.position - 1]
         if name in NAME_TESTS and values:
             subject = os.path.basename(path) if name in NAME_TESTS[:2] else path
-            if name.startswith("-i"):
-                return fnmatchcase(subject.lower(), values[0].lower())
-            return fnmatchcase(subject, values[0])
+            fold = str.lower if name.startswith("-i") else str
+            matches = fnmatchcase(fold(subject), fold(values[0]))
+            self.named |= matches
+            return matches
         if name == "-type":
             return is_folder == (values == ["d"])
         self.pruned |= name == "-prune"

@@ -47,7 +47,10 @@ VALUED = {
     "log": "-n -S -G -L --grep --author --since --until --output",
     "diff": "-S -G --output",
     "blame": "-L",
-    **dict.fromkeys("am cherry-pick gc init mv notes pull reset revert rm smith".split(), ""),
+    "notes": f"{MESSAGE} --ref",
+    "smith": "--body --note --title --reason",
+    "submodule": "-b --branch --name",
+    **dict.fromkeys("am cherry-pick gc init mv pull reset revert rm".split(), ""),
 }
 NAMES_ONLY = ("--stat", "--name-only", "--name-status", "--quiet", "--numstat", "-l", "-q", "-c")
 
@@ -115,7 +118,7 @@ def read_git(call: Call) -> str:
     call.write(*git.args.values("--output"))
     if name in LOOKS:
         return _output(call, git)
-    call.shell.reading.git_calls.append(git)
+    call.shell.reading.add_git_call(git)
     if name not in SPARES_FILES:
         call.opaque()
     if name == "credential" and words == ["fill"]:
@@ -172,19 +175,32 @@ def _record_changes(call: Call, git: GitCall) -> None:
     elif name == "mv" and not args.has("-n"):
         call.subshell().run(["mv", "--", *args.operands])
     elif name == "rm" and not git.has("-n", "--cached"):
-        for path in args.operands:
-            call.write(path) if call.is_folder(path) else call.delete([path], recursive=False)
-    elif name == "apply" and _applies(git):
+        # Git expands a pattern itself, in every folder.
+        call.write(*(os.path.dirname(path) or "." for path in args.operands if "*" in path))
+        call.delete(args.operands, recursive=args.has("-r"))
+    elif name in ("apply", "am") and _applies(git):
         from smithgit.shell.programs.patches import apply_diffs
 
         call.cwd = call.folder(args.value("--directory"))
         apply_diffs(call, args.operands, args.value("-p") or "1")
-    elif name == "archive":
-        call.write(*args.values("-o"))
-    elif name == "format-patch" and not args.has("--stdout"):
-        call.write(os.path.join(args.value("-o", "--output-directory") or ".", UNKNOWN))
+    else:
+        call.write(*_made_files(git))
+
+
+def _made_files(git: GitCall) -> list[str]:
+    name, args = git.name, git.args
+    if name == "clone" or (name == "submodule" and args.operands[:1] == ["add"]):
+        url, folder, *_ = [*args.operands[name == "submodule" :], "", ""]
+        return [os.path.join(folder or os.path.basename(url).removesuffix(".git") or ".", "")]
+    if name == "bundle" and args.operands[:1] == ["create"]:
+        return args.operands[1:2]
+    if name == "format-patch" and not args.has("--stdout"):
+        return [os.path.join(args.value("-o", "--output-directory") or ".", UNKNOWN)]
+    return args.values("-o") if name == "archive" else []
 
 
 def _applies(git: GitCall) -> bool:
+    if git.has("--abort", "--continue", "--skip", "--quit", "--show-current-patch"):
+        return False
     only_looks = git.has("--check", "--stat", "--numstat", "--summary")
     return not git.has("--cached") and (git.has("--apply") or not only_looks)

@@ -6,13 +6,13 @@ import ast
 import os
 import warnings
 
-from smithgit.shell import effects, globs
+from smithgit.shell import effects
 from smithgit.shell.call import Call
+from smithgit.shell.programs import python_files
 from smithgit.shell.programs.builtins import ENVIRONMENT
 from smithgit.shell.programs.roles import read_unknown
 from smithgit.shell.text import UNKNOWN, clean, derived, known, trace
 
-PATHS = ("Path", "PurePath", "str", "fspath", "abspath", "realpath", "resolve", "absolute")
 PRINTS = ("print", "pprint", "pp")
 # Their result holds their arguments, as far as showing a secret goes.
 CARRIES = frozenset(
@@ -22,21 +22,6 @@ CARRIES = frozenset(
     """.split()
 )
 RUNS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
-# Library calls that do what a program does.
-PROGRAMS = {
-    "rmtree": "rm -r",
-    "remove": "rm",
-    "unlink": "rm",
-    "copy": "cp",
-    "copy2": "cp",
-    "copyfile": "cp",
-    "copytree": "cp -T",
-    "move": "mv",
-    "rename": "mv",
-    "replace": "mv",
-    "symlink": "ln",
-    "touch": "touch",
-}
 MODULES = ("os", "path", "shutil", "pathlib", "Path", "io", "codecs", "glob", "dotenv")
 MAX_CHOICES = 50
 
@@ -61,11 +46,14 @@ class _Code:
     def __init__(self, call: Call, argv: list[str]) -> None:
         self.call = call
         self.names = {f"sys.argv[{number}]": word for number, word in enumerate(argv)}
+        self.literals: dict[str, ast.expr] = {}  # the code that each name was last assigned
         self.functions: dict[str, ast.FunctionDef] = {}
         self.printed: list[str] = []
 
     def run(self, code: str) -> str:
         self.call.opaque()
+        if len(code) > effects.MAX_SYNTAX_BYTES:
+            return UNKNOWN  # A whole program, and as opaque as a script file.
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(code)
@@ -83,18 +71,20 @@ class _Code:
                 return clean(text)
             case ast.Name(id="environ") | ast.Attribute(attr="environ"):
                 return ENVIRONMENT
+            case ast.Attribute(attr="stdin"):
+                return derived(self.call.shell.stdin)
             case ast.Name(id=name):
                 return self.names.get(name, UNKNOWN)
             case ast.Call():
                 return self._call(node)
             case ast.Subscript(value=subject, slice=key):
                 return self._item(node, self.value(subject), self.value(key))
-            case ast.BinOp(left=left, op=ast.Div()):
-                return effects.bounded(os.path.join(self.value(left), self.value(node.right)))
-            case ast.BinOp(left=left, op=ast.Add()):
-                return effects.bounded(self.value(left) + self.value(node.right))
+            case ast.Attribute(attr="parent", value=path):
+                return os.path.dirname(self.value(path)) or "."
+            case ast.BinOp(left=left, op=operator, right=right):
+                return _combine(self.value(left), operator, self.value(right))
             case ast.JoinedStr(values=parts):
-                return effects.bounded("".join(map(self.value, parts)))
+                return effects.joined(map(self.value, parts))
             case ast.FormattedValue(value=inner):
                 return self.value(inner)
         return self._compound(node)
@@ -105,7 +95,7 @@ class _Code:
                 ast.Assign(targets=[target], value=source)
                 | ast.withitem(optional_vars=target, context_expr=source)
             ):
-                self._bind(target, self.value(source))
+                self._bind(target, source)
             case ast.FunctionDef(name=name):
                 self.functions[name] = node
             case ast.For(target=target, iter=source, body=body):
@@ -125,21 +115,34 @@ class _Code:
                 return UNKNOWN if isinstance(node, ast.Compare | ast.UnaryOp) else derived(*parts)
         return UNKNOWN
 
-    def _bind(self, target: ast.AST | None, value: str) -> None:
+    def _bind(self, target: ast.AST | None, source: ast.expr) -> None:
+        if isinstance(target, ast.Tuple) and isinstance(source, ast.Tuple | ast.List):
+            for part, item in zip(target.elts, source.elts, strict=False):
+                self._bind(part, item)
+            return
+        value = self.value(source)
         if isinstance(target, ast.Name):
-            self.names[target.id] = value
+            self.names[target.id], self.literals[target.id] = value, source
         elif isinstance(target, ast.Tuple):
-            for part in target.elts:
-                self._bind(part, derived(value))
+            self.names |= {_name(part): derived(value) for part in target.elts}
 
-    def _choices(self, node: ast.expr) -> list[str]:
-        if isinstance(node, ast.List | ast.Tuple) and node.elts:
-            return [self.value(item) for item in node.elts[:MAX_CHOICES]]
-        value = self.value(node)
-        return [UNKNOWN if _is_environ(node) else value]  # A loop over it gives only the names.
+    def _choices(self, node: ast.expr) -> list[ast.expr]:
+        """What a loop's variable is bound to, turn by turn."""
+        match node:
+            case ast.Call(func=ast.Attribute(attr="items", value=subject)):
+                pairs = True
+            case subject:
+                pairs = False
+        match self.literals.get(_name(subject), subject):
+            case ast.List(elts=[_, *_] as items) | ast.Tuple(elts=[_, *_] as items):
+                return items[:MAX_CHOICES]
+            case ast.Dict(keys=[_, *_] as keys, values=values) if all(keys):
+                both = zip(filter(None, keys[:MAX_CHOICES]), values, strict=False)
+                return [ast.Tuple([key, value]) if pairs else key for key, value in both]
+        return [ast.Constant(None) if _is_environ(node) else node]  # It gives only the names.
 
     def _item(self, node: ast.Subscript, subject: str, key: str) -> str:
-        if _is_environ(node.value):
+        if _is_environ(node.value) or (subject == ENVIRONMENT and known(key)):
             return self._variable(key)
         is_argument = isinstance(node.slice, ast.Constant) and _name(node.value) == "argv"
         return self.names.get(ast.unparse(node), UNKNOWN) if is_argument else derived(subject)
@@ -156,17 +159,21 @@ class _Code:
         subject = self.value(owner) if owner else ""
         args = [self.value(arg) for arg in node.args]
         named = {keyword.arg: self.value(keyword.value) for keyword in node.keywords}
-        if args and (name == "getenv" or (name == "get" and _is_environ(owner))):
+        if args and (name == "getenv" or (name == "get" and subject == ENVIRONMENT)):
             return self._variable(args[0])
         if not owner and name in self.functions:
             return self._enter(name, args, named)
         if name in PRINTS or _name(owner) in ("stdout", "stderr"):
             self.printed += args
             return UNKNOWN
-        on_module = owner is None or (_name(owner) not in self.names and _name(owner) in MODULES)
+        on_module = (
+            owner is None
+            or name == "Path"
+            or (_name(owner) not in self.names and _name(owner) in MODULES)
+        )
         # As a method of a path, a function takes that path first.
         paths = args if on_module else [subject, *args]
-        result = self._on_files(name, paths, named, on_module)
+        result = python_files.apply(self.call, name, paths, named, on_module)
         if result is not None:
             return result
         if name == "keys" or (name in ("sorted", "list") and any(map(_is_environ, node.args))):
@@ -183,44 +190,6 @@ class _Code:
         self.functions[name], self.names = function, outer
         return derived(*results[-1:])
 
-    def _on_files(
-        self, name: str, paths: list[str], named: dict[str | None, str], on_module: bool
-    ) -> str | None:
-        call, first = self.call, "".join(paths[:1]) or named.get("file", "")
-        if name == "open":
-            return self._open(first, "".join(paths[1:2]) or named.get("mode", "r"))
-        if name in ("write_text", "write_bytes", "read_text", "read_bytes"):
-            return self._open(first, name[0])
-        if name == "dotenv_values":
-            return call.content(first or ".env")
-        if name in ("to_csv", "to_json", "savefig") and paths[1:]:
-            return self._open(paths[1], "w")
-        # Lists and strings have methods of the same names.
-        is_method = name in ("unlink", "touch", "rename") or (name == "replace" and len(paths) == 2)
-        if name in PROGRAMS and (on_module or is_method):
-            return call.subshell().run([*PROGRAMS[name].split(), "--", *paths[:2]])
-        return self._path(name, paths, on_module)
-
-    def _path(self, name: str, paths: list[str], on_module: bool) -> str | None:
-        if name in PATHS or name == "joinpath" or (name == "join" and on_module):
-            return os.path.join(*paths) if paths else "."
-        if name in ("cwd", "getcwd"):
-            return self.call.cwd
-        if name == "home" or (name == "expanduser" and paths):
-            return os.path.expanduser(paths[0] if name == "expanduser" else "~")
-        if name == "chdir" and paths:
-            self.call.cwd = self.call.folder(paths[0])
-        if name in ("glob", "iglob", "rglob") and paths and known(pattern := os.path.join(*paths)):
-            found = globs.expand_pattern(pattern, self.call.cwd, self.call.shell.reading)
-            return found[0] if found else os.path.join(".", pattern.replace("*", "any"))
-        return None
-
-    def _open(self, path: str, mode: str) -> str:
-        if not set(mode) & set("wax+"):
-            return self.call.content(path)
-        self.call.change(effects.AMEND if "a" in mode else effects.WRITE, path)
-        return UNKNOWN
-
     def _subprocess(self, command: ast.expr) -> str:
         shell = self.call.subshell()
         shell.stdin = ""
@@ -230,6 +199,15 @@ class _Code:
             output = shell.source(self.value(command))
         self.printed.append(output)
         return UNKNOWN
+
+
+def _combine(left: str, operator: ast.operator, right: str) -> str:
+    effects.check_size(len(left) + len(right))
+    if isinstance(operator, ast.Div):
+        return os.path.join(left, right)
+    if isinstance(operator, ast.Add):
+        return left + right
+    return left.partition("%")[0] + derived(right) if isinstance(operator, ast.Mod) else UNKNOWN
 
 
 def _name(node: ast.AST | None) -> str:

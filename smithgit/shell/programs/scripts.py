@@ -6,6 +6,7 @@ mentions a call stays text, and then well-known calls on a literal are picked ou
 
 from __future__ import annotations
 
+import os
 import re
 
 from smithgit.shell import effects
@@ -14,30 +15,39 @@ from smithgit.shell.programs.builtins import ENVIRONMENT
 from smithgit.shell.programs.roles import read_unknown
 from smithgit.shell.text import UNKNOWN, derived, trace
 
-STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|`(?:[^`\\]|\\.)*+`"""
+STRING = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?|`(?:[^`\\]|\\.)*+`?"""
 LITERAL = r"\s*+§(\d{1,9})§"
 ARGUMENT = rf"(?:{LITERAL}|\s*+(\w++))\s*+[,)]"
 # Calls that do what a program does, with how many paths they take.
 PROGRAMS = {
-    "writeFile|createWriteStream|writeTextFile|truncate|(?:File|IO|Bun)\\.write": ("tee", 1),
+    r"write(?:Text)?File|createWriteStream|truncate|file_put_contents|(?:File|IO|Bun)\.write": (
+        "tee",
+        1,
+    ),
     "appendFile": ("tee -a", 1),
     "rm|rmdir|rm_rf|rm_r|rmtree": ("rm -r", 1),
-    "unlink|File\\.delete": ("rm", 1),
+    r"unlink|File\.delete": ("rm", 1),
     "rename|mv": ("mv", 2),
     "copyFile|cp": ("cp", 2),
 }
-READS = r"\b(?:readFile|readFileSync|readTextFile|createReadStream|File\.read(?:lines)?)\("
-PRINTS = r"\b(?:console\.\w+|stdout\.write|puts|print|printf|say|pp?)\b"
-VARIABLES = (
-    rf"(?:process\.env|\bENV(?:IRON)?)\b(?:\.(\w++)(?!\()|\{{(\w++)\}}|[\[{{]{LITERAL}[\]}}])?"
+READS = (
+    r"\b(?:read(?:Text)?File(?:Sync)?|createReadStream|file_get_contents|File\.read(?:lines)?)\("
 )
+PRINTS = r"\b(?:console\.\w+|stdout\.write|puts|printf?|echo|say|pp?)\b"
+VARIABLES = (
+    r"(?:process\.env|\bENV(?:IRON)?(?:\.fetch)?|\bgetenv|Deno\.env\.get)\b"
+    rf"(?:\.(\w++)(?!\()|\{{(\w++)\}}|[\[{{(]{LITERAL}[\]}}),])?"
+)
+HOLDS = rf"\b(\w++)\s*+=\s*+({VARIABLES})"
 # Around a variable, these mean that it is tested and not shown.
 TESTED_BEFORE = ("!", "Boolean(", "keys(", "keys %", " in ", "typeof ", "if (", "if(")
-TESTED_AFTER = ("?", "==", "!=", ".length", "&&", ".key", ".fetch", "= ")
+TESTED_AFTER = ("?", "==", "!=", ".length", "&&", ".key", "= ")
 
 
 def read_node(call: Call) -> str:
-    given = call.args.values("-e", "--eval", "-p", "--print", "-pe")
+    """node, and others that take their code the same way."""
+    options = ["-r"] if call.name == "php" else ["-e", "--eval", "-p", "--print", "-pe"]
+    given = call.operands[:1] if call.name == "deno eval" else call.args.values(*options)
     if not given and call.operands not in ([], ["-"]):
         return read_unknown(call)
     code = _Code(call, "\n".join(given) or call.shell.stdin)
@@ -68,7 +78,9 @@ def read_perl(call: Call) -> str:
 
 def awk_program(call: Call, program: str) -> str:
     code = _Code(call, program)
-    for redirect in re.finditer(rf"\bprintf?\b[^;{{}}>|]*+(>>?|\|)(?:{LITERAL})?", code.bare):
+    for redirect in re.finditer(
+        rf"\bprintf?\b[^;{{}}>|]{{0,200}}+(>>?|\|)(?:{LITERAL})?", code.bare
+    ):
         call.opaque()
         if redirect[2] and redirect[1] != "|":
             call.write(code.literal(redirect[2]))
@@ -84,6 +96,8 @@ class _Code:
         if len(source) > effects.MAX_SYNTAX_BYTES:
             source = ""  # A whole program, and as opaque as a script file.
         self.bare = re.sub(STRING, self._set_aside, source.replace("§", ""))
+        joined = rf"\b(?:path|File)\.(?:join|resolve)\(((?:{LITERAL},?)++)\)"
+        self.bare = re.sub(joined, self._join, self.bare)
         self.names = dict(re.findall(rf"\b(\w++)\s*+={LITERAL}\s*?(?:[;,\n]|$)", self.bare))
 
     def _set_aside(self, match: re.Match[str]) -> str:
@@ -91,7 +105,12 @@ class _Code:
         inserts = r"[$#]\{([^{}]*+)\}"
         self.strings.append(re.sub(inserts, UNKNOWN, text))
         inserted = re.findall(inserts, text) if match[0][0] != "'" else []
+        inserted += re.findall(r"\$(ENV\{\$?\w++\})", text) if match[0][0] == '"' else []
         return f"§{len(self.strings) - 1}§" + "".join(f",{code} " for code in inserted)
+
+    def _join(self, match: re.Match[str]) -> str:
+        self.strings.append(os.path.join(*map(self.literal, re.findall(LITERAL, match[1]))))
+        return f"§{len(self.strings) - 1}§"
 
     def literal(self, number: str | None, name: str | None = None) -> str:
         number = number or self.names.get(name or "")
@@ -107,17 +126,20 @@ class _Code:
         return derived(output)
 
     def commands(self) -> str:
-        commands = re.findall(rf"\b(?:execSync|exec|system)\({LITERAL}", self.bare)
+        commands = re.findall(rf"\b(?:execSync|shell_exec|system)\({LITERAL}", self.bare)
         return "".join(self.call.subshell().source(self.literal(found)) for found in commands)
 
     def variables(self, prints: bool = False) -> str:
         """The variables that come after a printing call in their statement."""
         shown = []
+        held = {found[1]: found[2] for found in re.finditer(HOLDS, self.bare)}
         for statement in re.split(r"[;\n]", self.bare):
             printing = re.search(PRINTS, statement)
             text = statement if prints else statement[printing.end() :] if printing else ""
+            text = re.sub(r"(?<![\w.])\w++", lambda word: held.get(word[0], word[0]), text)
             for use in re.finditer(VARIABLES, text):
-                before, after = text[: use.start()][-9:], text[use.end() : use.end() + 9].lstrip()
+                before = text[max(use.start() - 9, 0) : use.start()]
+                after = text[use.end() : use.end() + 9].lstrip()
                 if before.endswith(TESTED_BEFORE) or (
                     after.startswith(TESTED_AFTER) and not after.startswith("??")
                 ):

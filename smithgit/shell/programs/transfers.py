@@ -109,7 +109,8 @@ def read_tar(call: Call) -> str:
 
 
 def read_unzip(call: Call) -> str:
-    call.write(below(call.args.value("-d") or "."))
+    """The first option in the row names the folder to unpack into."""
+    call.write(below(call.args.value(*call.row["values"][:1]) or "."))
     return UNKNOWN
 
 

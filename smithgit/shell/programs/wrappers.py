@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.shell.call import Call
-from smithgit.shell.effects import bounded
+from smithgit.shell.effects import joined
 from smithgit.shell.programs.builtins import ENVIRONMENT
 from smithgit.shell.programs.roles import read_runs, read_unknown
 from smithgit.shell.text import UNKNOWN, derived, plain
@@ -64,16 +64,21 @@ def read_watch(call: Call) -> str:
 
 
 def read_xargs(call: Call) -> str:
+    """xargs and parallel."""
     shell, args = call.subshell(), call.args
     text = call.contents(args.values("-a", "--arg-file"))
+    if ":::" in call.operands:
+        split = call.operands.index(":::")
+        call.operands, text = call.operands[:split], "\n".join(call.operands[split + 1 :])
     shell.stdin = ""
     if not call.operands:
         return text
-    slot = args.value("-I", "-J", "--replace") or ("{}" if args.has("-i", "--replace") else "")
+    braces = args.has("-i", "--replace") or (call.name == "parallel" and "{}" in call.operands)
+    slot = args.value("-I", "-J", "--replace") or ("{}" if braces else "")
     items = text.splitlines() if slot or args.has("-0", "--null", "-d") else text.split()
     # A name that cannot be known was most likely listed from this folder.
     items = [f"./{derived(item)}" if plain(item)[:1] == UNKNOWN else item for item in items]
     if not slot:
         return shell.run(call.operands + items) if items else ""
     commands = ([word.replace(slot, item) for word in call.operands] for item in items)
-    return bounded("".join(shell.run(command) for command in commands))
+    return joined(shell.run(command) for command in commands)
