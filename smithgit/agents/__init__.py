@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from smithgit.agents import command
+from smithgit.agents import claude, codex, command
 from smithgit.agents.job import Job, Outcome, Reply
 from smithgit.config import PATH
 from smithgit.errors import Refusal
@@ -34,7 +34,9 @@ def ask(setting: Setting, job: Job) -> Reply:
         require(setting, job.cwd)
     except Refusal as refusal:
         return Reply("missing", message=str(refusal))
+    if job.budget is not None and job.budget <= 0:
+        return Reply("over_budget", message="no budget is left")
     with tempfile.TemporaryDirectory(prefix="smith-agent-", ignore_cleanup_errors=True) as scratch:
-        if isinstance(setting, str):
-            return Reply("missing", message=f"there is no adapter for {setting} yet")
-        return command.ask(setting, job, Path(scratch))
+        if isinstance(setting, list):
+            return command.ask(setting, job, Path(scratch))
+        return claude.ask(job, Path(scratch)) if setting == "claude" else codex.ask(job)

@@ -1,11 +1,14 @@
 #!/bin/sh
 # Make the scripted model Codex's provider in the scratch HOME, then run a program.
 # run-client.sh calls this. A test's own lines for config.toml go in ~/.codex/more.toml.
+# CODEX_MODEL=default leaves the choice to Codex, whose own model calls tools from JavaScript.
 set -eu
+model="model = \"${CODEX_MODEL:=gpt-5.5}\""
+[ "$CODEX_MODEL" != default ] || model=
 cd "$HOME/.codex"
 touch more.toml
 cat - more.toml >config.toml <<END
-model = "${CODEX_MODEL:-gpt-5.5}"
+$model
 model_provider = "mock"
 analytics.enabled = false
 model_providers.mock.name = "mock"

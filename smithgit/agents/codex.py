@@ -1,0 +1,140 @@
+"""Codex, headless, with its patch tool and our reader in place of a shell."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from smithgit.agents import answers, launch, workspace
+from smithgit.agents.job import Job, Outcome, Reply
+from smithgit.agents.launch import Event
+
+# Without the user's config there are no MCP servers, and no project is trusted to add its own.
+FLAGS = "exec --json --ephemeral --ignore-user-config --ignore-rules --skip-git-repo-check".split()
+CARRIED = """
+    model model_reasoning_effort model_context_window model_provider service_tier openai_base_url
+    chatgpt_base_url cli_auth_credentials_store forced_login_method analytics
+    """.split()
+FEATURES_OFF = """
+    shell_tool unified_exec shell_snapshot view_image image_generation browser_use computer_use
+    apps plugins hooks tool_suggest multi_agent goals memories unbounded_connection_retries
+    """.split()
+READER = "Read files with the tools read_file, list_files and search_files of the MCP server files."
+
+# An error is only a sentence. The first pattern that fits decides.
+ERRORS: tuple[tuple[str, Outcome], ...] = (
+    (r"quota exceeded|out of credits|missing environment variable|(log|sign) ?in again", "login"),
+    (r"usage limit|rate limit|high demand|at capacity|overloaded|timed out", "paused"),
+    (r"stream disconnected|connection failed|error sending request", "paused"),
+)
+
+
+def ask(job: Job) -> Reply:
+    try:
+        settings, env = _users_settings()
+    except (OSError, ValueError) as error:
+        return Reply("missing", message=f"codex cannot read its config.toml: {error}")
+    command = ["codex", *FLAGS]
+    for key, value in (settings | _confinement(job)).items():
+        command += ["-c", f"{key}={_toml(value)}"]
+    prompt = job.prompt
+    if job.schema is not None:
+        # The API takes only a strict subset of schemas through --output-schema.
+        prompt += f"\n\nYour last message must be only {answers.request(job.schema)}"
+    session = _Session()
+    finished = launch.run([*command, "-"], job, prompt, env, session.note)
+    if session.failure:
+        message = launch.one_line(f"codex: {session.failure}")
+        outcome, wait = _outcome(session.failure), _retry_after(session.failure)
+        return Reply(outcome, session.text, retry_after=wait, message=message)
+    if session.tokens is None:
+        return launch.unexplained("codex", job, finished)
+    reply = Reply("ok", session.text, tokens=session.tokens)
+    return reply if job.schema is None else answers.attach(reply, reply.text, job.schema)
+
+
+class _Session:
+    """The few events that tell how a run ended. Those of type "error" can be mere warnings."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.failure = ""
+        self.tokens: int | None = None
+
+    def note(self, event: Event) -> None:
+        match event:
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                self.text = text
+            case {"type": "turn.completed", "usage": dict(usage)}:
+                self.tokens = usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.failure = message
+
+
+def _outcome(failure: str) -> Outcome:
+    if status := re.search(r"(?:unexpected|last) status:? (\d{3})", failure):
+        return launch.outcome_of_status(int(status[1]))
+    fitting = (outcome for pattern, outcome in ERRORS if re.search(pattern, failure.lower()))
+    return next(fitting, "failed")
+
+
+def _retry_after(failure: str) -> float | None:
+    seconds = re.search(r"try again in (\d+(?:\.\d+)?) ?s", failure.lower())
+    return float(seconds[1]) if seconds else None
+
+
+def _confinement(job: Job) -> dict[str, Any]:
+    root, *others = roots = workspace.roots(job)
+    # A patch can read too, by moving a file, so the limits of the reader are repeated for it.
+    access = {":minimal": "read"} | {str(folder): "read" for folder in others}
+    access[str(root)] = "write" if job.can_edit else "read"
+    access[str(root / ".git")] = "read"
+    access |= {str(path): "deny" for path in workspace.secret_files([root])}
+    reader = ["-P", "-m", "smithgit.agents.reader", *map(str, roots)]
+    return {
+        "approval_policy": "never",
+        "web_search": "disabled",
+        "features": dict.fromkeys(FEATURES_OFF, False),
+        "agents.enabled": False,
+        "project_doc_max_bytes": 0,  # AGENTS.md could be a link that leads outside
+        "developer_instructions": f"{workspace.briefing(job)} {READER}",
+        "default_permissions": "smith",
+        "permissions.smith.filesystem": access,
+        "mcp_servers.files": {
+            "command": sys.executable,
+            "args": reader,
+            "required": True,
+            "startup_timeout_sec": 60,
+        },
+    }
+
+
+def _users_settings() -> tuple[dict[str, Any], dict[str, str]]:
+    """Those that choose and reach the model, and variables for what `ps` should not show."""
+    path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    config = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    settings = {key: config[key] for key in CARRIED if key in config}
+    env = {}
+    name = config.get("model_provider")
+    if provider := config.get("model_providers", {}).get(name):
+        if token := provider.pop("experimental_bearer_token", None):
+            provider["env_key"] = "SMITH_CODEX_TOKEN"
+            env["SMITH_CODEX_TOKEN"] = token
+        for number, (header, value) in enumerate(provider.pop("http_headers", {}).items()):
+            provider.setdefault("env_http_headers", {})[header] = f"SMITH_CODEX_HEADER_{number}"
+            env[f"SMITH_CODEX_HEADER_{number}"] = value
+        settings["model_providers"] = {name: provider}
+    return settings, env
+
+
+def _toml(value: Any) -> str:
+    """An inline TOML value. Its strings, numbers and lists are written as in JSON."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,38 @@
+"""Which files an agent may read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from smithgit.agents.job import Job
+from smithgit.secrets.names import is_secret_path
+
+
+def roots(job: Job) -> list[Path]:
+    """The workspace, then the folders that are only to read."""
+    return [Path(path).resolve() for path in (job.cwd, *job.readable)]
+
+
+def briefing(job: Job) -> str:
+    """What a confined client is told, since it loads no instructions from the workspace."""
+    root, *others = roots(job)
+    lines = ["Nobody is there to answer questions, and you cannot run commands."]
+    if guides := [name for name in ("AGENTS.md", "CLAUDE.md") if (root / name).is_file()]:
+        lines.append(f"First read the project's conventions in {' and '.join(guides)}.")
+    if others:
+        lines.append(f"You may also read, but not change: {', '.join(map(str, others))}.")
+    return " ".join(lines)
+
+
+def walk(folder: Path) -> Iterator[str]:
+    """Every file below a folder, relative to it, leaving out .git and following no links."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {".git"})
+        prefix = os.path.join(parent, "")[len(os.path.join(folder, "")) :]
+        yield from (prefix + name for name in sorted(names) if name != ".git")
+
+
+def secret_files(folders: Sequence[Path]) -> list[Path]:
+    return [folder / name for folder in folders for name in walk(folder) if is_secret_path(name)]
