@@ -24,6 +24,7 @@ VIEWS = {
 }
 
 Id = Annotated[str, Argument(metavar="ID", help="A ticket's id, or the start of it.")]
+All = Annotated[bool, Option("--all", help="List the tickets in every state.")]
 Body = Annotated[str | None, Option(metavar="TEXT", help="What is wanted. `-` reads stdin.")]
 Priority = Annotated[str | None, Option(metavar="LEVEL", help="critical, high, medium or low.")]
 After = Annotated[list[str] | None, Option(metavar="ID", help="A ticket to wait for. Repeatable.")]
@@ -55,11 +56,7 @@ def add(
     _report(operations.add(checkout, actor.current(checkout), draft, state), as_json)
 
 
-def list_(
-    context: typer.Context,
-    everything: Annotated[bool, Option("--all", help="List tickets in every state.")] = False,
-    as_json: ui.Json = False,
-) -> None:
+def list_(context: typer.Context, everything: All = False, as_json: ui.Json = False) -> None:
     """List the tickets, the most urgent first."""
     tickets, errors = store.scan(current())
     reasons = order.blocked(tickets)
@@ -183,12 +180,12 @@ def _view(name: str, summary: str) -> typer.Typer:
     view = typer.Typer(help=summary)
 
     @view.callback(invoke_without_command=True)
-    def enter(context: typer.Context, as_json: ui.Json = False) -> None:
+    def enter(context: typer.Context, everything: All = False, as_json: ui.Json = False) -> None:
         context.obj = name
         if not context.invoked_subcommand:
-            list_(context, as_json=as_json)
-        elif as_json:
-            raise SmithError("--json comes too early", f"put it after {context.invoked_subcommand}")
+            list_(context, everything, as_json)
+        elif everything or as_json:
+            raise SmithError("an option is too early", f"put it after {context.invoked_subcommand}")
 
     for command in (add, list_, show, edit, comment, promote, remove, retry, history):
         view.command(command.__name__.rstrip("_"))(command)

@@ -32,7 +32,11 @@ def run(scratch):
     compare(repo, listing("text"), runs=10)
     compare(repo, listing("JSON", "--json"), runs=10)
     compare(repo, listing("cache deleted", before=forget), runs=5)
-    compare(repo, Job("queue add", ["git", "smith", "queue", "add", "More"], expect="t-"), runs=10)
+    compare(
+        repo,
+        Job("queue add", ["git", "smith", "queue", "add", "More", "--go"], expect="t-"),
+        runs=10,
+    )
     repo.git("gc", "--quiet")
     compare(repo, listing("packed"), runs=10)
     compare(repo, listing("packed, cache deleted", before=forget), runs=5)

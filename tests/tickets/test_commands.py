@@ -20,6 +20,7 @@ def test_an_idea_passes_through_the_three_views(plain):
     [listed] = plain.ask("queue", "list")
     assert (listed["id"], listed["state"], listed["branch"]) == (id, "ready", None)
     plain.ask("queue", "remove", id)
+    assert titles(plain, "queue", "--all") == ["Dark mode"]
     assert (titles(plain, "queue"), titles(plain, "queue", "list", "--all")) == ([], ["Dark mode"])
     assert plain.ask("queue", "retry", id)["state"] == "ready"
     events = plain.ask("queue", "history", id)
