@@ -25,10 +25,21 @@ COMMANDS = {
     "check": ("build", "check", "Work"),
     "review": ("build", "review", "Work"),
     "rollback": ("build", "rollback", "Work"),
+    "finish": ("finish", "finish", "Work"),
+    "comments": ("finish", "comments", "Work"),
+    "issues": ("finish", "issues", "Work"),
+    "prototype": ("prototype", "prototype", "Work"),
     "cancel": ("workflows", "cancel", "Work"),
     "undo": ("undo", "undo", "Work"),
+    "bank": ("tickets", "bank", "Tickets"),
+    "todo": ("tickets", "todo", "Tickets"),
+    "queue": ("tickets", "queue", "Tickets"),
+    "go": ("tickets", "go", "Tickets"),
+    "asset": ("assets", "asset", "Tickets"),
     "list": ("workflows", "list_", "Look"),
     "analyze": ("analyze", "analyze", "Look"),
+    "trace": ("trace", "trace", "Look"),
+    "why": ("trace", "why", "Look"),
     "verify": ("verify", "verify", "Look"),
     "explain": ("explain", "explain", "Look"),
     "init": ("setup", "init", "Set up"),
@@ -72,7 +83,10 @@ def build(names: Iterable[str]) -> typer.Typer:
     for name in names:
         module, function, panel = COMMANDS[name]
         command = getattr(importlib.import_module(f"smithgit.cli.{module}"), function)
-        app.command(name, rich_help_panel=panel)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
     return app
 
 

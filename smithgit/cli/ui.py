@@ -41,5 +41,7 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)

@@ -38,9 +38,11 @@ class Marker(NamedTuple):
     pull_request: str | None = None
     issues: dict[str, int] = {}  # noqa: RUF012  # task: issue number
     verdict: str | None = None  # what a prototype showed
+    transferred: list[str] = []  # noqa: RUF012  # the paths that were copied out of a prototype
     parent: str | None = None  # the id of the epic or the debug workflow that it came from
     child: str | None = None  # which of that epic's children it is
-    outcome: str | None = None  # in the archive: merged, gone or cancelled
+    run: str | None = None  # the id of the unattended run that owns it
+    outcome: str | None = None  # in the archive: merged, gone, cancelled or closed
     closed: str | None = None
     landed: str | None = None  # the target's commit at which a squash or rebase completed
     revision: str | None = None  # the record's commit that this was read from; not stored
@@ -87,13 +89,12 @@ def update(
     keep: Sequence[str] = (),
 ) -> Marker:
     """Apply ``change`` to the latest marker, and again if another process got there first."""
-    while marker := get(checkout, branch):
-        changed = change(marker)
-        if changed == marker:
-            return marker
-        swap = writing(checkout, changed, reason, keep)
-        if refs.swap(checkout, [swap], reason):
-            return changed._replace(revision=swap.new)
+    markers = _open(checkout)
+    record = markers.update(
+        branch, reason, lambda old: _encode(change(_decode(markers, old))), keep
+    )
+    if record:
+        return _decode(markers, record)
     raise Refusal(f"the workflow on {branch} has just been closed", "see: git smith list")
 
 
@@ -130,14 +131,7 @@ def _dropping(checkout: Checkout, marker: Marker) -> Swap:
 
 
 def _scan(collection: Collection) -> tuple[list[Marker], list[RecordError]]:
-    records, errors = collection.scan()
-    found = []
-    for record in records:
-        try:
-            found.append(_decode(collection, record))
-        except RecordError as error:
-            errors.append(error)
-    return found, errors
+    return collection.scan_as(lambda record: _decode(collection, record))
 
 
 def _encode(marker: Marker) -> dict[str, Any]:
