@@ -21,14 +21,20 @@ Kind = Literal["feature", "bugfix", "debug", "prototype", "epic"]
 
 
 def new(
-    title: Annotated[str, Argument(metavar="TITLE", help="What the change is, in a few words.")],
-    kind: Annotated[Kind, Option(help="A bugfix needs no spec.")] = "feature",
+    title: Annotated[
+        str | None,
+        Argument(metavar="TITLE", help="What the change is, in a few words. Optional with --here."),
+    ] = None,
+    kind: Annotated[Kind | None, Option(help="Default: feature. A bugfix needs no spec.")] = None,
     name: Annotated[
         str | None, Option(metavar="BRANCH", help="The branch name. Default: from the title.")
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Do without approvals.")] = False,
-    here: Annotated[bool, Option("--here", help="Adopt the current branch.")] = False,
+    here: Annotated[bool, Option("--here", help="Adopt the current branch, or resume it.")] = False,
     worktree: Annotated[bool, Option("--worktree", help="Work in a new worktree.")] = False,
+    scratch: Annotated[
+        bool, Option("--scratch", help="Put that worktree in an ignored folder of the project.")
+    ] = False,
     start_at: Annotated[
         str | None, Option("--from", metavar="REF", help="Branch from here instead of HEAD.")
     ] = None,
@@ -44,7 +50,7 @@ def new(
     """Start a workflow on a new branch, carrying uncommitted changes along."""
     source = current()
     request = start.Request(
-        title, kind, name, quick, here, worktree, start_at, into, child, tasks_size
+        title, kind, name, quick, here, worktree, start_at, into, child, tasks_size, scratch
     )
     with lock.exclusive(source):
         plan = start.plan(source, request)
@@ -57,10 +63,10 @@ def new(
         clone.prepare_worktree(source, checkout)
         worktrees.furnish(source, checkout, config.load(checkout))
 
-    marker = plan.marker
+    marker, verb = plan.marker, "Resumed" if plan.resumed else "Started"
     facts = {"branch": marker.branch, "kind": marker.kind, "phase": now.phase}
     places = {"spec_dir": marker.spec_dir, "worktree": checkout.root}
-    ui.result(as_json, facts | places, f"Started the {marker.kind} {marker.branch}.")
+    ui.result(as_json, facts | places, f"{verb} the {marker.kind} {marker.branch}.")
     if plan.worktree:
         ui.note(f"It has its own worktree: cd {shlex.quote(checkout.root)}")
     if now.phase in STAGES.get(marker.kind, ()):

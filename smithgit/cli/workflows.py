@@ -42,10 +42,15 @@ def status(as_json: ui.Json = False) -> None:
         ui.note("The gate is not set up in this clone. Run: git smith init")
 
 
-def list_(as_json: ui.Json = False) -> None:
+def list_(
+    conflicts: Annotated[
+        bool, Option("--conflicts", help="Show what would clash with the trunk or each other.")
+    ] = False,
+    as_json: ui.Json = False,
+) -> None:
     """List the open workflows."""
     checkout = _configured()
-    _, workflows, errors = survey.everything(checkout)
+    branches, workflows, errors = survey.everything(checkout)
     here = checkout.branch()
     rows = (
         (
@@ -56,7 +61,12 @@ def list_(as_json: ui.Json = False) -> None:
         )
         for each in workflows
     )
-    ui.result(as_json, [_facts(each) for each in workflows], ui.table(rows))
+    facts, text = [_facts(each) for each in workflows], ui.table(rows)
+    if conflicts and workflows:
+        from smithgit.cli.conflicts import with_conflicts
+
+        facts, text = with_conflicts(branches, workflows, facts, text)
+    ui.result(as_json, facts, text)
     _report(errors)
     if not (workflows or errors or as_json):
         ui.note(f"No workflows. Start one with: {survey.START}")

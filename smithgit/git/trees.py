@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import pygit2
-from pygit2.enums import DeltaStatus, FileMode, ObjectType
+from pygit2.enums import DeltaStatus, DiffOption, FileMode, ObjectType
 
 from smithgit.git.checkout import Checkout
 
@@ -48,7 +48,7 @@ class Trees:
         return None if found.filemode == FileMode.TREE else Entry(found.id, found.filemode or 0)
 
     def changes(self, old: str, new: str) -> list[Change]:
-        diff = self._tree(old).diff_to_tree(self._tree(new))
+        diff = self._tree(old).diff_to_tree(self._tree(new), DiffOption.INCLUDE_TYPECHANGE)
         plain = [_change(delta) for delta in diff.deltas]
         if all(change.old for change in plain) or all(change.new for change in plain):
             return plain
@@ -57,6 +57,14 @@ class Trees:
         except MISSING_OBJECT:
             return plain
         return [_change(delta) for delta in diff.deltas]
+
+    def superseding(self, changes: list[Change], commit: str) -> list[Change]:
+        """What a later commit has made of the files that these changes left, where it differs."""
+        later = (
+            Change(each.new_path, each.new_path, each.new, self.entry(commit, each.new_path))
+            for each in changes
+        )
+        return [change for change in later if change.old != change.new]
 
     def absorbs(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
         """Whether merging ``theirs`` leaves the text of ``ours`` as it is. No merge driver runs."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from smithgit.git import commits, lines, refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
@@ -132,7 +130,7 @@ def _adding(checkout: Checkout, spans: list[Span], text: str) -> list[Span]:
         return spans
     request = "".join(f"{span.tip} {span.fork}\n" for span in spans)
     search = ("diff-tree", "--stdin", "-r", "--no-patch", f"-S{wanted}")
-    tips = set(checkout.git(*search, stdin=os.fsencode(request)).split())
+    tips = set(checkout.git(*search, stdin=request.encode()).split())
     return [span for span in spans if span.tip in tips]
 
 

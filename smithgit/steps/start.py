@@ -14,7 +14,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.steps import epics, texts
+from smithgit.steps import epics, resume, texts
 from smithgit.workflow import SPECS, janitor, markers, merges, names, survey, worktrees
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -25,8 +25,8 @@ OTHER_NAME = "choose another name with --name"
 
 
 class Request(NamedTuple):
-    title: str
-    kind: str = "feature"
+    title: str | None  # with ``here``, the branch may supply this and the kind
+    kind: str | None = None
     name: str | None = None
     quick: bool = False
     here: bool = False
@@ -35,6 +35,7 @@ class Request(NamedTuple):
     into: str | None = None
     child: str | None = None
     tasks_size: str | None = None
+    scratch: bool = False
 
 
 class Plan(NamedTuple):
@@ -42,16 +43,16 @@ class Plan(NamedTuple):
     create_branch: bool
     worktree: str | None
     replaces: Workflow | None  # a merged or gone workflow that still holds the name
+    resumed: bool = False
 
 
 def plan(checkout: Checkout, request: Request) -> Plan:
     """Decide what to create, without changing anything. The caller holds the clone's lock."""
-    title = names.clean_title(request.title)
-    in_worktree = request.worktree or request.kind == "prototype"
+    in_worktree = request.worktree or request.scratch or request.kind == "prototype"
     if request.here and (in_worktree or request.name or request.start):
         raise SmithError(
             "--here adopts the current branch as it is",
-            "leave out --name, --from, --worktree and --kind prototype",
+            "leave out --name, --from, --worktree, --scratch and --kind prototype",
         )
     # Adopting the branch is how a person lets an agent resolve the conflicts on it.
     if not (in_worktree or request.here) and (operation := checkout.operation()):
@@ -68,20 +69,25 @@ def plan(checkout: Checkout, request: Request) -> Plan:
         branch, replaces = _adoptable(checkout, target, current), current
         base = _adopted_base(branches, branch, target)
         tip = branches.local(branch)
+        found = _resumable(checkout, request, branch, base, tip)
+        title = _title(request, found)
     else:
+        found, title = None, _title(request, None)
         branch = names.slug(title) if request.name is None else request.name
         replaces = _claimable(branches, branch, target)
         base = tip = _start_point(branches, request, target, current)
 
-    worktree = _worktree_path(checkout, branch, base) if in_worktree else None
-    spec_dir = _spec_dir(checkout, branch, base)
+    worktree = _worktree_path(checkout, branch, base, request.scratch) if in_worktree else None
+    spec_dir = (found and found.spec_dir) or _spec_dir(checkout, branch, base)
+    kind = request.kind or (found.kind if found else "feature")
     marker = Marker(
-        markers.new_id(), branch, title, request.kind, target, spec_dir, markers.now(), base
+        markers.new_id(), branch, title, kind, target, spec_dir, markers.now(), base
     )._replace(tip=tip if tip != base else None, quick=request.quick)
+    marker = marker._replace(approvals=found.approvals if found else {})
     marker = marker._replace(tasks_size=request.tasks_size, child=request.child)
     if current and (request.child or (current.marker.kind, request.kind) == ("debug", "bugfix")):
         marker = marker._replace(parent=current.marker.id)
-    return Plan(marker, not request.here, worktree, replaces)
+    return Plan(marker, not request.here, worktree, replaces, bool(found))
 
 
 def begin(checkout: Checkout, plan: Plan) -> Checkout:
@@ -134,6 +140,26 @@ def _adoptable(checkout: Checkout, target: str, current: Workflow | None) -> str
     return branch
 
 
+def _resumable(
+    checkout: Checkout, request: Request, branch: str, base: str | None, tip: str | None
+) -> resume.Recovered | None:
+    """A bugfix has no spec, so whichever folders its branch touches are no concern."""
+    if request.title and request.kind == "bugfix":
+        return None
+    return resume.recover(checkout, branch, base, tip)
+
+
+def _title(request: Request, found: resume.Recovered | None) -> str:
+    if request.title is not None:
+        return names.clean_title(request.title)
+    if found:
+        return names.clean_title(found.title)
+    if request.here:
+        adopt = 'to adopt it, run: git smith new "TITLE" --here'
+        raise SmithError("this branch has no workflow to resume", adopt)
+    raise SmithError("TITLE is missing", "see: git smith new -h")
+
+
 def _adopted_base(branches: Branches, branch: str, target: str) -> str | None:
     """Where the branch left the target, or its tip if all that it has is merged already."""
     tip, targets = branches.local(branch), branches.targets(target)
@@ -181,10 +207,10 @@ def _start_point(
     return fate.into or checkout.head()
 
 
-def _worktree_path(checkout: Checkout, branch: str, base: str | None) -> str:
+def _worktree_path(checkout: Checkout, branch: str, base: str | None, scratch: bool) -> str:
     if not base:
         raise SmithError("a worktree needs a commit to start from", "make a first commit")
-    path = worktrees.sibling(checkout, branch)
+    path = (worktrees.scratch if scratch else worktrees.sibling)(checkout, branch)
     if os.path.lexists(path):
         raise SmithError(f"{path} already exists", f"move it away, or {OTHER_NAME}")
     return path

@@ -53,9 +53,9 @@ def why(checkout: Checkout, place: str) -> Answer:
     known = spans.everything(checkout)
     cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
     answer = Answer("shallow")
-    for hop in range(MAX_HOPS):
+    for _ in range(MAX_HOPS):
         if origin.commit in cuts:
-            return answer if hop and answer.state == "traced" else Answer("shallow")
+            return answer if answer.state == "traced" else Answer("shallow")
         answer, earlier = _examine(checkout, known, origin)
         if not earlier:
             break
@@ -94,16 +94,18 @@ def _examine(checkout: Checkout, known: list[Span], origin: Origin) -> tuple[Ans
     answer = _by_commit(checkout, commit, marker)
     if restored := carriers.before_rollback(checkout, commit, origin):
         return answer, restored
-    if marker and answer.task:
+    # A rebased copy speaks for itself. A squash of one task may hold other commits as well.
+    copied = any(commit.stamp in span.stamps[: len(span.commits)] for span, _ in sources)
+    if marker and not answer.candidates and (copied or credit.named(commit)):
         return answer, None
     for span, _ in sources:
         if original := carriers.within(checkout, span, commit, origin):
             return answer, original
     if original := carriers.in_unnamed_source(checkout, known, commit, origin):
         return answer, original
-    return answer, None if answer.state == "traced" else carriers.before_move(
-        checkout, commit, origin
-    )
+    if answer.state == "traced":
+        return answer, None
+    return answer, carriers.before_move(checkout, commit, origin)
 
 
 def _owner(checkout: Checkout, known: list[Span], commit: Commit) -> Marker | None:

@@ -26,7 +26,7 @@ class Span(NamedTuple):
     tip: str
     fork: str | None  # the newest commit that it builds on
     commits: list[str]  # newest first
-    stamps: list[int]  # of those commits, and of the one that they landed as
+    stamps: list[int]  # of those commits, and last of the one that they landed as
     merged: bool  # the target has these very commits
     inline: bool  # by a fast-forward, so that the graph does not show where they begin
     placed: bool  # the commit that a squash or rebase ended in is known

@@ -67,7 +67,7 @@ def test_a_debug_report(repo):
 
 def test_what_cannot_be_recovered_is_asked_for(repo):
     repo.commit({"a.py": "x\n"})
-    assert "title is missing" in repo.smith("new").err
+    assert "TITLE is missing" in repo.smith("new").err
     assert "no workflow to resume" in repo.smith("new", "--here").err
     repo.commit({"specs/001-a/spec.md": h.SPEC, "specs/002-b/spec.md": h.SPEC})
     refusal = repo.smith("new", "--here")

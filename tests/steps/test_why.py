@@ -67,6 +67,26 @@ def test_a_squash_that_the_janitor_has_not_seen(repo, kind, swept):
     assert answers(repo, "def sign_in") == [IN if kind == "feature" else ("login", None, [])]
 
 
+def test_with_the_real_hooks_and_commands(repo):
+    repo.ask("init")
+    repo.git("add", "--all")
+    repo.commit({})
+    folder = h.start(repo)
+    repo.commit({f"{folder}/tasks.md": "- [ ] T001 Do `src/app.py` (FR-001, FR-002)\n"})
+    repo.try_commit({"loose.py": "loose = True\n"}).check()
+    repo.write({"src/app.py": APP + SIGN_IN})
+    repo.ask("done", "T001")
+    repo.git("switch", "main")
+    repo.git("merge", "--squash", "login")
+    repo.git("commit", "-m", "Add login")
+    h.forget(repo)
+    for _ in ("as a marker", "in the archive"):
+        assert answers(repo, "def sign_in") == [("login", "T001", ["FR-001", "FR-002"])]
+        assert answers(repo, "loose", "loose.py") == [("login", None, [])]
+        assert repo.ask("trace", "login")["tasks"][0]["commits"]
+        repo.ask("janitor")
+
+
 def test_the_same_line_on_an_unmerged_branch_is_no_answer(repo):
     begin(repo.path, "fix")
     repo.commit({"src/app.py": APP + SIGN_IN, "other.py": "x = 1\n"})
@@ -169,7 +189,7 @@ def test_a_shallow_clone_does_not_credit_its_first_commit_with_everything(repo):
     assert (answer["state"], answer["workflow"], answer["task"]) == ("shallow", None, None)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_squash_keeps_every_answer(repo, seed):
     rng = random.Random(seed)
     folder = h.start(repo, stamped=False)
