@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import dropwhile
+from itertools import dropwhile, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit.git.checkout import Checkout
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 FEW_PATHS = 64  # up to here, git is quicker when told which paths matter
 BATCH = 2500  # commits for one git process to compare
 MAX_PROCESSES = 4
+MAX_FOLLOW_UPS = 16  # commits to look back for a state of the branch that landed earlier
 
 
 class Line(NamedTuple):
@@ -70,12 +71,20 @@ class Target:
         # A stacked branch answers for its own changes, whatever became of those below it.
         with suppress(*MISSING_OBJECT):
             for ancestor in dict.fromkeys([base, fork] if base in self._own(tip) else [fork]):
-                changes = self._diff(ancestor, tip) if ancestor else []
-                if not changes:
+                if not (ancestor and (changes := self._diff(ancestor, tip))):
                     return None
                 if found := self._first_holding(changes, fork):
-                    return found
+                    return found if self._follow_ups_landed(ancestor, tip, fork) else None
         return None
+
+    def before_catching_up(self, tip: str) -> str:
+        """Looks past merges of the target that left the branch with nothing of its own."""
+        while len(parents := self._outside.get(tip, ())) == 2 and self.contains(parents[1]):
+            query = ("rev-list", "--no-walk", "--no-commit-header", "--format=%T", tip, parents[1])
+            if len(set(self._git(*query).split())) > 1:
+                break
+            tip = parents[0]
+        return tip
 
     def came_by_merge(self, tip: str, base: str) -> bool:
         """Whether a commit that the target contains is off its first-parent line."""
@@ -112,10 +121,29 @@ class Target:
             self._changes[old, new] = self._trees.changes(old, new)
         return self._changes[old, new]
 
-    def _first_holding(self, changes: list[Change], fork: str) -> str | None:
+    def _follow_ups_landed(self, ancestor: str, tip: str, fork: str) -> bool:
+        """A commit that takes back part of a squash leaves a net change that the target holds."""
+        earlier = takewhile(lambda commit: commit != ancestor, self._predecessors(tip))
+        for commit in islice(earlier, MAX_FOLLOW_UPS):
+            then = self._diff(ancestor, commit)
+            since = self._trees.superseding(then, tip)
+            landed = self._first_holding(then, fork) if since else None
+            if landed and not self._first_holding(since, fork, not_before=landed):
+                return False
+        return True
+
+    def _predecessors(self, commit: str) -> Iterator[str]:
+        """The branch's earlier commits, newest first, back to its last merge."""
+        while len(parents := self._outside[commit]) == 1 and not self.contains(parents[0]):
+            commit = parents[0]
+            yield commit
+
+    def _first_holding(
+        self, changes: list[Change], fork: str, not_before: str | None = None
+    ) -> str | None:
         moved = self._moved(changes, fork)
         paths = {path for change in changes for path in (change.old_path, change.new_path)}
-        candidates = self._touching(paths | set(moved.values()), fork)
+        candidates = self._touching(paths | set(moved.values()), not_before or fork)
         waiting = list(changes)
 
         def holds_all(commit: str) -> bool:
@@ -125,6 +153,8 @@ class Target:
                     return False
             return True
 
+        if not_before:
+            return next(filter(holds_all, [not_before, *candidates]), None)
         # What already held at the fork, such as the undoing of a stacked change, has not landed.
         return next(filter(holds_all, dropwhile(holds_all, [fork, *candidates])), None)
 

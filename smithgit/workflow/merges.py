@@ -84,7 +84,11 @@ def _gather(branches: Branches, marker: Marker, histories: list[list[Move]]) -> 
     if marker.tip and marker.tip not in passed:
         last_seen.append(marker.tip)
     # A remote copy that the branch has been at, and has left by a rebase or amend, is outdated.
-    remote = [copy for copy in branches.copies(marker.branch) if copy not in {*passed, local}]
+    remote = [
+        copy
+        for copy in branches.copies(marker.branch)
+        if copy not in passed or (local and refs.is_ancestor(branches.checkout, local, copy))
+    ]
     tips = _independent(branches.checkout, [*([local] if local else last_seen), *remote])
 
     unexplained = not known or any(move.cause is Cause.UNKNOWN for move in log)
@@ -120,14 +124,15 @@ def _merged_into(checkout: Checkout, commit: str, works: list[Work]) -> dict[str
 
 
 def _judge(checkout: Checkout, target: Target, work: Work) -> Fate | None:
-    pending = [tip for tip in work.tips if not target.contains(tip)]
+    tips = [target.before_catching_up(tip) for tip in work.tips]
+    pending = [tip for tip in tips if not target.contains(tip)]
     if pending and not (work.own or work.unexplained):
         return None
     if not pending:
         # The target has every commit, as it would of an empty branch. Was any of them its own?
         made = [commit for commit in (*work.merges, *work.own) if target.contains(commit)]
         if work.unexplained and not made:
-            made = [tip for tip in work.tips if _looks_own(checkout, target, work.marker, tip)]
+            made = [tip for tip in tips if _looks_own(checkout, target, work.marker, tip)]
         if made:
             return Fate("merged", made[-1], target.commit)
         pending = work.own[-1:]  # it may have been moved to the target after a squash

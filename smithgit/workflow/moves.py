@@ -80,6 +80,8 @@ def of_head(checkout: Checkout) -> dict[str, list[Move]]:
 def _move(branch: str, commit: str, message: str) -> Move:
     if renamed := _RENAMED.match(message):
         return Move(commit, Cause.FOLLOW, renamed[1])
+    if message == "cherry-pick: fast-forward":
+        return Move(commit, Cause.FOLLOW)
     if _WORK.match(message):
         return Move(commit, Cause.WORK)
     if rebased := _REBASED.match(message):

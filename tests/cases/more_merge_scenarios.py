@@ -1,6 +1,6 @@
 """Further histories for merge_scenarios.py. The expected states are model-labelled."""
 
-from tests.cases.merge_scenarios import TOPIC, merge_commit, scenario, squash
+from tests.cases.merge_scenarios import TOPIC, merge_commit, rebase_merge, scenario, squash
 
 LATIN_1 = b"caf\xe9\n" + b"".join(b"line %d\n" % number for number in range(20))
 
@@ -173,6 +173,77 @@ def squashed_beyond_a_shallow_cut(repo):
     server.squash(f"origin/{TOPIC}")
     server.advance()
     repo.git("fetch", "--depth=1", "origin", repo.trunk)
+
+
+@scenario("merged")
+def squashed_then_the_trunk_merged_in(repo):
+    squash(repo)
+    repo.switch(TOPIC)
+    repo.git("merge", repo.trunk)
+    repo.advance()
+
+
+@scenario("merged")
+def merged_then_the_trunk_merged_in(repo):
+    merge_commit(repo)
+    repo.switch(TOPIC)
+    repo.git("merge", "--no-ff", repo.trunk)
+
+
+@scenario("merged")
+def squash_of_a_file_that_becomes_a_symlink(repo):
+    repo.start()
+    (repo.path / "run.sh").unlink()
+    (repo.path / "run.sh").symlink_to("app.txt")
+    repo.git("commit", "--all", "-m", "Link run.sh")
+    repo.squash()
+
+
+@scenario("merged")
+def file_taken_back_on_both_sides_after_its_squash(repo):
+    file_taken_back_after_its_squash(repo)
+    repo.pick(TOPIC)
+
+
+@scenario("active")
+def file_taken_back_after_its_squash(repo):
+    squash(repo)
+    repo.switch(TOPIC)
+    repo.git("rm", "feature.txt")
+    repo.commit("Remove feature.txt")
+
+
+@scenario("active")
+def last_commit_reverted_after_its_rebase_merge(repo):
+    rebase_merge(repo)
+    repo.switch(TOPIC)
+    repo.git("revert", "--no-edit", "HEAD")
+
+
+@scenario("active")
+def squashed_while_behind_its_copy_on_origin(repo):
+    repo.work()
+    repo.push(TOPIC)
+    repo.git("reset", "--hard", "HEAD~1")
+    repo.squash()
+
+
+@scenario("active")
+def work_discarded_by_merging_the_trunk_in(repo):
+    repo.start()
+    repo.edit("line 10", "topic 10")
+    repo.switch()
+    repo.edit("line 10", "trunk 10")
+    repo.switch(TOPIC)
+    repo.git("merge", "--strategy-option=theirs", repo.trunk)
+
+
+@scenario("active")
+def empty_and_fast_forwarded_by_cherry_pick(repo):
+    repo.start()
+    repo.advance()
+    repo.switch(TOPIC)
+    repo.git("cherry-pick", "--ff", repo.trunk)
 
 
 @scenario("active")
