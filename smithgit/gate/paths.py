@@ -78,7 +78,16 @@ def _judge_within(checkout: Checkout, paths: list[str]) -> Verdict | None:
         return _judge_without_config(checkout, paths, error)
     if not refused:
         return None
-    return deny("gate", f"{listed(refused)} may not change: {cause(now)}. {remedy(now)}")
+    operation = checkout.operation() if now.state != "active" else None
+    way_on = _remedy_during(operation, now) if operation else remedy(now)
+    return deny("gate", f"{listed(refused)} may not change: {cause(now)}. {way_on}")
+
+
+def _remedy_during(operation: str, now: Standing) -> str:
+    """No branch can be started until the operation ends."""
+    if now.branch and now.branch != now.trunk:
+        return f'To work on this {operation}, run: git smith new "TITLE" --here --kind bugfix'
+    return f"Ask the person to conclude this {operation}, or abort it and redo it in a workflow."
 
 
 def _judge_without_config(checkout: Checkout, paths: list[str], error: Exception) -> Verdict | None:

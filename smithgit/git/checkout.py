@@ -79,7 +79,11 @@ class Checkout:
         """The merge, rebase, cherry-pick or revert that waits to be concluded here."""
         for name, operation in OPERATION_FILES.items():
             if os.path.exists(f"{self.git_dir}/{name}"):
-                return operation
+                # A squash has no --abort, and `git restore` leaves its message behind.
+                dropped = (
+                    name == "SQUASH_MSG" and self.git.maybe("diff", "--cached", "--quiet") == ""
+                )
+                return None if dropped else operation
         return None
 
     def worktrees(self) -> list[Checkout]:

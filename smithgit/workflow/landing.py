@@ -79,7 +79,7 @@ class Target:
 
     def before_catching_up(self, tip: str) -> str:
         """Looks past merges of the target that left the branch with nothing of its own."""
-        while len(parents := self._outside.get(tip, ())) == 2 and self.contains(parents[1]):
+        while len(parents := self._outside.get(tip, [])) == 2 and self.contains(parents[1]):
             query = ("rev-list", "--no-walk", "--no-commit-header", "--format=%T", tip, parents[1])
             if len(set(self._git(*query).split())) > 1:
                 break

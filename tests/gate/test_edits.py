@@ -97,6 +97,21 @@ def test_a_rebase_or_bisect_keeps_the_state_of_its_branch(repo):
     assert repo.edit("src/app.py") == "pass"
 
 
+def test_a_denial_during_a_conflict_names_a_step_that_works(repo):
+    repo.git("switch", "-c", "other")
+    repo.commit({"src/app.py": "theirs\n"})
+    repo.git("switch", "main")
+    repo.commit({"src/app.py": "ours\n"})
+    app = str(repo.path / "src/app.py")
+    assert repo.run("git", "merge", "other").status == 1
+    assert "Ask the person to conclude this merge" in repo.verdict("Edit", file_path=app)[1]
+    repo.git("merge", "--abort")
+    assert repo.run("git", "rebase", "main", "other").status == 1
+    assert "--here --kind bugfix" in repo.verdict("Edit", file_path=app)[1]
+    repo.smith("new", "Rebase", "--here", "--kind", "bugfix").check()
+    assert repo.edit("src/app.py") == "pass"
+
+
 def test_a_clone_that_was_never_initialised_is_left_alone(plain):
     plain.commit({".smith/config.yaml": CONFLICT})
     assert plain.edit("src/app.py") == "pass"
