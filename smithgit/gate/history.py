@@ -57,7 +57,8 @@ def verify(checkout: Checkout, span: str | None) -> Audit:
     cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
     if {commit.id for commit in commits}.intersection(cuts):
         raise SmithError("this shallow clone lacks part of the range", FETCH)
-    violations = filter(None, (_judge(checkout, commit, settings) for commit in commits))
+    before = (base, trunk or base)
+    violations = filter(None, (_judge(checkout, commit, before, settings) for commit in commits))
     return Audit(len(commits), list(violations), settings["verify.mode"] == "report")
 
 
@@ -89,10 +90,12 @@ def _commits(checkout: Checkout, base: str, head: str) -> Iterator[Commit]:
         yield Commit(found.id, name, email, message, changed[found.id])
 
 
-def _judge(checkout: Checkout, commit: Commit, settings: Config) -> Violation | None:
+def _judge(
+    checkout: Checkout, commit: Commit, before: tuple[str, str], settings: Config
+) -> Violation | None:
     if _by_bot(commit, settings["verify.bots"]) or _reverts(checkout, commit):
         return None
-    phase = _phase(checkout, commit)
+    phase = _phase(checkout, commit, before)
     # Which spec folder is whose is in the marker, so here a workflow may write to any.
     exempt, specs = settings["gate.exempt"], SPECS.rstrip("/")
     refused = [path for path in commit.paths if not rule.allows(path, phase, specs, exempt)]
@@ -102,19 +105,22 @@ def _judge(checkout: Checkout, commit: Commit, settings: Config) -> Violation | 
     return None
 
 
-def _phase(checkout: Checkout, commit: Commit) -> str | None:
+def _phase(checkout: Checkout, commit: Commit, before: tuple[str, str]) -> str | None:
+    """A spec folder that both the commits ``before`` have is an earlier workflow's."""
     workflows = trailers.values(commit.message, trailers.WORKFLOW)
     closed = trailers.values(commit.message, trailers.PHASE)
     # A squash has the trailers of all its commits, and any one without a phase was made in build.
     if len(closed) >= len(workflows):
         return closed[-1] if workflows else None
-    folder = f"{commit.id}:{SPECS}{workflows[-1].replace('/', '-')}"
+    folder = SPECS + workflows[-1].replace("/", "-")
     spec, plan, tasks = objects.read(
-        checkout, [f"{folder}/{name}.md" for name in STAGES["feature"]]
+        checkout, [f"{commit.id}:{folder}/{name}.md" for name in STAGES["feature"]]
     )
-    if spec and not (plan and tasks):
-        return "tasks" if plan else "plan"
-    return "build"
+    if not spec or (plan and tasks):
+        return "build"
+    if all(objects.read(checkout, [f"{revision}:{folder}" for revision in before])):
+        return "build"
+    return "tasks" if plan else "plan"
 
 
 def _by_bot(commit: Commit, patterns: list[str]) -> bool:

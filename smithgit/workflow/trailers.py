@@ -32,7 +32,7 @@ def stamp(checkout: Checkout, path: str, trailers: list[tuple[str, str]]) -> Non
     if not trailers:
         return
     lines = (files.read(path) or b"").split(b"\n")
-    if not _has_subject(lines):
+    if not _has_subject(checkout, lines):
         return  # With trailers in it, an empty message would no longer abort the commit.
     message = b"\n".join(line for line in lines if not line.startswith(f"{PHASE}: ".encode()))
     options = (f"--trailer={key}: {value}" for key, value in trailers)
@@ -41,14 +41,16 @@ def stamp(checkout: Checkout, path: str, trailers: list[tuple[str, str]]) -> Non
     files.replace(path, os.fsencode(stamped) + b"\n")
 
 
-def _has_subject(lines: list[bytes]) -> bool:
+def _has_subject(checkout: Checkout, lines: list[bytes]) -> bool:
+    comment = None
     for line in lines:
         if line.endswith(SCISSORS):
             break
-        if (
-            line.strip()
-            and not line.startswith((b"# ", b"#\t", b"Signed-off-by:"))
-            and line != b"#"
-        ):
+        if not line.strip() or line.startswith(b"Signed-off-by:"):
+            continue
+        if line[:1].isalnum():
+            return True
+        comment = comment or checkout.git.run("stripspace", "--comment-lines", stdin=b"\n").stdout
+        if line.split()[0] != comment.strip():  # core.commentChar, as a word: "#12" is a subject
             return True
     return False

@@ -71,6 +71,26 @@ def test_concluding_an_operation_passes(repo, operation):
     assert repo.try_commit({"src/app.py": "resolved\n"}).status == 0
 
 
+def test_a_squash_that_was_dropped_is_not_in_progress(repo):
+    repo.git("switch", "-c", "other")
+    repo.commit({"src/app.py": "theirs\n"})
+    repo.git("switch", "main")
+    repo.git("merge", "--squash", "other")
+    repo.git("restore", "--staged", "--worktree", ".")
+    repo.write({"src/app.py": "unrelated\n"})
+    assert repo.try_commit({}, "--all").status == 1
+    repo.smith("new", "Fix", "--kind", "bugfix").check()
+
+
+def test_an_empty_message_aborts_under_another_comment_character(repo):
+    begin(repo.path, "fix")
+    repo.git("config", "core.commentChar", ";")
+    repo.write({"src/app.py": "fixed\n"})
+    assert repo.run("git", "commit", "--all").status == 1
+    repo.git("commit", "--all", "-m", "# 12 is fixed")
+    assert message(repo).endswith("Smith-Workflow: fix")
+
+
 def test_a_broken_config_blocks_a_commit_but_not_its_repair(repo):
     begin(repo.path, "fix")
     refusal = repo.try_commit({".smith/config.yaml": "gate: [\n"})
@@ -101,6 +121,12 @@ class TestVerify:
         repo.try_commit({"src/login.py": "1\n"}).check()
         repo.commit({"stray.py": "1\n"})
         assert self.violations(repo) == [["early.py"], ["stray.py"]]
+
+    def test_a_bugfix_may_reuse_the_name_of_an_earlier_spec(self, repo):
+        repo.commit({".specify/specs/login/spec.md": SPEC})
+        begin(repo.path, "login")
+        repo.try_commit({"src/login.py": "1\n"}).check()
+        assert self.violations(repo) == []
 
     def test_a_branch_cannot_exempt_itself(self, repo):
         repo.commit({".smith/config.yaml": "gate: {exempt: ['docs/**']}\n"})
