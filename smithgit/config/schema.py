@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,6 +23,12 @@ def text(value: Any) -> str:
     return value.strip()
 
 
+def branch(value: Any) -> str:
+    if not (name := text(value)).isprintable() or " " in name:
+        raise Expected("a branch name")
+    return name
+
+
 def texts(value: Any) -> list[str]:
     items = [item for item in _listed(value) if item != ""]
     if not all(isinstance(item, str) for item in items):
@@ -38,9 +45,30 @@ def globs(value: Any) -> Globs:
 
 
 def count(value: Any) -> int:
-    if not isinstance(value, str) or not value.isdecimal():
-        raise Expected("a whole number")
+    if not isinstance(value, str) or not value.isdecimal() or len(value) > 9:
+        raise Expected("a whole number below a billion")
     return int(value)
+
+
+def duration(value: Any) -> float:
+    """In seconds."""
+    written = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smh])", str(value).strip().lower())
+    if not written or not float(written[1]):
+        raise Expected("a time such as 90s, 30m or 2h")
+    return float(written[1]) * {"s": 1, "m": 60, "h": 3600}[written[2]]
+
+
+def dollars(value: Any) -> float:
+    written = re.fullmatch(r"\$?(\d{1,9}(?:\.\d+)?)", str(value).strip())
+    if not written or not float(written[1]):
+        raise Expected("an amount of US dollars, such as 2.50")
+    return float(written[1])
+
+
+def switch(value: Any) -> bool:
+    if str(value).lower() not in ("true", "on", "yes", "false", "off", "no"):
+        raise Expected("true or false")
+    return value.lower() in ("true", "on", "yes")
 
 
 def one_of(*choices: str) -> Reader:
@@ -87,7 +115,7 @@ def programs(value: Any) -> dict[str, str]:
 
 
 SETTINGS: dict[str, tuple[Reader, Any]] = {
-    "trunk": (text, None),
+    "trunk": (branch, None),
     "checks": (checks, []),
     "setup": (texts, []),
     "worktree.copy": (texts, []),
@@ -98,7 +126,24 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "verify.mode": (one_of("fail", "report"), "fail"),
     "verify.bots": (texts, []),
     "agent": (agent, "claude"),
+    "limits.step.time": (duration, 30 * 60),
+    "limits.run.attempts": (count, 3),
+    "limits.run.time": (duration, 2 * 3600),
+    "limits.run.cost": (dollars, 10.0),
+    "limits.night.attempts": (count, 100),
+    "limits.night.time": (duration, 8 * 3600),
+    "limits.night.cost": (dollars, 100.0),
+    "sync": (one_of("auto", "local", "pull-requests"), "auto"),
     "programs": (programs, {}),
+    "vault.log": (switch, True),
+    "vault.days": (count, 90),
+    "vault.megabytes": (count, 100),
+    "hooks.on_save": (checks, []),
+    "hooks.large_read_kb": (count, 50),
+    "hooks.route": (switch, False),
+    "hooks.stamp": (switch, False),
+    "hooks.rubric": (texts, []),
+    "hooks.rubric_retries": (count, 3),
 }
 
 

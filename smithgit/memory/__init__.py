@@ -1,0 +1,1 @@
+"""What the project remembers: the logs of its agents, and the lessons drawn from them."""

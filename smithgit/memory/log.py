@@ -1,0 +1,95 @@
+"""Writes the session logs: one file for each session, and one line for each entry.
+
+    2027-01-02T08:10:09Z <tab> edit <tab> branch=login-form <tab> tool=Edit <tab> path=src/login.py
+
+sessions.py reads them, and lists the kinds of entry. This module is on the hooks' path.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from smithgit import config
+from smithgit.git.checkout import Checkout
+from smithgit.secrets.redact import redact
+
+STAMP = "%Y-%m-%dT%H:%M:%SZ"
+SUFFIX = ".log"
+MAX_FIELD = 4000  # characters
+MAX_NAME = 100
+# In which the clients tell a command what session runs it.
+SESSION_VARIABLES = ("SMITH_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+
+
+def record(checkout: Checkout, session: str | None, kind: str, /, **fields: object) -> None:
+    """Add an entry, without its empty fields. No session means the one that runs this process.
+
+    Never raises: a log is not worth stopping the work that it describes.
+    """
+    try:
+        if is_kept(checkout):
+            known = {"branch": checkout.attached_branch()} | fields
+            _append(path(checkout, session or current_session()), _line(kind, known))
+    except Exception:
+        pass
+
+
+def is_kept(checkout: Checkout) -> bool:
+    return checkout.enforced and bool(config.load(checkout)["vault.log"])
+
+
+def current_session() -> str:
+    """Commands that a person types share one log a day."""
+    named = (os.environ.get(variable) for variable in SESSION_VARIABLES)
+    return next(filter(None, named), time.strftime("terminal-%Y-%m-%d", time.gmtime()))
+
+
+def folder(checkout: Checkout) -> str:
+    return f"{checkout.local_dir}/sessions"
+
+
+def path(checkout: Checkout, session: str) -> str:
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in redact(session)[:MAX_NAME])
+    return f"{folder(checkout)}/{name}{SUFFIX}"
+
+
+def open_private(file: str, flags: int) -> int:
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+    return os.open(file, flags | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+
+def escape(text: str) -> str:
+    """One printable line, so that no text can pass for an entry or steer a terminal."""
+    text = text.replace("\\", "\\\\")
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _line(kind: str, fields: dict[str, object]) -> bytes:
+    cells = [
+        f"{name}={escape(_shortened(redact(str(value))))}"
+        for name, value in fields.items()
+        if value not in (None, "")
+    ]
+    return "\t".join([time.strftime(STAMP, time.gmtime()), kind, *cells]).encode() + b"\n"
+
+
+def _shortened(text: str) -> str:
+    """Both ends, since a command's output gives its verdict last."""
+    if len(text) <= MAX_FIELD:
+        return text
+    half = MAX_FIELD // 2
+    return f"{text[:half]} [{len(text) - MAX_FIELD} characters cut] {text[-half:]}"
+
+
+def _append(file: str, line: bytes) -> None:
+    """One write in append mode, which the system keeps whole among any number of writers."""
+    descriptor = open_private(file, os.O_RDWR | os.O_APPEND)
+    try:
+        size = os.fstat(descriptor).st_size
+        torn = size and os.pread(descriptor, 1, size - 1) != b"\n"  # as by a full disk
+        os.write(descriptor, b"\n" + line if torn else line)
+    finally:
+        os.close(descriptor)

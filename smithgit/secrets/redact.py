@@ -1,0 +1,113 @@
+"""Blanks out the secrets in text that is about to be stored.
+
+The scan stops a commit, so it reports only what is certain. Here a false alarm costs a word, so
+this takes all of the scan's formats, placeholders included, and whatever its context marks as a
+secret. Text with no marker costs substring searches and no import. Time is linear.
+"""
+
+from __future__ import annotations
+
+from smithgit.secrets import names, scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+BLANK = "[redacted]"
+QUOTED = r"""\\?"[^"\n]{1,4000}+"|'[^'\n]{1,4000}+'"""
+VALUE = rf"""(?P<secret>{QUOTED}|\\?["']?[^\s"']++)"""
+# A token that is longer than its format says goes whole. Before it may stand an escape, like %20.
+AROUND_TOKEN = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm))(?P<secret>(?:{})[\w-]*+)"
+# The markers of which every match holds one, in lower case, and a pattern with the group `secret`.
+CONTEXTS = (
+    ("private", r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY.*?(?:-----END[^-]*-*|\Z))"),
+    ("://", r"""://[^\s/:@]{0,200}+:(?P<secret>[^\s"'/]{1,2000})@"""),
+    ("://", r"://(?P<secret>[\w.~-]{20,2000}+)@"),
+    (
+        "authorization cookie",
+        r"""(?i)(?:authorization|cookie)\\?["']?(?::| ?=) {0,8}\\?["']?(?P<secret>[^\n'"]++)""",
+    ),
+    ("bearer", r"(?i)\bbearer {1,8}(?P<secret>[\w.~+/=-]{16,}+)"),
+    ("eyj", r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)"),
+    ("curl", r"""\s(?:-u|--user)[ =]?["']?[^\s:]{0,200}+:(?P<secret>[^\s"']++)"""),
+    ("mysql mariadb sshpass", rf"(?:(?:mysql|mariadb)[^\n|;&]{{0,200}}? -p|sshpass -p ?){VALUE}"),
+    ("login", rf"\blogin [^\n|;&]{{0,200}}?(?<= )-p {VALUE}"),
+    ("password passphrase", rf"(?i)pass(?:word|phrase) is:? (?=\S{{0,200}}[^\sa-z.,]){VALUE}"),
+    ("sig=", r"[?&]sig=(?P<secret>[\w%+/=-]{16,}+)"),
+    ("/webhooks/", r"/webhooks/\d{8,24}/(?P<secret>[\w-]{30,}+)"),
+    (":aa", r"\d{8}:(?P<secret>AA[\w-]{30,}+)"),  # Telegram
+)
+# Prefixes that are too common, or too loosely followed, to stop a commit over.
+LOOSE_PREFIXES = """
+    sk- sk_ rk_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- glptt- gldt- xoxa- xoxb-
+    xoxe- xoxp- xoxr- xoxs- xapp- ya29. AIza AKIA ASIA hf_ npm_ pypi- hvs. hvb. SG. gsk_ xai- pplx-
+    r8_ key- SK dapi dckr_pat_ lin_api_ ntn_ secret_ sq0atp- sq0csp- shpca_ shppa_ glsa_ glc_
+    sntrys_ sntryu_ sbp_ nfp_ pul- dp.pt. dp.st. PMAK- NRAK- ATATT rubygems_ tskey- figd_ HRKU-
+""".split()
+# Unlike a name such as npm_config_registry, a token has a long run with a digit or both cases.
+LOOSE_TAIL = r"(?=[\w.-]{0,100}?(?=[A-Za-z0-9]{12})[A-Za-z]{0,40}?(?:\d|[a-z][A-Z]))[\w.+=-]{16,}+"
+NAME_MARKERS = "secret token pass pwd key credential auth dsn _pat _ur connection"
+# NAME=value, "name": "value" and --name value. The value is looked at only after a secret's name.
+NAME = (
+    r"(?<![\w.-])(?:(?P<name>[\w.-]{1,100}+)\\?[\"']?\]? {0,8}(?::?=>?|:)(?!=)"
+    r"|(?P<option>--[\w-]{1,100}+) (?!-))[ \t]{0,8}"
+)
+
+
+def redact(text: str) -> str:
+    """Redact the whole text before cutting it: half a secret is no longer recognised."""
+    kept, position = [], 0
+    for start, end in sorted([*_tokens(text), *_in_context(text), *_assigned(text)]):
+        if start >= position:
+            kept += [text[position:start], BLANK]
+        position = max(position, end)
+    return "".join(kept) + text[position:]
+
+
+def _tokens(text: str) -> Iterator[tuple[int, int]]:
+    for _, markers, pattern in scan.FORMATS:
+        if _holds(text, markers):
+            yield from _spans(AROUND_TOKEN.format(pattern), text)
+    if prefixes := [prefix.replace(".", r"\.") for prefix in LOOSE_PREFIXES if prefix in text]:
+        yield from _spans(AROUND_TOKEN.format(f"(?:{'|'.join(prefixes)}){LOOSE_TAIL}"), text)
+
+
+def _in_context(text: str) -> Iterator[tuple[int, int]]:
+    lower = text.lower()
+    for markers, pattern in CONTEXTS:
+        if _holds(lower, markers):
+            yield from _spans(pattern, text)
+
+
+def _assigned(text: str) -> Iterator[tuple[int, int]]:
+    if not (_holds(text, "= : --") and _holds(text.lower(), NAME_MARKERS)):
+        return
+    import re
+
+    position = 0
+    for named in re.finditer(NAME, text):
+        if named.end() < position or not _is_secret(named["name"] or named["option"]):
+            continue
+        if value := re.compile(VALUE).match(text, named.end()):
+            position = value.end()
+            yield value.span()
+
+
+def _is_secret(name: str) -> bool:
+    """In any spelling: API_KEY, apiKey, x-api-key or api.key."""
+    spaced = "".join(
+        f"_{char}" if before.islower() and char.isupper() else char
+        for before, char in zip(f" {name}", name, strict=False)
+    )
+    variable = spaced.replace("-", "_").replace(".", "_").strip("_")
+    return name in ("KEY", "Pwd", "pass", "auth", "_auth") or names.is_secret_variable(variable)
+
+
+def _holds(text: str, markers: str) -> bool:
+    return any(marker in text for marker in markers.split())
+
+
+def _spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
+    import re
+
+    return (match.span("secret") for match in re.finditer(pattern, text))
