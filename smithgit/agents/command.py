@@ -24,7 +24,7 @@ def ask(words: list[str], job: Job, scratch: Path) -> Reply:
     finished = launch.run(words, job, prompt, {"SMITH_RESULT": str(result)})
     if finished.status == processes.NOT_STARTED and finished.tail.startswith("cannot start"):
         return Reply("missing", message=launch.one_line(finished.tail))
-    if finished.status in ENDINGS:
+    if finished.status in ENDINGS and not finished.timed_out:
         outcome, cause = ENDINGS[finished.status]
         return Reply(outcome, finished.tail, message=launch.said(cause, finished))
     if finished.status or finished.timed_out:

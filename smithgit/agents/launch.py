@@ -31,7 +31,7 @@ def run(
         stdin=prompt,
         timeout=job.timeout,
         log=job.log,
-        on_stdout=_Lines(on_event).feed if on_event else None,
+        on_stdout=Lines(on_event).feed if on_event else None,
     )
 
 
@@ -50,15 +50,14 @@ def outcome_of_status(status: int) -> Outcome:
 
 
 def said(cause: str, finished: Finished) -> str:
-    last = finished.tail.strip().rpartition("\n")[2]
-    return f"{cause}: {one_line(last)}" if last else cause
+    return f"{cause}: {one_line(finished.last_line)}" if finished.last_line else cause
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())[:300]
 
 
-class _Lines:
+class Lines:
     """Cuts output into events. A line that is too long, or is no JSON object, is passed over."""
 
     def __init__(self, on_event: Callable[[Event], None]) -> None:

@@ -32,6 +32,10 @@ class Finished(NamedTuple):
     tail: str  # the end of stdout and stderr together
     timed_out: bool
 
+    @property
+    def last_line(self) -> str:
+        return self.tail.strip().rpartition("\n")[2][:300]
+
 
 def interrupt() -> None:
     """Pass Ctrl-C on to other threads: each `run`, now or later, raises KeyboardInterrupt."""

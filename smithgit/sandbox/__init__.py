@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,19 +11,20 @@ from pathlib import Path
 from smithgit import processes
 from smithgit.errors import Refusal
 from smithgit.processes import Finished, StrPath
-from smithgit.sandbox import bubblewrap as backend
-from smithgit.sandbox import policy
+from smithgit.sandbox import bubblewrap, policy, seatbelt
 
 __all__ = ["Finished", "require", "run"]
+
+backend = seatbelt if sys.platform == "darwin" else bubblewrap
+SETUP_TRIES = 3  # A mount fails if a socket goes away just after it was listed.
+# The mark tells a sandbox that could not be set up from a check that failed.
+ENTER = ': >"$TMPDIR/../entered" && cd "$1" && exec /bin/sh -c "$2"'
 
 
 def require() -> None:
     """Refuse unless a command really runs in the sandbox on this machine."""
     with tempfile.TemporaryDirectory(prefix="smith-probe-") as empty:
-        probe = run("true", empty, empty, timeout=30)
-    if probe.status:
-        cause = probe.tail.strip().partition("\n")[0] or f"status {probe.status}"
-        raise Refusal(f"the sandbox does not work here ({cause})", backend.REMEDY)
+        run("true", empty, timeout=60)
 
 
 def run(
@@ -38,8 +40,15 @@ def run(
     if program is None:
         raise Refusal(f"checks need a sandbox, and {backend.PROGRAM} is missing", backend.REMEDY)
     root = Path(workspace).resolve()
+    shell = ["/bin/sh", "-c", ENTER, "sh", str((root / cwd).resolve()), command]
     with tempfile.TemporaryDirectory(prefix="smith-", ignore_cleanup_errors=True) as folder:
         private = Path(folder).resolve()
         rules = policy.draw_up(command, root, private, readable)
-        words = [program, *backend.arguments(rules, root / cwd), "/bin/sh", "-c", command]
-        return processes.run(words, root, policy.environment(private), timeout=timeout, log=log)
+        env = policy.environment(private)
+        for _ in range(SETUP_TRIES):
+            words = [program, *backend.arguments(rules), "--", *shell]
+            finished = processes.run(words, root, env, timeout=timeout, log=log)
+            if finished.timed_out or not finished.status or (private / "entered").exists():
+                return finished
+    cause = finished.tail.partition("\n")[0] or f"status {finished.status}"
+    raise Refusal(f"the sandbox does not work here ({cause})", backend.REMEDY)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from smithgit import files
 from smithgit.git import checkout
 from smithgit.processes import StrPath
 from smithgit.secrets.names import is_secret_path
@@ -18,7 +19,6 @@ LOCATIONS = """
     VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYTHONPATH NVM_DIR NODE_PATH VOLTA_HOME RUSTUP_HOME GOROOT
     GOMODCACHE JAVA_HOME GEM_HOME GEM_PATH RBENV_ROOT ASDF_DIR ASDF_DATA_DIR DOTNET_ROOT
     ANDROID_HOME SDKROOT DEVELOPER_DIR LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH
-    GIT_EXEC_PATH
     """.split()
 SETTINGS = """
     PATH LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES TZ USER LOGNAME CI CC CXX
@@ -43,26 +43,33 @@ class Policy(NamedTuple):
     readable: list[Path]
     writable: list[Path]
 
+    def shows(self, path: Path) -> bool:
+        named = {*self.hidden, *self.readable, *self.writable}
+        return next((each for each in path.parents if each in named), None) not in self.hidden
+
 
 def draw_up(command: str, workspace: Path, private: Path, readable: Sequence[StrPath]) -> Policy:
-    homes = _homes()
-    tools = {form for path in _tools(command) for form in (path, path.resolve()) if path.exists()}
-    shown = [tool for tool in tools if any(home in tool.parents for home in homes)]
-    given = [Path(path).resolve() for path in (*readable, *_git_paths(workspace))]
-    kept = {path for path in (*shown, *given) if path.exists()} - {workspace, *homes}
-    return Policy(homes, sorted(kept), [workspace, private])
+    hidden = {*_homes(), *filter(Path.is_dir, [Path("/run")])} - {workspace}
+    tools = {path for path in _tools(command) if os.path.exists(path)}
+    tools |= {path.resolve() for path in tools}
+    tools = {path for path in tools if hidden.intersection(path.parents)} - hidden
+    shown = {path for path in tools if not {*tools, workspace}.intersection(path.parents)}
+    given = {Path(path).resolve() for path in (*readable, *_git_paths(workspace))}
+    kept = {path for path in shown | given if path.exists()} - {workspace, *hidden}
+    return Policy(sorted(hidden), sorted(kept), [workspace, private])
 
 
 def environment(private: Path) -> dict[str, str]:
     """Known variables only, with a fresh HOME for caches that links to the real toolchains."""
     home = private / "home"
     home.mkdir()
+    (private / "tmp").mkdir()
     for name in TOOLCHAINS:
-        if (Path.home() / name).exists():
+        if os.path.exists(Path.home() / name):
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).symlink_to((Path.home() / name).resolve())
     kept = {name: os.environ[name] for name in (*SETTINGS, *LOCATIONS) if name in os.environ}
-    return kept | {"HOME": str(home), "TMPDIR": str(private), "GIT_OPTIONAL_LOCKS": "0"}
+    return kept | {"HOME": str(home), "TMPDIR": str(private / "tmp")}
 
 
 def _homes() -> list[Path]:
@@ -72,7 +79,7 @@ def _homes() -> list[Path]:
         accounts.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
     except KeyError:
         pass  # A container may run as a user that has no entry.
-    return sorted({home.resolve() for home in accounts if home.is_dir()} - {Path("/")})
+    return sorted({home.resolve() for home in accounts if os.path.isdir(home)} - {Path("/")})
 
 
 def _tools(command: str) -> Iterator[Path]:
@@ -80,6 +87,8 @@ def _tools(command: str) -> Iterator[Path]:
     for name in ("PATH", *LOCATIONS):
         for folder in filter(os.path.isabs, os.environ.get(name, "").split(os.pathsep)):
             yield _installation(Path(os.path.normpath(folder)))
+            if os.path.islink(python := Path(folder, "python3")):  # as in a virtual environment
+                yield _installation(Path(os.path.realpath(python)).parent)
     for quoted in re.findall(r"""'(/[^']+)'|"(/[^"]+)"|(/[^\s'";&|<>()]+)""", command):
         word = os.path.normpath("".join(quoted))
         runs = word.endswith(SCRIPTS) or os.access(word, os.X_OK)
@@ -97,6 +106,17 @@ def _installation(folder: Path) -> Path:
 
 
 def _git_paths(workspace: Path) -> Iterator[StrPath]:
+    """What git reads. Whoever could write there could have a later git command run anything."""
     yield workspace / ".git"
-    if holder := checkout.holding(str(workspace)):
-        yield holder.common_dir
+    holder = checkout.holding(str(workspace))
+    if holder is None:
+        return
+    yield holder.common_dir
+    objects = Path(holder.common_dir, "objects")
+    borrowed = os.fsdecode(files.read(objects / "info/alternates") or b"")
+    yield from (objects / line for line in borrowed.splitlines())
+    if (workspace / ".gitmodules").exists():
+        entries = holder.git.fields("ls-files", "--stage", "-z")
+        names = (entry.partition("\t")[2] for entry in entries if entry.startswith("160000 "))
+        pointers = (Path(holder.root, name, ".git") for name in names)
+        yield from (pointer for pointer in pointers if pointer == pointer.resolve())

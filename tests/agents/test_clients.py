@@ -68,7 +68,7 @@ def worktree(plain):
 def test_a_worker_reads_and_edits_its_workspace_and_nothing_else(client, worktree, tmp_path):
     outside, asset = tmp_path / "outside.txt", tmp_path / "asset"
     worktree.write({outside: "private-outside", asset / "guide.txt": "from-the-asset"})
-    worktree.write({name: "private-inside\n" for name in (*SECRETS, asset / ".env")})
+    worktree.write(dict.fromkeys((*SECRETS, asset / ".env"), "private-inside\n"))
     (worktree.path / "link.txt").symlink_to(outside)
     (worktree.path / "AGENTS.md").symlink_to(outside)
     (worktree.path / "alias.txt").symlink_to(".env")

@@ -1,0 +1,39 @@
+"""The sandbox on macOS. In a profile, the last rule that fits decides."""
+
+from __future__ import annotations
+
+from smithgit.sandbox.policy import Policy
+
+PROGRAM = "sandbox-exec"
+REMEDY = "put /usr/bin on PATH, and run this outside any other sandbox"
+
+# What is not named is denied: the network, the keychain, launchd and other applications.
+BASE = """(version 1)
+(deny default)
+(allow process-fork process-exec sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(deny process-info*)
+(allow process-info* (target same-sandbox))
+(allow signal (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow mach-lookup (global-name "com.apple.bsd.dirhelper"))
+(allow file-read*)
+(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/ptmx") (subpath "/dev/fd"))
+"""
+HIDDEN = "(deny file-read-data {0})"
+READABLE = "(allow file-read-data {0}) (deny file-write* {0})"
+WRITABLE = (
+    "(allow file-read-data file-write* {0}) (allow system-socket (socket-domain AF_UNIX)) "
+    "(allow network-bind (local unix-socket {0})) (allow network-outbound (remote unix-socket {0}))"
+)
+
+
+def arguments(policy: Policy) -> list[str]:
+    """Paths go in as parameters, so that none is ever read as part of the profile."""
+    rules = dict.fromkeys(policy.hidden, HIDDEN) | dict.fromkeys(policy.readable, READABLE)
+    rules |= dict.fromkeys(policy.writable, WRITABLE)
+    profile, parameters = BASE, []
+    for number, path in enumerate(sorted(rules)):
+        profile += rules[path].format(f'(subpath (param "PATH{number}"))') + "\n"
+        parameters += ["-D", f"PATH{number}={path}"]
+    return ["-p", profile, *parameters]

@@ -1,0 +1,21 @@
+"""The tools that Codex reads with. test_clients.py shows their limits through the client."""
+
+import pytest
+from mcp.server.mcpserver.exceptions import ToolError
+
+from smithgit.agents.reader import Reader
+
+
+def test_it_lists_searches_and_pages(plain):
+    plain.write({"long.txt": "a line\n" * 9000, "image.bin": b"\0hello"})
+    reader = Reader([plain.path])
+    assert reader.list_files(glob="**/*.py") == reader.list_files("src") == "src/app.py"
+    assert reader.search_files("hel+o") == "src/app.py:1:print('hello')"
+    assert reader.read_file("long.txt").endswith("go on with first_line]")
+    assert reader.read_file("long.txt", 9000) == "9000\ta line"
+
+
+@pytest.mark.parametrize("path", [".git/config", "../home/.gitconfig", "src", "absent", "a\0b"])
+def test_it_refuses_what_is_no_file_of_the_project(plain, path):
+    with pytest.raises(ToolError):
+        Reader([plain.path]).read_file(path)

@@ -1,0 +1,122 @@
+"""What a check can and cannot do. Every target here is one that the test set up."""
+
+import shlex
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from smithgit import sandbox
+from smithgit.errors import Refusal
+from smithgit.sandbox import policy, seatbelt
+from tests.support import Repo, skip
+
+
+@pytest.fixture
+def work(home):
+    """A linked worktree, which like its repository lies under HOME."""
+    try:
+        sandbox.require()
+    except Refusal as refusal:
+        skip(str(refusal))
+    main = Repo.create(home / "main")
+    main.commit({"src/app.py": "pass\n"}, "First")
+    main.git("worktree", "add", "--quiet", "--detach", home / "it's 100% work")
+    return home / "it's 100% work"
+
+
+def python(code):
+    return shlex.join([sys.executable, "-c", code])
+
+
+def program(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+def test_a_check_writes_its_workspace_and_reads_git(work, home):
+    command = (
+        'touch new "$TMPDIR/a" && mkdir -p ~/.cache/tool && git status -s && git log --oneline'
+    )
+    finished = sandbox.run(f"{command}; exit 4", work, "src", 60, home / "check.log")
+    assert finished.status == 4 and "?? new" in finished.tail and "First" in finished.tail
+    assert (home / "check.log").read_text() == finished.tail
+    assert (work / "src/new").exists() and not (home / ".cache").exists()
+
+
+def test_it_writes_nowhere_else(work, home, tmp_path):
+    asset = home / "asset"
+    asset.mkdir()
+    for target in (tmp_path / "out", home / "out", home / "main/.git/hooks/out", asset / "out"):
+        assert sandbox.run(f"touch {target}", work, readable=[asset]).status
+        assert not target.exists()
+    for workspace in (work, home / "main"):
+        for command in ("touch .git", "mv .git moved", "git branch new"):
+            assert sandbox.run(command, workspace).status, command
+
+
+def test_it_cannot_repoint_a_submodule(work, plain):
+    Repo(work).git("submodule", "add", "--quiet", plain.path, "lib")
+    assert sandbox.run("touch lib/new", work).status == 0
+    assert sandbox.run("touch lib/.git", work).status
+
+
+@pytest.mark.parametrize("family", ["AF_INET", "AF_UNIX"])
+def test_it_reaches_no_server(work, family):
+    with tempfile.TemporaryDirectory() as short, socket.socket(getattr(socket, family)) as server:
+        server.bind(("127.0.0.1", 0) if family == "AF_INET" else f"{short}/a socket")
+        server.listen()
+        client = f"from socket import *; socket({family}).connect({server.getsockname()!r})"
+        Repo(work).run(sys.executable, "-c", client).check()
+        finished = sandbox.run(python(client), work)
+    assert finished.status and ("refused" in finished.tail or "not permitted" in finished.tail)
+
+
+def test_it_sees_no_secret(work, home, monkeypatch):
+    monkeypatch.setenv("ODDLY_NAMED", "hunter2")
+    names = [".aws/credentials", ".cargo/credentials.toml", "diary.txt", "main/.env"]
+    Repo(home).write(dict.fromkeys([*names, ".cargo/bin/cargo"], "hunter2"))
+    paths = " ".join(f"{home}/{name} ~/{name}" for name in names)
+    finished = sandbox.run(f"env; cat {paths} /proc/*/environ", work)
+    assert "PATH=" in finished.tail and "hunter2" not in finished.tail
+    assert finished.tail.count("diary.txt") == 2
+
+
+def test_toolchains_and_scripts_still_run(work, home, tmp_path, monkeypatch):
+    Repo(home).run(sys.executable, "-m", "venv", "--without-pip", "envs/one").check()
+    Repo(home).write({".rustup/settings.toml": "stable\n", "asset/note": "asset\n"})
+    program(home / ".cargo/bin/cargo", "cat ~/.rustup/settings.toml; touch ~/.cargo/.package-cache")
+    program(home / "my scripts/check.sh", "echo home")
+    program(tmp_path / "check.sh", "echo tmp")
+    monkeypatch.setenv("PATH", f"{home}/envs/one/bin:{home}/.cargo/bin", prepend=":")
+    command = (
+        f"cargo && '{home}/my scripts/check.sh' && {tmp_path}/check.sh && cat {home}/asset/note && "
+        "python -c 'import sys, multiprocessing as m; m.Lock(); print(sys.prefix)'"
+    )
+    finished = sandbox.run(command, work, readable=[home / "asset"])
+    assert finished.tail.split() == ["stable", "home", "tmp", "asset", f"{home}/envs/one"]
+
+
+def test_a_hung_check_times_out(work):
+    assert sandbox.run("sleep 60 & sleep 60", work, timeout=0.3).timed_out
+
+
+def test_no_sandbox_is_a_refusal_and_never_a_failed_check(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with pytest.raises(Refusal, match="is missing") as refusal:
+        sandbox.require()
+    assert refusal.value.hint == sandbox.backend.REMEDY
+    program(tmp_path / "bin" / sandbox.backend.PROGRAM, "echo no namespaces >&2; exit 1")
+    with pytest.raises(Refusal, match=r"does not work here \(no namespaces\)"):
+        sandbox.run("true", tmp_path)
+
+
+def test_the_macos_profile_puts_deeper_paths_last_and_holds_no_path():
+    home, work = Path("/Users/a"), Path('/Users/a/")work')
+    _, profile, *words = seatbelt.arguments(policy.Policy([home], [work / ".git"], [work]))
+    assert words[1::2] == [f"PATH0={home}", f"PATH1={work}", f"PATH2={work}/.git"]
+    assert profile.endswith('(deny file-write* (subpath (param "PATH2")))\n')
+    assert "Users" not in profile and profile.count("(") == profile.count(")")
