@@ -48,7 +48,10 @@ def parse(content: bytes, name: str) -> Any:
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ConfigError(f"{name}:{line}: invalid YAML: {error.problem}", _remedy(error)) from None
+        cause = f"{name}:{line}: invalid YAML: {error.problem}"
+        raise ConfigError(cause, _remedy(error, content)) from None
+    except (ValueError, OverflowError):
+        raise ConfigError(f"{name} has a \\U escape for no character", "correct it") from None
     except yaml.YAMLError:
         raise ConfigError(f"{name} is not plain UTF-8 text", "save it as UTF-8") from None
 
@@ -57,7 +60,9 @@ def _problem(text: str, mark: yaml.Mark) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=text, problem_mark=mark)
 
 
-def _remedy(error: yaml.MarkedYAMLError) -> str:
+def _remedy(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    if "\N{NO-BREAK SPACE}".encode() in content:
+        return "replace the file's no-break spaces with plain ones"
     said = f"{error.context} {error.problem}"
     if "'\\t'" in said:
         return "indent with spaces, not tabs"

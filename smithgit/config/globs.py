@@ -7,10 +7,17 @@ Globs = list[tuple[str, bool]]  # a regular expression, and whether it includes 
 
 def compile_globs(patterns: list[str]) -> Globs:
     """Raises ValueError for a pattern that git would not accept."""
+    import re
+
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     compiled = (GitIgnoreBasicPattern.pattern_to_regex(_anchor(glob)) for glob in patterns)
-    return [(regex, bool(includes)) for regex, includes in compiled if regex]
+    try:
+        return [
+            (re.compile(regex).pattern, bool(includes)) for regex, includes in compiled if regex
+        ]
+    except re.error as error:  # such as [z-a], which would otherwise fail at every match
+        raise ValueError(error) from None
 
 
 def matches(globs: Globs, path: str) -> bool:
