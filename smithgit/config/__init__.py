@@ -39,7 +39,11 @@ def load(checkout: Checkout) -> Config:
 
 def load_committed(checkout: Checkout, revision: str) -> Config:
     """The config of one commit, for judging changes that could have edited their own."""
-    return Config(_parse(checkout.git.run("cat-file", "blob", f"{revision}:{PATH}").stdout))
+    return parse(checkout.git.run("cat-file", "blob", f"{revision}:{PATH}").stdout)
+
+
+def parse(content: bytes) -> Config:
+    return Config(_parse(content))
 
 
 def _parse(content: bytes) -> dict[str, Any]:

@@ -65,8 +65,7 @@ class Briefs:
             "size": TASK_SIZES.get(marker.tasks_size, ""),
             "commit": phases.commit_command(marker, self.workflow.progress.stage or "notes"),
         }
-        filled = texts.render(self.checkout, f"prompts/{name}.md", **common | self._paths | values)
-        return filled.strip()
+        return self._render(f"prompts/{name}.md", common | self._paths | values).strip()
 
     def work(self, step: str, **values: str) -> str:
         """A step's prompt, after the constitution and the artifacts that it builds on."""
@@ -86,25 +85,28 @@ class Briefs:
         return self.join(
             self._quote_file(CONSTITUTION),
             self._quote_file(self._paths["plan"]),
-            _quote("learnings", learnings),
-            _quote("requirements", "\n".join(owed)),
-            _quote("task", task.text),
+            quote("learnings", learnings),
+            quote("requirements", "\n".join(owed)),
+            quote("task", task.text),
             self.say("implement", task=task.id),
             self.say("recheck", task=task.id) if task.id in marker.outdated else "",
         )
 
-    def review(self) -> str:
-        marker, tip = self.workflow.marker, self.workflow.tip
+    def review(self, diff: str | None = None) -> str:
+        """``diff`` says where the change is, if not in the output of a command."""
         items = "\n".join(
             f"- {each.id}: {each.text}" for each in evidence.acceptance(self.workflow)
         )
-        fork = changes.fork_point(self.checkout, marker, tip) if tip else changes.EMPTY_TREE
-        diff = shlex.join(["git", "diff", fork[:12], "HEAD"])
         return self.join(
             self._quote_file(CONSTITUTION),
-            _quote("acceptance", items),
-            self.say("review", diff=diff),
+            quote("acceptance", items),
+            self.say("review", diff=diff or self._diff_command()),
         )
+
+    def _diff_command(self) -> str:
+        marker, tip = self.workflow.marker, self.workflow.tip
+        fork = changes.fork_point(self.checkout, marker, tip) if tip else changes.EMPTY_TREE
+        return shlex.join(["git", "diff", fork[:12], "HEAD"])
 
     def _inherited(self) -> Iterator[str]:
         """The debug report behind a bugfix, or the epic behind a child's spec."""
@@ -115,7 +117,7 @@ class Briefs:
             parent, commit = origin
             path = f"{parent.spec_dir}/{'spec.md' if marker.child else evidence.REPORT}"
             text = self.checkout.git.run("cat-file", "blob", f"{commit}:{path}").stdout
-            yield _quote(parent.kind, text.decode("utf-8-sig", "replace")[:MAX_QUOTED])
+            yield quote(parent.kind, text.decode("utf-8-sig", "replace")[:MAX_QUOTED])
             if marker.child:
                 yield f"This workflow is the epic's child {marker.child}. Specify that part alone."
 
@@ -123,12 +125,15 @@ class Briefs:
         text = self._read(path)
         if len(text) > MAX_QUOTED:
             return f"Read what bears on this step in {path}."
-        return _quote("file", text, f' path="{path}"')
+        return quote("file", text, f' path="{path}"')
+
+    def _render(self, name: str, values: dict[str, str]) -> str:
+        return texts.render(self.checkout, name, **values)
 
     def _read(self, path: str) -> str:
         file = Path(self.checkout.root, path)
         return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
 
 
-def _quote(tag: str, text: str, attributes: str = "") -> str:
+def quote(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>\n{text.strip()}\n</{tag}>" if text.strip() else ""

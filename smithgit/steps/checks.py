@@ -62,8 +62,12 @@ def run_and_record(
     # The tree is named first: whatever changes while the checks run makes their result stale.
     tree = evidence.working_tree(checkout, marker, uncommitted)
     results = run(checkout, due, execute)
-    record = {"tree": tree, "results": [result._asdict() for result in results]}
+    record = as_evidence(tree, results)
     markers.update(
         checkout, marker.branch, "Record checks", lambda old: old._replace(checks=record)
     )
     return results
+
+
+def as_evidence(tree: str, results: list[Result]) -> dict[str, Any]:
+    return {"tree": tree, "results": [result._asdict() for result in results]}

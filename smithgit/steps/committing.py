@@ -56,19 +56,23 @@ def commit(
     stamps: list[tuple[str, str]],
 ) -> str:
     """Commit these paths alone, through the project's hooks. Whatever else is staged stays so."""
-    stamps = [(trailers.WORKFLOW, marker.branch), *stamps]
-    footer = "\n".join(f"{key}: {' '.join(value.split())}" for key, value in stamps)
     git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
     if present := [path for path in paths if os.path.lexists(f"{checkout.root}/{path}")]:
         git("add", "--intent-to-add", "--force", *BY_NAME, stdin=changes.nul_separated(present))
     command = ("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", *BY_NAME)
     # Hooks inherit the environment, so here each path is marked as literal instead.
     literal = changes.nul_separated([f":(literal){path}" for path in paths])
-    outcome = checkout.git.run(*command, "-m", subject, "-m", footer, stdin=literal)
+    outcome = checkout.git.run(*command, "-m", message(marker, subject, stamps), stdin=literal)
     if outcome.status:
         said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()
         raise Refusal(f"git refused the commit: {said[-2000:]}", "put that right and try again")
     return checkout.git("rev-parse", "HEAD")
+
+
+def message(marker: Marker, subject: str, stamps: list[tuple[str, str]]) -> str:
+    stamps = [(trailers.WORKFLOW, marker.branch), *stamps]
+    footer = "\n".join(f"{key}: {' '.join(value.split())}" for key, value in stamps)
+    return f"{subject}\n\n{footer}\n"
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
     paths = _its_changes(checkout, workflow, task, named)
-    if not (paths or evidence or _may_change_nothing(checkout, workflow, task)):
+    if not (paths or evidence or may_change_nothing(checkout, workflow, task)):
         others = changes.uncommitted(checkout, workflow.marker)
         hint = shlex.join(["git", "smith", "done", task.id, *(others[:5] or ["--evidence", "WHY"])])
         raise Refusal(f"none of the files of {task.id} has changed", f"do the work, or run: {hint}")
@@ -54,8 +54,7 @@ def commit_task(
 ) -> str:
     """Commit these paths with the task's tick and its trailers."""
     notes = f"{marker.spec_dir}/{PROGRESS}"
-    subject = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...") or task.id
-    stamps = [(trailers.TASK, task.id), *((trailers.VERIFIED, each) for each in verified)]
+    subject, stamps = wording(task, verified)
     with lock.exclusive(checkout):  # tasks that run side by side share tasks.md
         shared = [notes] if notes in changes.dirty(checkout) else []
         with committing.marks(checkout, marker, {task.id: True}) as tasks_file:
@@ -68,6 +67,23 @@ def commit_task(
 
     markers.update(checkout, marker.branch, f"Recheck {task.id}", rechecked)
     return commit
+
+
+def wording(task: Task, verified: list[str]) -> tuple[str, list[tuple[str, str]]]:
+    """The subject and the trailers of a task's commit."""
+    subject = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...") or task.id
+    return subject, [(trailers.TASK, task.id), *((trailers.VERIFIED, each) for each in verified)]
+
+
+def verify_command(checkout: Checkout, task: Task) -> str:
+    """The task's Verify command, ready to run. Refuses one that the guard objects to."""
+    assert task.verify
+    if verdict := calls.judge_command(task.verify, checkout.root, checkout).verdict:
+        raise Refusal(
+            f"the Verify command of {task.id} may not run: {verdict.reason.rstrip('.')}",
+            "give the task another one",
+        )
+    return _strict(task.verify)
 
 
 def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
@@ -102,7 +118,7 @@ def _its_changes(checkout: Checkout, workflow: Workflow, task: Task, named: list
     ]
 
 
-def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
+def may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
     """A checkpoint, a parent, a recheck, or work that was committed by hand beforehand."""
     tasks = workflow.folder.tasks
     if task.checkpoint or task.done or any(each.parent == task.id for each in tasks):
@@ -114,12 +130,8 @@ def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> b
 def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
     """Run the task's own command, or else the project's checks. Returns what passed."""
     if task.verify:
-        if verdict := calls.judge_command(task.verify, checkout.root).verdict:
-            raise Refusal(
-                f"the Verify command of {task.id} may not run: {verdict.reason.rstrip('.')}",
-                "give the task another one",
-            )
-        outcomes = [(task.verify, checks.in_terminal(_strict(task.verify), checkout.root))]
+        status = checks.in_terminal(verify_command(checkout, task), checkout.root)
+        outcomes = [(task.verify, status)]
     else:
         project = config.load(checkout)["checks"]
         results = checks.run_and_record(checkout, workflow, project, checks.in_terminal)

@@ -106,16 +106,21 @@ def _code_gaps(checkout: Checkout, workflow: Workflow) -> Iterator[Gap]:
         yield Gap(cause, "git status --short", "uncommitted")
     tree = code_tree(checkout, marker, workflow.tip)
     due = applicable(config.load(checkout)["checks"], changed)
-    if due and (cause := _fault_of_checks(marker.checks, tree, due)):
+    if due and (cause := fault_of_checks(marker.checks, tree, due)):
         yield Gap(cause, CHECK, "checks")
-    review, spec = marker.review, workflow.folder.fingerprints.get("spec")
-    if not review or (review["tree"], review["spec"]) != (tree, spec):
-        yield Gap("the review is stale" if review else "there is no review", NEXT, "review")
+    if not (review := fresh_review(workflow, tree)):
+        yield Gap("the review is stale" if marker.review else "there is no review", NEXT, "review")
     elif held := objections(review):
         yield Gap(f"the review objects: {held[0]}", NEXT, "rework")
 
 
-def _fault_of_checks(run: dict[str, Any] | None, tree: str, due: list[dict[str, Any]]) -> str:
+def fresh_review(workflow: Workflow, tree: str) -> dict[str, Any] | None:
+    """The review, if it is of this code and of the spec as it stands."""
+    review, spec = workflow.marker.review, workflow.folder.fingerprints.get("spec")
+    return review if review and (review["tree"], review["spec"]) == (tree, spec) else None
+
+
+def fault_of_checks(run: dict[str, Any] | None, tree: str, due: list[dict[str, Any]]) -> str:
     if not run:
         return "the checks have not run"
     results = {(result["run"], result["cwd"]): result["status"] for result in run["results"]}

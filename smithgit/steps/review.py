@@ -26,15 +26,19 @@ def record(checkout: Checkout, workflow: Workflow, answer: bytes) -> dict[str, A
         raise Refusal(
             f"a review is of commits, and {listed(left)} is not in one", "commit it first"
         )
-    review = {
-        "tree": evidence.code_tree(checkout, marker, workflow.tip),
-        "spec": workflow.folder.fingerprints.get("spec"),
-        **parse(answer, [item.id for item in evidence.acceptance(workflow)]),
-    }
+    review = as_evidence(workflow, evidence.code_tree(checkout, marker, workflow.tip), answer)
     markers.update(
         checkout, marker.branch, "Record review", lambda old: old._replace(review=review)
     )
     return review
+
+
+def as_evidence(workflow: Workflow, tree: str, answer: bytes) -> dict[str, Any]:
+    return {
+        "tree": tree,
+        "spec": workflow.folder.fingerprints.get("spec"),
+        **parse(answer, [item.id for item in evidence.acceptance(workflow)]),
+    }
 
 
 def parse(answer: bytes, expected: list[str]) -> dict[str, Any]:

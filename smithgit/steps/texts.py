@@ -11,6 +11,10 @@ from smithgit.git.checkout import Checkout
 def render(checkout: Checkout, name: str, **values: str) -> str:
     """The text of ``name``, such as ``templates/spec.md``, with its ``$variables`` filled in."""
     override = Path(checkout.root, ".smith", name)
-    source = override if override.is_file() else Path(__file__).parent / name
-    text = source.read_text(encoding="utf-8-sig", errors="replace")
+    text = override.read_text("utf-8-sig", "replace") if override.is_file() else None
+    return fill(name, text, values)
+
+
+def fill(name: str, override: str | None, values: dict[str, str]) -> str:
+    text = (Path(__file__).parent / name).read_text("utf-8") if override is None else override
     return Template(text).safe_substitute(values)
