@@ -22,9 +22,11 @@ def _report(error: Exception) -> str:
     import tempfile
     import traceback
 
+    from smithgit.secrets.redact import redact
+
     try:
         with tempfile.NamedTemporaryFile("w", prefix="smithgit-crash-", delete=False) as log:
-            traceback.print_exception(error, file=log)
+            log.write(redact("".join(traceback.format_exception(error))))
     except OSError:
         return "please report it"
     return f"please report it, with {log.name}"

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
+from smithgit.hooks import replies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from smithgit.gate.verdict import Verdict
 
     Json = dict[str, Any]
+    Listener = Callable[[Json], Json | None]
 
 READ_TOOLS = ("Read", "Grep")
 
@@ -22,57 +25,116 @@ def handle(payload: Any) -> Json | None:
     if not isinstance(payload, dict):
         return _fail_closed({}, ValueError("the payload is not a JSON object"))
     event = payload.get("hook_event_name", "PreToolUse")
+    reply: Json = {}
+    for listener in LISTENERS.get(str(event), ()):
+        reply = replies.merge(reply, _answer(listener, payload) or {})
+    return reply or None
+
+
+def _answer(listener: Listener, payload: Json) -> Json | None:
+    """One listener's failure silences no other."""
     try:
-        return HANDLERS[event](payload) if event in HANDLERS else None
+        return listener(payload)
     except Exception as error:
-        if event == "PreToolUse":
+        if listener is _before_tool:
             return _fail_closed(payload, error)
         from smithgit import crash
 
-        return {"systemMessage": f"smithgit: {crash.explain(error)}"}
+        return replies.to_person(str(crash.explain(error)))
 
 
 def _before_tool(payload: Json) -> Json | None:
     from smithgit.gate.calls import judge_call
 
     judgement = judge_call(payload["tool_name"], payload["tool_input"], _cwd(payload))
+    if judgement.verdict or payload["tool_name"] in READ_TOOLS:
+        _log_judgement(payload, judgement.verdict)
     reply = _objection(payload, judgement.verdict) if judgement.verdict else None
     output = reply["hookSpecificOutput"] if reply else {}
     if output.get("permissionDecision") == "deny" or not (judgement.edited or judgement.opaque):
         return reply
     from smithgit.hooks import watch
 
-    notice = watch.before(payload, judgement)
-    return {"hookSpecificOutput": output | _context("PreToolUse", notice)} if notice else reply
+    notice = replies.to_agent(payload, watch.before(payload, judgement))
+    return replies.merge(reply or {}, notice or {})
 
 
 def _after_tool(payload: Json) -> Json | None:
     from smithgit.hooks import watch
 
-    notice = watch.after(payload)
-    return {"hookSpecificOutput": _context(payload["hook_event_name"], notice)} if notice else None
+    if _starts_loop(payload) and (checkout := _enforced(payload)):
+        from smithgit.steps import loop
+
+        loop.claim(checkout, payload["session_id"])
+    return replies.to_agent(payload, watch.after(payload))
+
+
+def _starts_loop(payload: Json) -> bool:
+    command = str(payload.get("tool_input", {}).get("command"))
+    return "smith next" in command and "--loop" in command
 
 
 def _stop(payload: Json) -> Json | None:
     from smithgit.hooks import watch
+    from smithgit.steps import loop
     from smithgit.workflow import janitor
 
-    if checkout := _enforced(payload):
-        watch.at_stop(checkout, payload)
-        janitor.sweep_if_changed(checkout)
-    return None
+    if not (checkout := _enforced(payload)):
+        return None
+    watch.at_stop(checkout, payload)
+    janitor.sweep_if_changed(checkout)
+    # The client comes back by itself when a subagent in the background ends.
+    waiting = payload.get("background_tasks")
+    decision = None if waiting else loop.on_stop(checkout, payload.get("session_id", ""))
+    if decision and decision.go_on:
+        return {"decision": "block", "reason": decision.message}
+    return replies.to_person(decision.message) if decision else None
 
 
-HANDLERS = {
-    "PreToolUse": _before_tool,
-    "PostToolUse": _after_tool,
-    "PostToolUseFailure": _after_tool,
-    "Stop": _stop,
+def _feature(module: str, function: str, *tools: str) -> Listener:
+    """A listener in this package that takes the checkout too, and acts in enforced clones only."""
+
+    def listen(payload: Json) -> Json | None:
+        if (tools and payload.get("tool_name") not in tools) or not (here := _enforced(payload)):
+            return None
+        from smithgit.config import ConfigError
+
+        feature = getattr(__import__(f"smithgit.hooks.{module}", fromlist=[function]), function)
+        try:
+            reply: Json | None = feature(here, payload)
+        except ConfigError:
+            return None  # the gate reports it
+        return reply
+
+    return listen
+
+
+# In the order in which they run. A file is formatted before undo records it.
+LISTENERS: dict[str, tuple[Listener, ...]] = {
+    "SessionStart": (_feature("journal", "start"), _feature("advice", "bearings")),
+    "UserPromptSubmit": (_feature("journal", "prompt"), _feature("advice", "route")),
+    "PreToolUse": (_before_tool, _feature("advice", "large_read", "Read")),
+    "PostToolUse": (_feature("journal", "call"), _feature("chores", "on_save"), _after_tool),
+    "PostToolUseFailure": (_feature("journal", "call"), _after_tool),
+    "SubagentStop": (_feature("journal", "subagent"),),
+    "Stop": (
+        _feature("journal", "response"),
+        _stop,
+        _feature("chores", "grade"),
+        _feature("advice", "stamp"),
+    ),
+    "SessionEnd": (_feature("journal", "end"),),
 }
 
 
-def _context(event: str, text: str) -> Json:
-    return {"hookEventName": event, "additionalContext": f"smithgit: {text}"}
+def _log_judgement(payload: Json, verdict: Verdict | None) -> None:
+    try:
+        from smithgit.hooks import journal
+
+        if checkout := _enforced(payload):
+            journal.judged(checkout, payload, verdict)
+    except Exception:
+        pass  # whatever happens here, the verdict stands
 
 
 def _objection(payload: Json, verdict: Verdict) -> Json:

@@ -18,7 +18,8 @@ def _agent() -> int:
     client = os.dup(1)
     os.dup2(2, 1)
 
-    from smithgit.hooks import agent, wire
+    from smithgit import wire
+    from smithgit.hooks import agent
 
     if reply := agent.handle(wire.loads(sys.stdin.buffer.read())):
         with open(client, "w") as stream:

@@ -8,7 +8,8 @@ import time
 from smithgit import files
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout, holding
-from smithgit.secrets import scan
+from smithgit.hooks import journal
+from smithgit.secrets.redact import redact
 from smithgit.shell.effects import CHANGES
 from smithgit.undo import calls, snapshot
 from smithgit.undo.calls import Call, Outcome
@@ -52,9 +53,9 @@ def after(payload: Json) -> str | None:
             calls.abandon(clone, call)
         else:
             for outcome in calls.finish(clone, call, _started(payload), lasting):
+                journal.changed(outcome.checkout, payload, outcome.written)
                 notices += _notices(outcome)
-    # A file's name need not be UTF-8, but the reply has to be.
-    return "\n".join(notices).encode(errors="backslashreplace").decode() or None
+    return "\n".join(notices) or None
 
 
 def at_stop(checkout: Checkout, payload: Json) -> None:
@@ -128,12 +129,12 @@ def _call(payload: Json) -> Call:
 def _label(command: str) -> str:
     """Enough to recognise a command by. Options, values and printed text may be passwords."""
     words: list[str] = []
-    for word in command[:200].split()[:3]:
+    for word in command.split(maxsplit=3)[:3]:
         is_plain = all(char.isalnum() or char in "./_-" for char in word) and word[0] != "-"
-        if not is_plain or words[-1:] in (["echo"], ["printf"]) or scan.findings(word.encode()):
+        if not is_plain or words[-1:] in (["echo"], ["printf"]) or redact(word) != word:
             break
         words.append(word)
-    return " ".join(words)
+    return redact(" ".join(words))[:200]
 
 
 def _started(payload: Json) -> int:

@@ -22,7 +22,9 @@ MAX_NAME = 100
 SESSION_VARIABLES = ("SMITH_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 
 
-def record(checkout: Checkout, session: str | None, kind: str, /, **fields: object) -> None:
+def record(
+    checkout: Checkout, session: str | None, kind: str, at: float | None = None, /, **fields: object
+) -> None:
     """Add an entry, without its empty fields. No session means the one that runs this process.
 
     Never raises: a log is not worth stopping the work that it describes.
@@ -30,9 +32,17 @@ def record(checkout: Checkout, session: str | None, kind: str, /, **fields: obje
     try:
         if is_kept(checkout):
             known = {"branch": checkout.attached_branch()} | fields
-            _append(path(checkout, session or current_session()), _line(kind, known))
+            _append(path(checkout, session or current_session()), _line(at, kind, known))
     except Exception:
         pass
+
+
+def spent(
+    checkout: Checkout, session: str | None, node: str, tokens: int | None, cost: float | None
+) -> None:
+    """Record one call of an agent that we started ourselves."""
+    dollars = None if cost is None else f"{cost:.6f}"
+    record(checkout, session, "usage", node=node, tokens=tokens, cost=dollars)
 
 
 def is_kept(checkout: Checkout) -> bool:
@@ -67,13 +77,13 @@ def escape(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
-def _line(kind: str, fields: dict[str, object]) -> bytes:
+def _line(at: float | None, kind: str, fields: dict[str, object]) -> bytes:
     cells = [
         f"{name}={escape(_shortened(redact(str(value))))}"
         for name, value in fields.items()
         if value not in (None, "")
     ]
-    return "\t".join([time.strftime(STAMP, time.gmtime()), kind, *cells]).encode() + b"\n"
+    return "\t".join([time.strftime(STAMP, time.gmtime(at)), kind, *cells]).encode() + b"\n"
 
 
 def _shortened(text: str) -> str:

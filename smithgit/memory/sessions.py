@@ -15,6 +15,7 @@
 | response | text                                                                         |
 | grade    | status (passed, failed), text                                                |
 | usage    | input, output, cache_read, cache_write, cost: each since the last such entry |
+|          | or, for an agent that we started: node, tokens, cost                         |
 | end      | reason                                                                       |
 """
 
@@ -31,7 +32,7 @@ from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 
-TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
+TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write", "tokens")
 IDLE_SECONDS = 600  # a longer silence is a break, not work
 
 
@@ -48,6 +49,14 @@ class Entry(NamedTuple):
     @property
     def failed(self) -> bool:
         return self.fields.get("status", "ok") not in ("0", "ok", "passed")
+
+    @property
+    def gist(self) -> str:
+        """What it is about, in one line."""
+        named = ("target", "text", "path", "run", "task", "tool")
+        first = next(filter(None, map(self.fields.get, named)), None)
+        rest = (f"{name}={value}" for name, value in self.fields.items() if name != "branch")
+        return ("(failed) " if self.failed else "") + " ".join((first or " ".join(rest)).split())
 
 
 class Session(NamedTuple):
@@ -99,6 +108,11 @@ def find(checkout: Checkout, name: str) -> Session:
     raise SmithError(f"no session is named {name!r}", "list them with: git smith log")
 
 
+def of_session(checkout: Checkout, session: str) -> list[Entry]:
+    found = _read(Path(log.path(checkout, session)))
+    return found.entries if found else []
+
+
 def entries(
     checkout: Checkout, branch: str | None = None, since: datetime | None = None
 ) -> list[Entry]:
@@ -121,13 +135,14 @@ def totals(found: Iterable[Entry]) -> Totals:
     gaps = ((b - a).total_seconds() for each in times.values() for a, b in pairwise(sorted(each)))
     tokens = [count for name in TOKEN_FIELDS for count in _numbers(usage, name)]
     costs = _numbers(usage, "cost")
-    priced = {entry.session for entry in usage if "cost" in entry.fields}
+    # A client's figure covers all of its tokens before it, and a node's covers only its own.
+    priced = {(each.session, each.fields.get("node")): "cost" in each.fields for each in usage}
     return Totals(
         len(times),
         int(sum(gap for gap in gaps if gap <= IDLE_SECONDS)),
         int(sum(tokens)) if tokens else None,
         round(sum(costs), 6) if costs else None,
-        len({entry.session for entry in usage} - priced),
+        len({session for (session, _), known in priced.items() if not known}),
     )
 
 

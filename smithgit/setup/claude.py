@@ -19,10 +19,14 @@ Json = dict[str, Any]
 LOCAL = ".claude/settings.local.json"
 EDITS = "Write|Edit|MultiEdit|NotebookEdit"
 MATCHERS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
     "PreToolUse": f"{EDITS}|Bash|Monitor|Read|Grep",
     "PostToolUse": f"{EDITS}|Bash|Monitor",
     "PostToolUseFailure": "Bash",
+    "SubagentStop": "",
     "Stop": "",
+    "SessionEnd": "",
 }
 PLUGIN = "smithgit@"  # and then the name of a marketplace
 WRITTEN_BY_INIT = re.compile(r'smithgit/hooks/launch\.py|"\$smith_state/hook" agent')

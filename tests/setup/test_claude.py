@@ -8,7 +8,7 @@ from tests.setup.helpers import faults, lose_interpreter
 
 THEIRS = {
     "permissions": {"allow": ["Bash(echo é)"]},
-    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}], "SessionEnd": []},
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}], "Notification": []},
 }
 
 

@@ -1,0 +1,64 @@
+"""The listeners that only inform: where things stand, what a read costs, which workflow fits."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from smithgit import config
+from smithgit.git.checkout import Checkout
+from smithgit.hooks import replies
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+NOT_READ_AS_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
+BYTES_PER_TOKEN = 4
+
+
+def bearings(checkout: Checkout, payload: Json) -> Json | None:
+    """At the start, and again after a compaction. An unattended run has its own prompt."""
+    if "SMITH_NODE" in os.environ:
+        return None
+    from smithgit.reports import bearings
+
+    return replies.to_agent(payload, "\n".join(bearings.lines(checkout)))
+
+
+def large_read(checkout: Checkout, payload: Json) -> Json | None:
+    tool_input = payload["tool_input"]
+    path = os.path.join(payload.get("cwd") or "", tool_input["file_path"])
+    if tool_input.get("limit") or path.lower().endswith(NOT_READ_AS_TEXT):
+        return None
+    limit = config.load(checkout)["hooks.large_read_kb"] * 1024
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    if not limit or size <= limit:
+        return None
+    return replies.to_agent(
+        payload,
+        f"this file has {size // 1024:,} KB, roughly {size // BYTES_PER_TOKEN:,} tokens of "
+        "context. Search it, or read a part with offset and limit, before reading more of it.",
+    )
+
+
+def route(checkout: Checkout, payload: Json) -> Json | None:
+    if not config.load(checkout)["hooks.route"] or "SMITH_NODE" in os.environ:
+        return None
+    from smithgit.workflow import routing
+    from smithgit.workflow.standing import standing
+
+    kind = routing.kind_of(payload.get("prompt") or "")
+    if not kind or standing(checkout).state == "active":
+        return None
+    start = f'git smith new "TITLE" --kind {kind}'
+    return replies.to_agent(payload, f"no workflow is active. If this is {kind} work, run: {start}")
+
+
+def stamp(checkout: Checkout, payload: Json) -> Json | None:
+    if not config.load(checkout)["hooks.stamp"]:
+        return None
+    now = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
+    return replies.to_person(f"{now} on {checkout.branch() or 'a detached HEAD'}")

@@ -1,0 +1,50 @@
+"""Keeps the session logs within their limits of age and size. This module is on the hooks' path."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from smithgit import cache, config
+from smithgit.git.checkout import Checkout
+from smithgit.memory import log
+
+SLOT = "logs-swept"
+SWEEP_INTERVAL_SECONDS = 600
+
+
+def sweep_if_due(checkout: Checkout) -> None:
+    if not 0 <= time.time() - (cache.load(checkout, SLOT) or 0) < SWEEP_INTERVAL_SECONDS:
+        cache.save(checkout, SLOT, time.time())
+        sweep(checkout)
+
+
+def sweep(checkout: Checkout) -> None:
+    """Drop what is too old, and then the oldest until the rest fits."""
+    settings = config.load(checkout)
+    oldest = time.time() - settings["vault.days"] * 86400
+    room = settings["vault.megabytes"] << 20
+    for written, size, path in sorted(_files(log.folder(checkout)), reverse=True):
+        fits = size <= room
+        room -= size if fits else 0
+        if written < oldest or not fits:
+            _remove(path)
+            # One log that is too large by itself takes no other with it.
+            oldest = oldest if size > settings["vault.megabytes"] << 20 else float("inf")
+
+
+def _files(folder: str) -> list[tuple[float, int, str]]:
+    found = []
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        try:
+            found.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
+        except FileNotFoundError:
+            continue  # another session is sweeping too
+    return found
+
+
+def _remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass

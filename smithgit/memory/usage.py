@@ -1,0 +1,144 @@
+"""Reads tokens and cost from the clients' transcripts, each time from where it left off.
+
+Cost is only ever what a client reports. Claude Code does so once, as it exits, and Codex never.
+This module is on the hooks' path.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import marshal
+import os
+
+from smithgit import wire
+from smithgit.git.checkout import Checkout
+from smithgit.memory import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    Json = dict[str, Any]
+
+FIELDS = ("input", "output", "cache_read", "cache_write")
+CLAUDE_KEYS = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
+CODEX_KEYS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+HOOKED_TOOLS = "Write Edit MultiEdit NotebookEdit Bash Monitor Read Grep".split()
+SUFFIX = ".cursor"
+
+
+def follow(checkout: Checkout, session: str, transcript: str) -> None:
+    """Log what the transcript has gained. Like all logging, this never raises."""
+    try:
+        if log.is_kept(checkout) and os.path.isfile(transcript):
+            name = log.path(checkout, os.path.basename(transcript)).removesuffix(log.SUFFIX)
+            _advance(checkout, name + SUFFIX, {"session": session, "transcript": transcript})
+    except Exception:
+        pass
+
+
+def catch_up(checkout: Checkout) -> None:
+    """Collect what clients wrote after their last hook had run."""
+    folder = log.folder(checkout)
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        try:
+            if name.endswith(SUFFIX) and log.is_kept(checkout):
+                _advance(checkout, f"{folder}/{name}", {})
+        except Exception:
+            continue  # the client has deleted that transcript
+
+
+def _advance(checkout: Checkout, cursor: str, known: Json) -> None:
+    with open(cursor, "r+b", opener=log.open_private) as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # else another process is at it
+        fresh: Json = {"offset": 0, "message": None, "counted": [0] * 4, "cost": 0, "unpriced": {}}
+        state = fresh | marshal.loads(file.read() or marshal.dumps({})) | known
+        written = os.stat(state["transcript"])
+        if written.st_size == state["offset"]:
+            return
+        if known:
+            state["branch"] = checkout.attached_branch() or ""
+        reading = _Reading(state)
+        for line in _new_lines(state, written.st_size):
+            reading.add(line)
+        for kind, fields in reading.entries():
+            log.record(checkout, state["session"], kind, written.st_mtime, **fields)
+        file.seek(0)
+        file.write(marshal.dumps(state))
+
+
+def _new_lines(state: Json, size: int) -> Iterator[bytes]:
+    """Whole lines only. A transcript that has shrunk is followed from its new end."""
+    state["offset"] = min(state["offset"], size)
+    with open(state["transcript"], "rb", buffering=1 << 16) as transcript:
+        transcript.seek(state["offset"])
+        for line in transcript:
+            if line.endswith(b"\n"):
+                state["offset"] += len(line)
+                yield line
+
+
+class _Reading:
+    """What some lines add to a transcript's running totals."""
+
+    def __init__(self, state: Json) -> None:
+        self._state = state
+        self._used: dict[str, Json] = {}  # by branch
+        self._tools: list[Json] = []
+
+    def add(self, line: bytes) -> None:
+        if b'usage"' not in line and b'"cost-state"' not in line:
+            return
+        try:
+            event = wire.loads(line)
+            if event["type"] == "assistant":
+                self._claude(event["message"], event.get("gitBranch"))
+            elif event["type"] == "cost-state" and not event.get("hasUnknownModelCost"):
+                self._price(float(event["totalCostUSD"]))
+            elif event["type"] == "event_msg":
+                self._codex(event["payload"]["info"]["total_token_usage"])
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return  # torn, or of a shape that we do not know
+
+    def entries(self) -> list[tuple[str, Json]]:
+        used = (("usage", {"branch": branch} | fields) for branch, fields in self._used.items())
+        return [*(("tool", fields) for fields in self._tools), *used]
+
+    def _claude(self, message: Json, named: str | None) -> None:
+        branch = named if named and named != "HEAD" else self._state["branch"]
+        # A message takes one line for each of its blocks, and each line has its usage so far.
+        if message["id"] != self._state["message"]:
+            self._state |= {"message": message["id"], "counted": [0] * 4}
+        self._count(branch, [int(message["usage"].get(key) or 0) for key in CLAUDE_KEYS])
+        for block in message["content"]:
+            if block["type"] == "tool_use" and block["name"] not in HOOKED_TOOLS:
+                self._tools.append({"branch": branch, "tool": block["name"]})
+
+    def _codex(self, total: Json) -> None:
+        given, output, read, written = (int(total.get(key) or 0) for key in CODEX_KEYS)
+        self._count(self._state["branch"], [given - read - written, output, read, written])
+
+    def _count(self, branch: str, totals: list[int]) -> None:
+        unpriced = self._state["unpriced"]
+        for name, total, counted in zip(FIELDS, totals, self._state["counted"], strict=True):
+            if total > counted:
+                used = self._used.setdefault(branch, {})
+                used[name] = used.get(name, 0) + total - counted
+                unpriced[branch] = unpriced.get(branch, 0) + total - counted
+        self._state["counted"] = totals
+
+    def _price(self, total: float) -> None:
+        """The session has one figure, so its branches share it by their tokens."""
+        added = total - self._state["cost"] if total >= self._state["cost"] else total
+        shares = self._state["unpriced"] or {self._state["branch"]: 1}
+        for branch, tokens in shares.items() if added else ():
+            used = self._used.setdefault(branch, {})
+            cost = float(used.get("cost", 0)) + added * tokens / sum(shares.values())
+            used["cost"] = f"{cost:.6f}"
+        self._state |= {"cost": total, "unpriced": {}}

@@ -1,0 +1,28 @@
+"""Guesses which kind of workflow a request in plain English calls for. On the hooks' path."""
+
+from __future__ import annotations
+
+POLITE = "please can could would will you we i lets id need want like to now also ok hey help me go"
+# What a request opens with, once it is past its courtesies. The first kind that fits wins.
+OPENINGS = {
+    "prototype": "prototype, spike, try out, experiment, mock up",
+    "debug": "debug, investigate, diagnose, find out why, figure out why, track down",
+    "bugfix": "fix, repair, patch, correct, resolve, bump, rename",
+    "feature": "add, implement, build a, build an, create, support, introduce, refactor, replace, "
+    "migrate, rewrite, remove, change, update",
+}
+TROUBLE = "fail, crash, broken, error, hang, slow, wrong, flaky, leak"
+OPENING_LENGTH = 300
+_PLAIN = str.maketrans(",.:;!?", "      ", "'’")
+
+
+def kind_of(prompt: str) -> str | None:
+    """None for a question, a remark or a slash command."""
+    words, polite = prompt[:OPENING_LENGTH].lower().translate(_PLAIN).split(), POLITE.split()
+    start = next((n for n, word in enumerate(words) if word not in polite), len(words))
+    request = " ".join(words[start:]) + " "
+    for kind, openings in OPENINGS.items():
+        if request.startswith(tuple(f"{opening} " for opening in openings.split(", "))):
+            return kind
+    troubled = any(f" {stem}" in request for stem in TROUBLE.split(", "))
+    return "debug" if troubled and request.startswith("why ") else None
