@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Annotated, Any
 
-from typer import Option, confirm
+from typer import Option
 
 from smithgit import config
 from smithgit.cli import ui
@@ -48,7 +47,7 @@ def finish(
         command = f"{FINISH} {'--push' if forge else '--merge'}"
         ui.result(as_json, facts | known | {"next": command}, finished.text)
         offer = "Push it for a pull request" if forge else f"Merge it into {marker.target} here"
-        if as_json or not _agrees(f"\n{offer}?"):
+        if as_json or not ui.agrees(f"\n{offer}?"):
             ui.note(f"Nothing is pushed or merged yet. For that, run: {command}")
             return
         push = forge
@@ -91,11 +90,6 @@ def issues(
             line = f"{state if each.number else 'Would open'}: {each.task} {each.title}"
             ui.result(as_json, None, line)
     ui.result(as_json, {"issues": filed}, "" if filed else "No task is open.")
-
-
-def _agrees(question: str) -> bool:
-    at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-    return at_terminal and confirm(question, default=False, err=True)
 
 
 def _push(checkout: Checkout, finished: Finished) -> tuple[dict[str, Any], str]:

@@ -28,6 +28,12 @@ def note(text: str) -> None:
     print(text.translate(_CONTROLS), file=sys.stderr)
 
 
+def agrees(question: str) -> bool:
+    """Asks the person. Where there is no terminal, the answer is no."""
+    at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+    return at_terminal and typer.confirm(question.translate(_CONTROLS), default=False, err=True)
+
+
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Aligned columns. Importing rich for this would double the time of most commands."""
     rows = list(rows)

@@ -7,10 +7,10 @@ from smithgit.files import is_within
 from smithgit.workflow import SPECS
 
 OPEN_PHASES = ("build", "review")
-# What `init` writes, and what configures the tool. These are set up outside any workflow.
+# What `init` and the forge write, and what configures the tool. These need no workflow.
 OWN_FOLDERS = (".smith", ".specify", ".claude", ".codex", ".husky")
 OWN_FILES = frozenset(
-    ["AGENTS.md", "CLAUDE.md", ".pre-commit-config.yaml"]
+    ["AGENTS.md", "CLAUDE.md", ".mcp.json", ".pre-commit-config.yaml"]
     + [
         f"{prefix}lefthook{local}.{extension}"
         for prefix in ("", ".", ".config/")

@@ -36,7 +36,7 @@ CI_CONFIG = """
     .drone.yml .woodpecker .woodpecker.yml .forgejo/workflows .gitea/workflows Jenkinsfile
     azure-pipelines.yml bitbucket-pipelines.yml appveyor.yml cloudbuild.yaml
     """.split()
-CLIENT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".codex")
+CLIENT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".codex", ".mcp.json")
 HOOK_CONFIG = (".husky", *(name for name in rule.OWN_FILES if not name.endswith(".md")))
 DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb")
 # Whatever these folders hold, a tool can make again.

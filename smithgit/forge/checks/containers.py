@@ -1,0 +1,101 @@
+"""How a server is started: as a local process, or in a container made from its Dockerfile."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import processes
+from smithgit.errors import SmithError
+from smithgit.forge.probe import mcp
+from smithgit.forge.proofs import Proof
+from smithgit.forge.spec import Spec
+
+
+class Language(NamedTuple):
+    program: str
+    image: str
+    manifest: str
+    install: str
+    default: str = ""  # installed where there is no manifest
+
+
+PYTHON = Language(
+    "python3",
+    "docker.io/library/python:3.12-slim",
+    "requirements.txt",
+    "pip install --no-cache-dir -r requirements.txt",
+    "pip install --no-cache-dir 'mcp>=2,<3'",
+)
+NODE = Language(
+    "node",
+    "docker.io/library/node:22-slim",
+    "package.json",
+    "npm install --omit=dev --ignore-scripts",
+)
+LANGUAGES = {".py": PYTHON, ".js": NODE, ".mjs": NODE, ".cjs": NODE}
+MANIFESTS = (PYTHON.manifest, NODE.manifest)
+BUILD_SECONDS = 600
+
+
+def language(script: str) -> Language:
+    if found := LANGUAGES.get(Path(script).suffix):
+        return found
+    raise SmithError(f"{script} is no server", f"its name must end in {' or '.join(LANGUAGES)}")
+
+
+def dockerfile(spec: Spec, names: Collection[str]) -> str:
+    used = language(spec.script_path)
+    install = used.install if used.manifest in names else used.default
+    lines = [f"FROM {used.image}", "WORKDIR /server", "COPY . ."]
+    lines += [f"RUN {install}"] if install else []
+    lines.append(f"ENTRYPOINT {json.dumps([used.program, f'/server/{spec.script_path}'])}")
+    return "\n".join([*lines, ""])
+
+
+def command(spec: Spec, script: Path, proof: Proof, project: str) -> list[str]:
+    """What starts a server for use, in the way that it was proven."""
+    if proof.runtime == "local":
+        return local_command(script)
+    variables = [f"--env={name}" for name in spec.env]
+    return container_command(proof.runtime, proof.digest, project, variables)
+
+
+def local_command(script: Path) -> list[str]:
+    """A Python server gets our own interpreter, which has the MCP SDK."""
+    used = language(script.name)
+    return [*([sys.executable, "-B"] if used is PYTHON else [used.program]), str(script)]
+
+
+def image(digest: str) -> str:
+    return f"localhost/smith-forge:{digest}"
+
+
+def container_command(engine: str, digest: str, folder: str, options: Sequence[str]) -> list[str]:
+    """The server starts in ``folder``, as a local one does, but can only read it."""
+    confined = ["--pull", "never", "--cap-drop", "ALL", "--user", f"{os.getuid()}:{os.getgid()}"]
+    confined += ["--userns", "keep-id"] if engine == "podman" else []
+    mounted = ["--volume", f"{folder}:{folder}:ro", "--workdir", folder]
+    return [engine, "run", "--rm", "-i", *confined, *mounted, *options, image(digest)]
+
+
+def build(bench: Path, digest: str) -> tuple[str, list[str]]:
+    """The first engine that builds the image, or "local"; and why each other one did not."""
+    notes: list[str] = []
+    for engine in mcp.engines():
+        words = [engine, "build", "--quiet", "--tag", image(digest), "."]
+        done = processes.run(words, bench, os.environ, timeout=BUILD_SECONDS)
+        if not done.status:
+            return engine, notes
+        last = done.tail.strip().rpartition("\n")[2]
+        notes.append(f"{engine} skipped: the image did not build ({last[:200]})")
+    return "local", notes or ["container skipped: no engine here"]
+
+
+def discard(engine: str, name: str) -> None:
+    """A container outlives the client that started it."""
+    processes.run([engine, "rm", "--force", name], "/", os.environ, timeout=30)

@@ -1,0 +1,147 @@
+"""Hands a proven creation to Claude Code, and never over a file of the person's."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from smithgit import files, lock
+from smithgit.errors import Refusal, SmithError
+from smithgit.forge import SPEC, bundle, catalog, home, kinds, proofs, shelf
+from smithgit.forge.bundle import Bundle
+from smithgit.forge.catalog import Entry
+from smithgit.forge.kinds import Kind
+from smithgit.git.checkout import Checkout
+
+# One entry stands for every forged server, and starts each only when a tool of it is called.
+GATEWAY = {"command": "git", "args": ["smith", "forge", "serve"]}
+SLASH_KINDS = (kinds.SKILL, kinds.COMMAND)  # one /name would hide the other
+
+
+def deploy(checkout: Checkout, name: str) -> Entry:
+    with lock.exclusive(checkout):
+        entry = catalog.get(checkout, name)
+        proof = proofs.require(checkout, entry)
+        kind = kinds.KINDS[entry.kind]
+        if not kind.target:
+            raise SmithError(f"{entry.name} is a tool, and needs no deploying", f"run: {entry.use}")
+        claim(checkout, entry)
+        make_way(checkout, kind, entry.name)
+        path = target(checkout, kind, entry.name)
+        if kind is kinds.SERVER:
+            _wire(path, wanted=True)
+            files.replace(_consent(checkout, entry.name), proof.digest.encode())
+        elif kind.entry:
+            shelf.put(home(checkout), path, payload(entry))
+        else:
+            files.replace(path, payload(entry)[""].content)
+    return entry
+
+
+def withdraw(checkout: Checkout, entry: Entry) -> Path | None:
+    """Take back what was deployed. Returns a copy that stays, since the person has changed it."""
+    kind = kinds.KINDS[entry.kind]
+    path = target(checkout, kind, entry.name)
+    if kind is kinds.SERVER:
+        _consent(checkout, entry.name).unlink(missing_ok=True)
+        if sum(each.kind == kind.name for each in catalog.entries(checkout)) == 1:
+            _wire(path, wanted=False)
+    elif kind.target and os.path.lexists(path):
+        claim(checkout, entry)
+        if not _is_ours(checkout, entry.name, path):
+            return path
+        if kind.entry:
+            shelf.take(home(checkout), path)
+        else:
+            path.unlink()
+    return None
+
+
+def is_deployed(checkout: Checkout, entry: Entry) -> bool:
+    """Whether agents have this very version. A tool needs no more than its proof."""
+    kind = kinds.KINDS[entry.kind]
+    path = target(checkout, kind, entry.name)
+    if kind is kinds.SERVER:
+        digest = bundle.digest(bundle.read(Path(entry.folder)))
+        allowed = files.read(_consent(checkout, entry.name)) == digest.encode()
+        return allowed and path.is_file() and "forge" in _servers(path)["mcpServers"]
+    return not kind.target or (path.exists() and _at(path) == payload(entry))
+
+
+def make_way(checkout: Checkout, kind: Kind, name: str) -> None:
+    """Refuse if deploying would replace or hide something that the forge did not write."""
+    if kind is kinds.SERVER:
+        if _servers(target(checkout, kind, name))["mcpServers"].get("forge", GATEWAY) != GATEWAY:
+            raise Refusal(f"{kind.target} has another server named forge", "rename that one")
+        return
+    for rival in SLASH_KINDS if kind in SLASH_KINDS else [kind] if kind.target else []:
+        path = target(checkout, rival, name)
+        if os.path.lexists(path) and not (rival is kind and _is_ours(checkout, name, path)):
+            raise Refusal(
+                f"{checkout.relative(str(path))} exists, and is not as the forge wrote it",
+                "choose another name, or move that away",
+            )
+
+
+def claim(checkout: Checkout, entry: Entry) -> None:
+    """Note this version's files as the forge's own, so that a later version may replace them."""
+    if kinds.KINDS[entry.kind].form == "page" and entry.path.is_file():
+        files.replace(_mark(checkout, entry.name, payload(entry)), b"")
+
+
+def target(checkout: Checkout, kind: Kind, name: str) -> Path:
+    return Path(checkout.root, kind.target.format(name=name))
+
+
+def payload(entry: Entry) -> Bundle:
+    """What is deployed: a skill's folder, or one file under the name ""."""
+    if not kinds.KINDS[entry.kind].entry:
+        return _at(entry.path)
+    return {name: file for name, file in _at(Path(entry.folder)).items() if name != SPEC}
+
+
+def _at(path: Path) -> Bundle:
+    return bundle.read(path) if path.is_dir() else {"": bundle.File(files.read(path) or b"")}
+
+
+def _is_ours(checkout: Checkout, name: str, path: Path) -> bool:
+    if path.is_symlink() or (path / ".git").exists():
+        return False
+    return _mark(checkout, name, _at(path)).exists()
+
+
+def _mark(checkout: Checkout, name: str, content: Bundle) -> Path:
+    return proofs.folder(checkout, name) / f"{bundle.digest(content)}.ours"
+
+
+def _consent(checkout: Checkout, name: str) -> Path:
+    return proofs.folder(checkout, name) / "allowed"
+
+
+def _servers(path: Path) -> dict[str, Any]:
+    try:
+        settings = json.loads((files.read(path) or b"").strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise SmithError(f"{path.name} is not valid JSON ({error})", "fix it first") from None
+    if not isinstance(settings, dict) or not isinstance(
+        settings.setdefault("mcpServers", {}), dict
+    ):
+        raise SmithError(f"{path.name} must hold an object named mcpServers", "fix it first")
+    return settings
+
+
+def _wire(path: Path, wanted: bool) -> None:
+    settings = _servers(path)
+    servers = settings["mcpServers"]
+    if (servers.get("forge") == GATEWAY) == wanted:
+        return
+    if wanted:
+        servers["forge"] = GATEWAY
+    else:
+        del servers["forge"]
+    if settings == {"mcpServers": {}} and not path.is_symlink():
+        path.unlink()
+    else:
+        files.replace(path, f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode())

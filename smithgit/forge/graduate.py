@@ -1,0 +1,71 @@
+"""Packages a proven creation for use beyond its project."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from smithgit import lock
+from smithgit.errors import Refusal
+from smithgit.forge import SPEC, bundle, catalog, deploy, kinds, proofs, reuse, shelf
+from smithgit.forge.bundle import Bundle, File
+from smithgit.forge.catalog import Entry
+from smithgit.forge.checks import containers
+from smithgit.git.checkout import Checkout
+
+ROOT = "${CLAUDE_PLUGIN_ROOT}"
+
+
+def to_library(checkout: Checkout, entry: Entry) -> Path:
+    """`find` suggests it in the user's other projects, each of which proves it for itself."""
+    proofs.require(checkout, entry)
+    folder, library = Path(entry.folder), catalog.library()
+    content = bundle.read(folder) | reuse.phrase_files(catalog.learned(folder))
+    with lock.exclusive(checkout):
+        shelf.put(library, library / entry.name, content)
+    return library / entry.name
+
+
+def to_plugin(checkout: Checkout, entry: Entry, folder: Path) -> Path:
+    """A Claude Code plugin that is its own marketplace, and does not need smithgit."""
+    proofs.require(checkout, entry)
+    folder = folder.resolve()
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise Refusal(f"{folder} is not an empty folder", "name a new one")
+    author = {"name": checkout.git.maybe("config", "user.name") or Path(checkout.root).name}
+    about = {"name": entry.name, "description": entry.description}
+    manifests = {
+        ".claude-plugin/plugin.json": _json(about | {"version": entry.version, "author": author}),
+        ".claude-plugin/marketplace.json": _json(
+            about | {"owner": author, "plugins": [about | {"source": "./"}]}
+        ),
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".smith-", dir=folder.parent) as scratch:
+        bundle.write(manifests | _parts(entry), Path(scratch, "plugin"))
+        Path(scratch, "plugin").replace(folder)
+    return folder
+
+
+def _parts(entry: Entry) -> Bundle:
+    kind = kinds.KINDS[entry.kind]
+    if kind.form == "page":
+        top = Path(kind.target.format(name=entry.name)).relative_to(".claude")
+        return {str(top / name): file for name, file in deploy.payload(entry).items()}
+    own = bundle.read(Path(entry.folder))
+    parts = {f"scripts/{name}": file for name, file in own.items() if name != SPEC}
+    script = f"{ROOT}/scripts/{entry.script}"
+    if kind is kinds.SERVER:
+        start = {"command": containers.language(entry.script).program, "args": [script]}
+        return parts | {".mcp.json": _json({"mcpServers": {entry.name: start}})}
+    front = yaml.safe_dump({"name": entry.name, "description": entry.description})
+    call = f'"{script}" {entry.usage}'.strip()
+    skill = f"---\n{front}---\n\nRun `{call}`, and report what it prints.\n"
+    return parts | {f"skills/{entry.name}/SKILL.md": File(skill.encode())}
+
+
+def _json(value: object) -> File:
+    return File(f"{json.dumps(value, indent=2)}\n".encode())

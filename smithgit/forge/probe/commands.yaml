@@ -1,0 +1,50 @@
+# category: {command: [a test, capability, ...]}
+# A test runs in an empty folder that holds `f`, with the lines "b" and "a". None uses the network.
+file-ops:
+  find: ["find . -name f -exec cat {} + | grep -q a", recursive search, pattern matching, exec actions]
+  ls: ["ls -la f", list files, long format]
+  cp: ["cp f g && test -f g", copy files]
+  mv: ["mv f g && test -f g", move and rename]
+  rm: ["rm f && test ! -e f", remove files]
+  mkdir: ["mkdir -p d/e && test -d d/e", create nested folders]
+  chmod: ["chmod +x f && test -x f", change permissions]
+  stat: ["stat f", file metadata]
+  du: ["du -k f", disk usage]
+  mktemp: ["mktemp ./t.XXXXXX", temporary files]
+  xargs: ["printf 'f\\0' | xargs -0 cat | grep -q a", build command lines, NUL-separated input]
+text-processing:
+  grep: ["grep -Eq '^(a|z)$' f", search text, extended patterns]
+  sed: ["sed -E 's/(a)/\\1x/' f | grep -q ax", edit streams, extended patterns]
+  awk: ["awk 'END { exit NR != 2 }' f", fields, arithmetic]
+  sort: ['test "$(sort f | head -n 1)" = a', sort lines]
+  uniq: ["uniq -c f | grep -q '1 a'", count repeated lines]
+  cut: ["cut -c 1 f | grep -q a", select columns]
+  tr: ["tr a z < f | grep -q z", translate characters]
+  wc: ["wc -l f | grep -q 2", count lines and bytes]
+  head: ['test "$(head -n 1 f)" = b', first lines]
+  tail: ['test "$(tail -n 1 f)" = a', last lines]
+  diff: ["diff -u f f", compare files]
+hashing:
+  md5sum: ["md5sum < /dev/null | grep -q ^d41d8cd9", MD5]
+  sha1sum: ["sha1sum < /dev/null | grep -q ^da39a3ee", SHA-1]
+  sha256sum: ["sha256sum < /dev/null | grep -q ^e3b0c442", SHA-256]
+  shasum: ["shasum -a 256 < /dev/null | grep -q ^e3b0c442", SHA-256]
+  cksum: ["cksum < /dev/null | grep -q ^4294967295", CRC]
+compression:
+  tar: ["tar -cf t.tar f && tar -tf t.tar | grep -q f", create and list archives]
+  gzip: ["gzip < f | gzip -d | grep -q a", compress and decompress]
+  bzip2: ["bzip2 < f | bzip2 -d | grep -q a", compress and decompress]
+  xz: ["xz -0 < f | xz -d | grep -q a", compress and decompress]
+  zip: ["zip -q t.zip f && test -s t.zip", create zip archives]
+  unzip: ["unzip -v", extract zip archives]
+network:
+  curl: ['curl -q -s "file://$PWD/f" | grep -q a', transfer by URL]
+  wget: ["wget --help", download files]
+  ping: ["ping -V", check that a host answers]
+process:
+  ps: ["ps -p $$ | grep -q $$", list processes]
+  kill: ["env kill -0 $$", send signals]
+  pgrep: ["pgrep -P $PPID", find processes]
+  timeout: ["timeout 2 true", limit a command's time]
+json:
+  jq: ["echo '{\"a\": 1}' | jq -e '.a == 1'", query and transform JSON]

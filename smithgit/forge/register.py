@@ -1,0 +1,76 @@
+"""Adds, proves again and removes creations. Nothing is registered before it has passed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from smithgit import lock
+from smithgit.errors import Refusal, SmithError
+from smithgit.forge import SPEC, bundle, catalog, checks, deploy, home, intake, proofs, reuse, shelf
+from smithgit.forge.catalog import Entry
+from smithgit.forge.kinds import Kind
+from smithgit.forge.spec import Spec, load
+from smithgit.git.checkout import Checkout
+
+
+def add(checkout: Checkout, path: Path, need: str | None = None, kind: Kind | None = None) -> Entry:
+    needs = [] if need is None else [reuse.phrase_of(need)]
+    spec, content = intake.gather(path)
+    if kind and spec.kind is not kind:
+        raise SmithError(f"{path} describes no {kind.name}", f"write: kind: {kind.name}")
+    _admit(checkout, spec)
+    proof = checks.prove(spec, content)
+    with lock.exclusive(checkout):
+        needs += _admit(checkout, spec)  # again, since a proof takes a while
+        if path.parent.parent == catalog.library():
+            needs += catalog.learned(path.parent)
+        # The proof goes first: alone it registers nothing, and the rename then does it all.
+        proofs.save(checkout, spec.name, proof)
+        shelf.put(home(checkout), home(checkout) / spec.name, content | reuse.phrase_files(needs))
+        return catalog.get(checkout, spec.name)
+
+
+def test(checkout: Checkout, entry: Entry) -> None:
+    """Prove the creation as it is now. A failure takes away the proof that it had."""
+    if entry.fault:
+        raise Refusal(f"{entry.name}: {entry.fault}", "correct its spec")
+    content = bundle.read(Path(entry.folder))
+    try:
+        proof = checks.prove(load(Path(entry.folder, SPEC)), content)
+    except SmithError:
+        proofs.revoke(checkout, entry.name, bundle.digest(content))
+        raise
+    proofs.save(checkout, entry.name, proof)
+
+
+def remove(checkout: Checkout, name: str) -> Path | None:
+    """Returns a deployed copy that stays, since the person has changed it."""
+    with lock.exclusive(checkout):
+        entry = catalog.get(checkout, name)
+        kept = deploy.withdraw(checkout, entry)
+        shelf.take(home(checkout), Path(entry.folder))
+        return kept
+
+
+def _admit(checkout: Checkout, spec: Spec) -> list[str]:
+    """Refuse a spec that cannot have its name. Returns the phrases that it inherits."""
+    previous = catalog.lookup(checkout, spec.name)
+    folder = home(checkout) / spec.name
+    if previous is None and folder.exists() and bundle.read(folder):
+        raise Refusal(f"{folder} holds files that are no creation", "move them, or change the name")
+    inherited = []
+    if previous and not previous.fault:
+        old = load(Path(previous.folder, SPEC))
+        if (old.name, old.kind) != (spec.name, spec.kind):
+            raise Refusal(f"the {old.kind.name} {old.name} has that name", "choose another")
+        if old.release > spec.release:
+            raise Refusal(
+                f"{old.name} is at version {old.version}, and this spec has {spec.version}",
+                f"raise the version, or first run: git smith forge remove {old.name}",
+            )
+        deploy.claim(checkout, previous)
+        # Under another description, it may no longer meet the needs that it was judged for.
+        if reuse.phrase_of(old.description) == reuse.phrase_of(spec.description):
+            inherited = catalog.learned(folder)
+    deploy.make_way(checkout, spec.kind, spec.name)
+    return inherited

@@ -1,0 +1,85 @@
+"""Finds what has been forged already, and remembers which need it met."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import files
+from smithgit.errors import SmithError
+from smithgit.forge import PHRASES, bundle, catalog, proofs, search
+from smithgit.forge.catalog import Entry
+from smithgit.forge.kinds import Kind
+from smithgit.git.checkout import Checkout
+
+SHORTLIST = 5
+MAX_NEED = 4000  # characters
+
+
+class Found(NamedTuple):
+    reuse: Entry | None
+    candidates: list[tuple[Entry, float]]
+    flagged: list[tuple[Entry, str]]  # would be candidates, but for this reason
+    graduated: list[Entry]  # in the user's library, and not in this project
+
+
+def find(checkout: Checkout, need: str, kind: Kind | None = None) -> Found:
+    wanted = phrase_of(need)
+    everything = catalog.entries(checkout)
+    candidates: list[tuple[Entry, float]] = []
+    flagged = []
+    for entry, score in _ranked(need, everything, kind):
+        proof = proofs.standing(checkout, entry)
+        if isinstance(proof, str):
+            flagged.append((entry, proof))
+        else:
+            candidates.append((entry, score))
+        if len(candidates) == SHORTLIST:
+            break
+    here = {entry.name for entry in everything}
+    elsewhere = [each for each in catalog.graduated(checkout) if each.name not in here]
+    return Found(
+        next((entry for entry, _ in candidates if wanted in entry.phrases), None),
+        candidates,
+        flagged[:SHORTLIST],
+        [entry for entry, _ in _ranked(need, elsewhere, kind)[:SHORTLIST]],
+    )
+
+
+def remember(checkout: Checkout, name: str, need: str) -> Entry:
+    entry = catalog.get(checkout, name)
+    proofs.require(checkout, entry)
+    if phrase_of(need) not in entry.phrases:
+        for path, file in phrase_files([need]).items():
+            files.replace(Path(entry.folder, path), file.content)
+    return entry
+
+
+def phrase_files(needs: Iterable[str]) -> bundle.Bundle:
+    lines = (f"{search.phrase(need)}\n".encode(errors="replace") for need in needs)
+    return {
+        f"{PHRASES}/{hashlib.sha256(line).hexdigest()[:12]}.txt": bundle.File(line)
+        for line in lines
+    }
+
+
+def phrase_of(need: str) -> str:
+    if len(need) > MAX_NEED:
+        raise SmithError(f"the need is longer than {MAX_NEED} characters", "shorten it")
+    if not (phrase := search.phrase(need)):
+        raise SmithError("the need is empty", 'say it in words, such as "find duplicate files"')
+    return phrase
+
+
+def _ranked(need: str, entries: list[Entry], kind: Kind | None) -> list[tuple[Entry, float]]:
+    wanted = search.phrase(need)
+    entries = [entry for entry in entries if not kind or entry.kind == kind.name]
+    scores = search.scores(need, [entry.terms for entry in entries])
+    scored = [
+        (entry, 1.0 if wanted in entry.phrases else min(round(score, 2), 0.99))
+        for entry, score in zip(entries, scores, strict=True)
+    ]
+    # Of two that hold as much of the need, the one that says less else is the closer.
+    return sorted((pair for pair in scored if pair[1]), key=lambda p: (-p[1], len(p[0].terms)))

@@ -1,0 +1,57 @@
+"""Matches a need with creations: by a phrase that is on record, or else by rank."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+# Signs count, since "C#" is not "C" and "a -> b" is not "a <- b". Punctuation does not.
+PUNCTUATION = re.compile(r"""["'`“”‘’„,;:]|(?<=[^\W\d])[-_](?=[^\W\d])|[.!?…。]+(?=\s|$)""")
+FILLER = frozenset(
+    "a an the and or of for in on by with that which it its is are i me my we need please".split()
+)
+ENDING = re.compile(r"(?:ies|ing|ers?|ed|es|s|e|y)$")
+STEM_LENGTH = 6
+
+
+def phrase(text: str) -> str:
+    """The need without case and punctuation. Its words stay in their order."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(PUNCTUATION.sub(" ", folded).split())
+
+
+def terms(texts: Iterable[str]) -> set[str]:
+    """Stems, and pairs of them, which tell "JSON to YAML" from "YAML to JSON"."""
+    found: set[str] = set()
+    for text in texts:
+        words = re.findall(r"[^\W_]+[+#]*", phrase(text))
+        stems = [_stem(word) for word in words if word not in FILLER]
+        found.update(stem for stem in stems if stem not in ("to", "from", "into"))
+        found.update(map(" ".join, pairwise(stems)))
+    return found
+
+
+def packed(found: set[str]) -> str:
+    """One string, which loads from the cache far sooner than a set."""
+    return "\n".join(["", *sorted(found), ""])
+
+
+def scores(need: str, documents: Sequence[str]) -> list[float]:
+    """For each packed document, its share of the need's terms, in which rare ones weigh more."""
+    wanted = {f"\n{term}\n" for term in terms([need])}
+    hits = [[term for term in wanted if term in document] for document in documents]
+    spread = Counter(term for found in hits for term in found)
+    weights = {
+        term: math.log(1 + len(documents) / (spread[term] or 1)) * (0.5 if " " in term else 1)
+        for term in wanted
+    }
+    total = sum(weights.values()) or 1
+    return [math.fsum(weights[term] for term in found) / total for found in hits]
+
+
+def _stem(word: str) -> str:
+    return (ENDING.sub("", word) if len(word) > 3 else word)[:STEM_LENGTH]

@@ -1,0 +1,99 @@
+"""The one routine of all five smiths: reuse, or else draft until the proof passes."""
+
+from __future__ import annotations
+
+import shlex
+import tempfile
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from smithgit import agents, config
+from smithgit.errors import Refusal, SmithError
+from smithgit.forge import SPEC, catalog, home, local, probe, register, reuse, shelf
+from smithgit.forge.catalog import Entry
+from smithgit.forge.kinds import Kind
+from smithgit.forge.reuse import Found
+from smithgit.git.checkout import Checkout
+
+REUSE = "reuse.txt"  # in which an agent that cannot run commands names its choice
+
+
+class Made(NamedTuple):
+    entry: Entry
+    reused: bool
+    calls: int  # of the agent
+
+
+def brief(checkout: Checkout, kind: Kind, need: str, found: Found) -> str:
+    """For a subagent, which has a shell and proves its own work."""
+    drafts = shelf.workshop(home(checkout)) / "drafts"
+    deploying = _fill("deploy") if kind.target else ""
+    ending = _fill("shell", drafts=str(drafts), need=shlex.quote(need), deploying=deploying)
+    return _task(checkout, kind, need, found) + ending
+
+
+def make(checkout: Checkout, kind: Kind, need: str) -> Made:
+    found = reuse.find(checkout, need, kind)
+    if found.reuse:
+        return Made(found.reuse, reused=True, calls=0)
+    settings = config.load(checkout)
+    setting = settings["agent"]
+    agents.require(setting, checkout.root)
+    if isinstance(setting, list) and "/" in setting[0]:
+        setting = [str(Path(checkout.root, setting[0])), *setting[1:]]  # It starts elsewhere.
+    task = _task(checkout, kind, need, found) + _fill("files", project=checkout.root, reuse=REUSE)
+    prompt, budget, cause = task, settings["limits.run.cost"], "limits.run.attempts is 0"
+    log = local(checkout) / "make.log"
+    log.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory(prefix="smith-draft-", ignore_cleanup_errors=True) as draft:
+        for attempt in range(1, settings["limits.run.attempts"] + 1):
+            job = agents.Job(
+                prompt,
+                draft,
+                "forge",
+                can_edit=True,
+                env={"SMITH_KIND": kind.name},
+                readable=[checkout.root],
+                timeout=settings["limits.step.time"],
+                budget=budget,
+                log=log,
+            )
+            reply = agents.ask(setting, job)
+            if reply.outcome != "ok":
+                raise Refusal(f"{kind.smith} stopped: {reply.message}", f"see {log}")
+            budget -= reply.cost or 0
+            try:
+                return Made(*_accept(checkout, kind, need, Path(draft)), calls=attempt)
+            except SmithError as failure:
+                prompt, cause = task + _fill("retry", failure=str(failure)), failure.cause
+    raise Refusal(f"{kind.smith} made nothing that passes: {cause}", f"see {log}")
+
+
+def _accept(checkout: Checkout, kind: Kind, need: str, draft: Path) -> tuple[Entry, bool]:
+    if not (draft / REUSE).is_file():
+        return register.add(checkout, draft / SPEC, need, kind), False
+    name = (draft / REUSE).read_text("utf-8-sig", "replace").strip()
+    (draft / REUSE).unlink()
+    if catalog.get(checkout, name).kind != kind.name:
+        raise SmithError(f"{name} is no {kind.name}", "reuse one from the shortlist")
+    return reuse.remember(checkout, name, need), True
+
+
+def _task(checkout: Checkout, kind: Kind, need: str, found: Found) -> str:
+    lines = [f"- {each.name}: {each.description} ({each.path})" for each, _ in found.candidates]
+    lines += [f"- Not usable, since {why}: {each.name}" for each, why in found.flagged]
+    return _fill(
+        "smith",
+        smith=kind.smith,
+        kind=kind.name,
+        need=need,
+        shortlist="\n".join(lines) or "Nothing like it has been made yet.",
+        grounding=probe.grounding(checkout, kind.definition),
+        craft=_fill(f"kinds/{kind.name}"),
+    )
+
+
+def _fill(name: str, **values: str) -> str:
+    text = (Path(__file__).parent / "prompts" / f"{name}.md").read_text("utf-8")
+    return Template(text).safe_substitute(values)
