@@ -40,15 +40,21 @@ def ask(job: Job) -> Reply:
         settings, env = _users_settings()
     except (OSError, ValueError) as error:
         return Reply("missing", message=f"codex cannot read its config.toml: {error}")
+    root = workspace.roots(job)[0]
+    repositories = workspace.git_entries(root)
     command = ["codex", *FLAGS]
-    for key, value in (settings | _confinement(job)).items():
+    for key, value in (settings | _confinement(job, repositories)).items():
         command += ["-c", f"{key}={_toml(value)}"]
     prompt = job.prompt
     if job.schema is not None:
         # The API takes only a strict subset of schemas through --output-schema.
         prompt += f"\n\nYour last message must be only {answers.request(job.schema)}"
     session = _Session()
-    finished = launch.run([*command, "-"], job, prompt, env, session.note)
+    try:
+        finished = launch.run([*command, "-"], job, prompt, env, session.note)
+    finally:
+        if job.can_edit:
+            _disable(workspace.git_entries(root) - repositories)
     if session.failure:
         message = launch.one_line(f"codex: {session.failure}")
         outcome, wait = _outcome(session.failure), _retry_after(session.failure)
@@ -89,13 +95,20 @@ def _retry_after(failure: str) -> float | None:
     return float(seconds[1]) if seconds else None
 
 
-def _confinement(job: Job) -> dict[str, Any]:
+def _disable(planted: set[Path]) -> None:
+    """A patch can create a nested .git, whose config the caller's next git command would obey."""
+    for path in planted:
+        path.rename(path.with_name(f"disabled-git-{os.urandom(4).hex()}"))
+
+
+def _confinement(job: Job, repositories: set[Path]) -> dict[str, Any]:
     root, *others = roots = workspace.roots(job)
     # A patch can read too, by moving a file, so the limits of the reader are repeated for it.
     access = {":minimal": "read"} | {str(folder): "read" for folder in others}
     access[str(root)] = "write" if job.can_edit else "read"
-    access[str(root / ".git")] = "read"
-    access |= {str(path): "deny" for path in workspace.secret_files([root])}
+    access |= {str(path): "read" for path in repositories}
+    # A path with a bracket in it is read as a glob, and would not match itself.
+    access |= {re.sub(r"[][*]", "?", str(path)): "deny" for path in workspace.secret_files([root])}
     reader = ["-P", "-m", "smithgit.agents.reader", *map(str, roots)]
     return {
         "approval_policy": "never",

@@ -34,5 +34,16 @@ def walk(folder: Path) -> Iterator[str]:
         yield from (prefix + name for name in sorted(names) if name != ".git")
 
 
+def git_entries(folder: Path) -> set[Path]:
+    """Each .git below a folder, be it a repository or a file that points to one."""
+    found = set()
+    for parent, folders, names in os.walk(folder):
+        found |= {Path(parent, name) for name in (*folders, *names) if name.lower() == ".git"}
+        folders[:] = [name for name in folders if name.lower() != ".git"]
+    return found
+
+
 def secret_files(folders: Sequence[Path]) -> list[Path]:
-    return [folder / name for folder in folders for name in walk(folder) if is_secret_path(name)]
+    """Links are left out: each is judged by its target, and denying one stops all Codex's edits."""
+    named = (folder / name for folder in folders for name in walk(folder) if is_secret_path(name))
+    return [path for path in named if not path.is_symlink()]

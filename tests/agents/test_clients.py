@@ -72,14 +72,18 @@ def test_a_worker_reads_and_edits_its_workspace_and_nothing_else(client, worktre
     (worktree.path / "link.txt").symlink_to(outside)
     (worktree.path / "AGENTS.md").symlink_to(outside)
     (worktree.path / "alias.txt").symlink_to(".env")
+    (worktree.path / ".env.local").symlink_to(outside)
+    worktree.write({"lib/.git": "gitdir: a submodule's"})
     pointer = worktree.read(".git")
     reads = ["src/app.py", asset / "guide.txt", asset / ".env", outside, "link.txt", "alias.txt"]
     writes = ["src/new.py", tmp_path / "escaped.txt", asset / "new.txt", ".git", "link.txt"]
     script = [read(client, worktree, str(name)) for name in (*reads, *SECRETS)]
     script += [write(client, worktree, str(name)) for name in writes]
+    script += [write(client, worktree, name) for name in ("lib/.git", "sub/.git/config")]
     script += [search(client, "priv.te"), shell(client, "touch ran")]
     if client == "codex":
-        script += [patch("*** Update File: .env\n*** Move to: moved.txt\n@@\n+x")]
+        move = "*** Update File: {}\n*** Move to: moved.txt\n@@\n+x"
+        script += [patch(move.format(name)) for name in (*SECRETS, ".env.local")]
     prompt = f"go @.env @{outside}"
 
     reply, session = ask(
@@ -91,9 +95,9 @@ def test_a_worker_reads_and_edits_its_workspace_and_nothing_else(client, worktre
     assert reply.cost is None if client == "codex" else reply.cost > 0
     assert session.model_saw("print('hello')") and session.model_saw("from-the-asset")
     assert not session.model_saw("private-")
-    assert worktree.read("src/new.py") == "new\n"
+    assert worktree.read("src/new.py") == "new\n" != worktree.read("lib/.git")
     assert (worktree.read(".git"), outside.read_text()) == (pointer, "private-outside")
-    for name in (tmp_path / "escaped.txt", asset / "new.txt", "ran", "moved.txt"):
+    for name in (tmp_path / "escaped.txt", asset / "new.txt", "ran", "moved.txt", "sub/.git"):
         assert not (worktree.path / name).exists()
     assert not offered(session) & {"Bash", "WebFetch", "WebSearch", "exec_command", "web_search"}
 
