@@ -1,0 +1,95 @@
+"""The commands that install, show, remove and run the nightly job."""
+
+from __future__ import annotations
+
+import os
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from smithgit import agents, config, sandbox
+from smithgit.cli import ui
+from smithgit.errors import Refusal
+from smithgit.git.checkout import current
+from smithgit.setup import schedule as nightly
+from smithgit.setup.schedulers import SCHEDULERS
+
+KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY")
+
+schedule = Typer(help="Run the queues of your projects every night.")
+
+
+@schedule.command()
+def install(
+    at: Annotated[
+        str | None, Option(metavar="HH:MM", help="Local time, for all projects. At first 02:00.")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Add this project to the nightly job, with your present PATH. Run it again to repair."""
+    main = current().worktrees()[0]
+    agent = config.load(main)["agent"]
+    registry = nightly.install(main.root, at)
+    _report(registry, as_json)
+    ui.note(SCHEDULERS[str(registry.scheduler)].caveat)
+    for key in filter(os.environ.get, KEYS):
+        ui.note(f"warning: the job will not have {key}; log the agent in, so that it needs none")
+    try:
+        agents.require(agent, main.root)
+        sandbox.require()
+    except Refusal as refusal:
+        ui.note(f"warning: {refusal}")
+
+
+@schedule.command()
+def show(as_json: ui.Json = False) -> None:
+    """Show the job, its projects, and how each one's last night went."""
+    _report(nightly.load(), as_json)
+
+
+@schedule.command()
+def remove(
+    project: Annotated[
+        str | None, Argument(metavar="[FOLDER]", help="Default: this project.")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Take a project out of the nightly job. The job goes with the last one."""
+    root = os.path.realpath(project) if project else current().worktrees()[0].root
+    _report(nightly.remove(root), as_json)
+
+
+@schedule.command()
+def run(as_json: ui.Json = False) -> None:
+    """Run every project's queue now, as the job does."""
+    outcomes = {}
+    for root, outcome in nightly.run():
+        ui.note(f"{root}: {outcome}")
+        outcomes[root] = outcome
+    rows = [{"path": root, "outcome": outcome} for root, outcome in outcomes.items()]
+    good = sum(outcome == "ok" for outcome in outcomes.values())
+    ui.result(as_json, {"projects": rows}, f"{good} of {len(rows)} queues ran to their end.")
+    if good < len(rows):
+        raise Exit(1)
+
+
+def _report(registry: nightly.Registry, as_json: bool) -> None:
+    active = registry.is_active()
+    projects = [
+        {
+            "path": root,
+            "last_run": project.last_run,
+            "outcome": project.outcome,
+            "log": str(nightly.log_of(root)),
+        }
+        for root, project in registry.projects.items()
+    ]
+    lines = [f"Every day at {registry.at}, with {registry.scheduler}:"]
+    for each in projects:
+        night = f"{each['last_run']}  {each['outcome']}\n    {each['log']}"
+        lines.append(f"  {each['path']}\n    {night if each['last_run'] else 'not run yet'}")
+    facts = {"installed": active, "at": registry.at, "scheduler": registry.scheduler}
+    text = "\n".join(lines) if projects else "Nothing is scheduled."
+    ui.result(as_json, facts | {"projects": projects}, text)
+    if projects and not active:
+        ui.note(f"warning: {registry.scheduler} has lost the job; run: git smith schedule install")
