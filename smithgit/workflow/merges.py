@@ -34,6 +34,7 @@ class Work(NamedTuple):
     own: list[str]  # commits known to be its work, oldest first
     merges: list[str]  # merge commits made on it
     unexplained: bool  # it has moved in ways that the reflog does not account for
+    only_picked: bool  # all its own commits are cherry-picks
 
 
 def fates(branches: Branches, markers: Sequence[Marker]) -> dict[str, Fate]:
@@ -94,7 +95,8 @@ def _gather(branches: Branches, marker: Marker, histories: list[list[Move]]) -> 
     unexplained = not known or any(move.cause is Cause.UNKNOWN for move in log)
     unexplained |= any(tip not in passed for tip in tips)
     merges = [move.commit for move in log if move.cause is Cause.MERGE]
-    return Work(marker, tips, own, merges, unexplained)
+    only_picked = bool(own) and {*own} <= {move.commit for move in log if move.picked}
+    return Work(marker, tips, own, merges, unexplained, only_picked)
 
 
 def _since_start(marker: Marker, history: list[Move]) -> list[Move] | None:
@@ -137,9 +139,17 @@ def _judge(checkout: Checkout, target: Target, work: Work) -> Fate | None:
             return Fate("merged", made[-1], target.commit)
         pending = work.own[-1:]  # it may have been moved to the target after a squash
     landings = [target.landing(tip, work.marker.base) for tip in pending]
-    if landings and all(landings):
-        return Fate("merged", pending[0], target.commit, landings[0])
-    return None
+    if not landings or None in landings:
+        return None
+    if work.only_picked and _is_older(checkout, str(landings[0]), work.own[-1]):
+        return None  # it has borrowed a commit from the target, and has given it nothing
+    return Fate("merged", pending[0], target.commit, landings[0])
+
+
+def _is_older(checkout: Checkout, commit: str, other: str) -> bool:
+    query = ("rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%ct", commit, other)
+    first, second = map(int, checkout.git(*query).split())
+    return first < second
 
 
 def _looks_own(checkout: Checkout, target: Target, marker: Marker, tip: str) -> bool:

@@ -28,6 +28,7 @@ class Move(NamedTuple):
     commit: str
     cause: Cause
     renamed_from: str | None = None
+    picked: bool = False  # the commit is a copy of another
 
 
 _WORK = re.compile(r"(commit( \((amend|initial|cherry-pick)\))?|cherry-pick|revert|am): ")
@@ -83,7 +84,7 @@ def _move(branch: str, commit: str, message: str) -> Move:
     if message == "cherry-pick: fast-forward":
         return Move(commit, Cause.FOLLOW)
     if _WORK.match(message):
-        return Move(commit, Cause.WORK)
+        return Move(commit, Cause.WORK, picked="cherry-pick" in message.partition(":")[0])
     if rebased := _REBASED.match(message):
         return Move(commit, Cause.FOLLOW if rebased[1] == commit else Cause.WORK)
     moved = _MOVED_TO.match(message)

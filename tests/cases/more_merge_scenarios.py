@@ -257,6 +257,25 @@ def edit_inside_a_merge_commit_left_behind(repo):
 
 
 @scenario("active")
+def borrows_a_commit_from_the_trunk(repo):
+    repo.start()
+    repo.advance()
+    repo.advance()
+    repo.switch(TOPIC)
+    repo.git("cherry-pick", repo.trunk)
+
+
+@scenario("merged")
+def backport_squashed(repo):
+    repo.git("switch", "-c", "next")
+    repo.edit("line 10", "next 10")
+    repo.switch()
+    repo.start()
+    repo.git("cherry-pick", "next")
+    repo.squash()
+
+
+@scenario("active")
 def same_line_added_elsewhere(repo):
     repo.start()
     repo.edit("line 10", "line 10\nflush()")
