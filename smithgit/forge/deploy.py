@@ -66,7 +66,10 @@ def is_deployed(checkout: Checkout, entry: Entry) -> bool:
     if kind is kinds.SERVER:
         digest = bundle.digest(bundle.read(Path(entry.folder)))
         allowed = files.read(_consent(checkout, entry.name)) == digest.encode()
-        return allowed and path.is_file() and "forge" in _servers(path)["mcpServers"]
+        try:
+            return allowed and "forge" in _servers(path)["mcpServers"]
+        except SmithError:
+            return False  # The client cannot read the file either, and `deploy` says why.
     return not kind.target or (path.exists() and _at(path) == payload(entry))
 
 

@@ -31,7 +31,7 @@ def gather(path: Path) -> tuple[Spec, Bundle]:
     found = {
         name: file
         for name, file in found.items()
-        if not is_secret_path(name) and name != script.name
+        if name != script.name and not _is_secret(script.parent / name)
     }
     found[entry] = File(text.encode(), draft.kind is kinds.TOOL)
     found.pop(SPEC, None)
@@ -52,13 +52,18 @@ def _text(script: Path) -> str:
         raise SmithError(f"{script} is not plain UTF-8 text", "save it as UTF-8") from None
 
 
+def _is_secret(path: Path) -> bool:
+    """A link is copied as the file that it leads to."""
+    return is_secret_path(str(path)) or is_secret_path(str(path.resolve()))
+
+
 def _listed(draft: Spec, folder: Path) -> list[str]:
     names = [os.path.normpath(name) for name in draft.files]
     for name in names:
         outside = os.path.isabs(name) or name.partition("/")[0] == ".."
         if outside or not (folder / name).exists():
             raise SmithError(f"files: {name} is not in {folder}", "keep it beside the script")
-        if is_secret_path(name):
+        if _is_secret(folder / name):
             raise SmithError(f"files: {name} looks secret, and would be committed", "leave it out")
     return names
 

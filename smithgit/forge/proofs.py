@@ -15,6 +15,7 @@ from smithgit.forge import bundle, local
 from smithgit.forge.catalog import Entry
 from smithgit.git.checkout import Checkout
 
+UNPROVEN = "it has no proof in this clone"
 BUILTINS = frozenset(
     """
     [ cd command declare echo eval exec exit export false getopts kill local mapfile printf pwd read
@@ -60,18 +61,20 @@ def standing(checkout: Checkout, entry: Entry) -> Proof | str:
     """The proof that holds for this creation, here and now, or else the reason that none does."""
     if entry.fault:
         return f"its spec cannot be read: {entry.fault}"
+    records = folder(checkout, entry.name)
+    if not records.exists():
+        return UNPROVEN
     try:
         digest = bundle.digest(bundle.read(Path(entry.folder)))
     except SmithError as error:
         return error.cause
-    records = folder(checkout, entry.name)
     try:
         proof = Proof(**json.loads((records / f"{digest}.json").read_bytes()))
     except (OSError, ValueError, TypeError):
         if (records / f"{digest}.failed").exists():
             return "it failed its last test"
         proven_before = any(records.glob("*.json"))
-        return "it changed since its proof" if proven_before else "it has no proof in this clone"
+        return "it changed since its proof" if proven_before else UNPROVEN
     if proof.machine != machine():
         return f"it was proven on another machine, {proof.machine}"
     engine = [] if proof.runtime in ("", "local") else [proof.runtime]

@@ -8,16 +8,13 @@ from smithgit import lock
 from smithgit.errors import Refusal, SmithError
 from smithgit.forge import SPEC, bundle, catalog, checks, deploy, home, intake, proofs, reuse, shelf
 from smithgit.forge.catalog import Entry
-from smithgit.forge.kinds import Kind
 from smithgit.forge.spec import Spec, load
 from smithgit.git.checkout import Checkout
 
 
-def add(checkout: Checkout, path: Path, need: str | None = None, kind: Kind | None = None) -> Entry:
+def add(checkout: Checkout, path: Path, need: str | None = None) -> Entry:
     needs = [] if need is None else [reuse.phrase_of(need)]
     spec, content = intake.gather(path)
-    if kind and spec.kind is not kind:
-        raise SmithError(f"{path} describes no {kind.name}", f"write: kind: {kind.name}")
     _admit(checkout, spec)
     proof = checks.prove(spec, content)
     with lock.exclusive(checkout):
@@ -27,6 +24,8 @@ def add(checkout: Checkout, path: Path, need: str | None = None, kind: Kind | No
         # The proof goes first: alone it registers nothing, and the rename then does it all.
         proofs.save(checkout, spec.name, proof)
         shelf.put(home(checkout), home(checkout) / spec.name, content | reuse.phrase_files(needs))
+        if path.resolve().parent.parent == home(checkout) / shelf.WORK / shelf.DRAFTS:
+            shelf.take(home(checkout), path.resolve().parent)
         return catalog.get(checkout, spec.name)
 
 

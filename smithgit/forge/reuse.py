@@ -15,6 +15,7 @@ from smithgit.forge.kinds import Kind
 from smithgit.git.checkout import Checkout
 
 SHORTLIST = 5
+EXAMINED = 50  # Checking a proof reads every file, and all of them could be flagged.
 MAX_NEED = 4000  # characters
 
 
@@ -30,7 +31,7 @@ def find(checkout: Checkout, need: str, kind: Kind | None = None) -> Found:
     everything = catalog.entries(checkout)
     candidates: list[tuple[Entry, float]] = []
     flagged = []
-    for entry, score in _ranked(need, everything, kind):
+    for entry, score in _ranked(need, everything, kind)[:EXAMINED]:
         proof = proofs.standing(checkout, entry)
         if isinstance(proof, str):
             flagged.append((entry, proof))

@@ -11,6 +11,7 @@ from smithgit.forge.bundle import Bundle
 from smithgit.git.checkout import Checkout
 
 WORK = ".work"  # beside the creations, so that a rename can reach them
+DRAFTS = "drafts"
 
 
 def workshop(top: Path) -> Path:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import shlex
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
 from smithgit import agents, config
 from smithgit.errors import Refusal, SmithError
-from smithgit.forge import SPEC, catalog, home, local, probe, register, reuse, shelf
+from smithgit.forge import SPEC, catalog, home, local, probe, proofs, register, reuse, shelf, spec
 from smithgit.forge.catalog import Entry
 from smithgit.forge.kinds import Kind
 from smithgit.forge.reuse import Found
@@ -27,14 +28,14 @@ class Made(NamedTuple):
 
 def brief(checkout: Checkout, kind: Kind, need: str, found: Found) -> str:
     """For a subagent, which has a shell and proves its own work."""
-    drafts = shelf.workshop(home(checkout)) / "drafts"
+    drafts = shelf.workshop(home(checkout)) / shelf.DRAFTS
     deploying = _fill("deploy") if kind.target else ""
     ending = _fill("shell", drafts=str(drafts), need=shlex.quote(need), deploying=deploying)
     return _task(checkout, kind, need, found) + ending
 
 
 def make(checkout: Checkout, kind: Kind, need: str) -> Made:
-    found = reuse.find(checkout, need, kind)
+    found = _find_or_prove(checkout, kind, need)
     if found.reuse:
         return Made(found.reuse, reused=True, calls=0)
     settings = config.load(checkout)
@@ -70,9 +71,26 @@ def make(checkout: Checkout, kind: Kind, need: str) -> Made:
     raise Refusal(f"{kind.smith} made nothing that passes: {cause}", f"see {log}")
 
 
+def _find_or_prove(checkout: Checkout, kind: Kind, need: str) -> Found:
+    """A teammate's creation for this very need lacks only a proof here, and no model."""
+    found = reuse.find(checkout, need, kind)
+    if found.reuse:
+        return found
+    for entry, why in found.flagged:
+        if why == proofs.UNPROVEN and reuse.phrase_of(need) in entry.phrases:
+            with suppress(SmithError):  # The smith is told that it failed.
+                register.test(checkout, entry)
+    return reuse.find(checkout, need, kind)
+
+
 def _accept(checkout: Checkout, kind: Kind, need: str, draft: Path) -> tuple[Entry, bool]:
     if not (draft / REUSE).is_file():
-        return register.add(checkout, draft / SPEC, need, kind), False
+        written = spec.load(draft / SPEC)
+        if written.kind is not kind:
+            raise SmithError(f"the spec describes no {kind.name}", f"write: kind: {kind.name}")
+        if catalog.lookup(checkout, written.name):
+            raise SmithError(f"the name {written.name} is in use", "choose another")
+        return register.add(checkout, draft / SPEC, need), False
     name = (draft / REUSE).read_text("utf-8-sig", "replace").strip()
     (draft / REUSE).unlink()
     if catalog.get(checkout, name).kind != kind.name:

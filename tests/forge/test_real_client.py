@@ -56,6 +56,7 @@ def test_toolsmith_works_out_of_sight_in_the_middle_of_a_spec(repo):
     assert [result.text for result in session.results if result.failed] == []
     assert session.model_saw("# ToolSmith")
     assert ".smith/forge/find-duplicates/find-duplicates.sh" in session.results[-1].text
+    assert not (repo.path / draft).exists()
     assert "cksum" not in str(session.requests[-1]["messages"])
 
 

@@ -129,7 +129,7 @@ def test_a_proof_does_not_travel(forge, tmp_path, monkeypatch):
     assert "another machine" in forge.states()["find-duplicates"]
     forge.repo = Repo(tmp_path / "clone")
     assert forge.states() == {"find-duplicates": "it has no proof in this clone"}
-    forge("test").check()
+    assert forge.ask("make", "tool", NEED)["agent_calls"] == 0
     assert forge.ask("find", NEED)["reuse"] == "find-duplicates"
 
 
