@@ -10,8 +10,6 @@ import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-import yaml
-
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
@@ -151,6 +149,8 @@ class Collection:
         return records, errors
 
     def _decode(self, name: str, blob: objects.Object | None) -> dict[str, Any]:
+        import yaml  # slow, and most reads are served from the cache
+
         try:
             fields = yaml.load(blob.content, yaml.CSafeLoader) if blob else None
         except yaml.YAMLError:
@@ -163,6 +163,8 @@ class Collection:
 
 
 def _encode(fields: Mapping[str, Any]) -> bytes:
+    import yaml
+
     versioned = {"format": FORMAT, **fields}
     try:
         # The dumper that is written in Python turns U+0085 into a space.
