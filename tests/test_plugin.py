@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 
 from smithgit import __version__
 from smithgit.cli.main import COMMANDS
@@ -22,6 +23,14 @@ def test_it_is_valid(plain):
         drive.run("claude", plain, [], ["plugin", "validate", path, "--strict"]).run.check()
 
 
+def test_init_says_how_to_install_it(plain):
+    commands = re.search(r"run: (claude plugin .*)", plain.smith("init").err)[1]
+    for command in commands.split(" && "):
+        drive.run("claude", plain, [], shlex.split(command)[1:]).run.check()
+    assert drive.claude(plain, [], prompt="/smith-new A form").model_saw("Idea: A form")
+    assert "claude plugin" not in plain.smith("init").err
+
+
 def test_it_agrees_with_the_package():
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == __version__
     hooks = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]
@@ -37,6 +46,7 @@ def test_it_agrees_with_the_package():
 def test_all_the_fixed_text_of_a_feature_fits_in_16_kb(repo):
     """Counts every prompt that a feature can meet, whether or not its usual path does."""
     other_kinds = {"bugfix", "debug", "prototype", "triage", "children", "reported", "checklist"}
+    other_kinds |= {"gathered", "unattended", "conflict"}
     loaded = [repo.read("CLAUDE.md"), repo.read(".specify/memory/constitution.md")]
     for path, text in texts().items():
         if path.is_relative_to(PROMPTS):

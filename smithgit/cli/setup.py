@@ -6,7 +6,7 @@ import typer
 
 from smithgit.cli import ui
 from smithgit.git.checkout import current
-from smithgit.setup import clone
+from smithgit.setup import claude, clone
 from smithgit.setup.doctor import examine, hook_faults
 
 
@@ -26,6 +26,8 @@ def init(
         return
     for finding in hook_faults(checkout):
         ui.note(f"warning: {finding.message}; {finding.fix}")
+    if not claude.plugin_enabled(checkout):
+        ui.note(f"For the /smith skills in Claude Code, run: {claude.plugin_installation()}")
     ui.note('Initialised; nothing was committed. Next, run: git smith new "TITLE"')
 
 

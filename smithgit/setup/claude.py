@@ -100,6 +100,13 @@ def commands(settings: Json, event: str) -> list[str]:
     return [line for line in found if "git-smith-hook" in line or WRITTEN_BY_INIT.search(line)]
 
 
+def plugin_installation() -> str:
+    """The commands that install the plugin from this copy of smithgit."""
+    market = Path(files.bundled("claude-hooks")).parent
+    add = shlex.join(["claude", "plugin", "marketplace", "add", str(market)])
+    return f"{add} && claude plugin install smithgit@smithgit"
+
+
 def plugin_enabled(checkout: Checkout) -> bool:
     enabled: Json = {}
     for settings in readable_settings(checkout):
