@@ -81,14 +81,15 @@ class Script:
         return self.source[start:end].decode(errors="replace")
 
     def _parse(self) -> Node:
-        window = self.source[: MAX_SYNTAX_BYTES + 1]
+        # The tree keeps `read`, out of the collector's sight: were that to hold `self`, both leak.
+        window, reading = self.source[: MAX_SYNTAX_BYTES + 1], self._reading
 
         def read(offset: int, _: object) -> bytes:
             # Error recovery can be quadratic. Ending the input is the way to stop it.
-            return b"" if self._reading.overdue else window[offset : offset + CHUNK]
+            return b"" if reading.overdue else window[offset : offset + CHUNK]
 
         root: Node = _tree_sitter.Parser(_BASH).parse(read).root_node
-        self._reading.check_time()
+        reading.check_time()
         return root
 
     def _lift_heredoc(self) -> bool:

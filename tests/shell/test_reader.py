@@ -1,5 +1,6 @@
 """The reader alone: commands in, effects out. No command here is ever run."""
 
+import gc
 import random
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from smithgit.shell import effects, programs, table
 from smithgit.shell.effects import TooComplexError
 from smithgit.shell.programs import roles
 from smithgit.shell.reader import read
+from smithgit.shell.syntax import Script
 from tests.gate.test_commands import further_cases, shared_cases
 from tests.support import ROOT, need
 
@@ -160,6 +162,16 @@ def test_expansion_is_bounded(seen, monkeypatch):
     monkeypatch.setattr(effects, "MAX_ENTRIES", 2)
     assert seen("rm src/*.py") == ["delete src/"]
     assert "delete tree any.pyc" in seen("find . -name '*.pyc' -delete")
+
+
+def test_a_reading_leaves_no_tree_behind(seen):
+    def scripts():
+        gc.collect()
+        return sum(isinstance(each, Script) for each in gc.get_objects())
+
+    before = scripts()
+    seen("f() { ls | wc; }; f; bash -c 'git add .' <<EOF\n$(date)\nEOF")
+    assert scripts() == before
 
 
 def test_the_quick_way_to_the_parser_leaves_the_library_usable():
