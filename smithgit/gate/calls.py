@@ -53,9 +53,8 @@ def judge_call(tool: str, tool_input: dict[str, Any], cwd: str) -> Judgement:
     if tool == "Read":
         return _judge_reads([tool_input["file_path"]], cwd)
     if tool == "Grep":
-        place, glob = tool_input.get("path") or ".", tool_input.get("glob") or ""
-        picked = "" if glob.startswith("!") else glob.replace("*", "").lstrip("/")
-        return _judge_reads([place, os.path.join(place, picked)], cwd)
+        place, picked = tool_input.get("path") or ".", _picked(tool_input.get("glob") or "")
+        return _judge_reads([place, *(os.path.join(place, name) for name in picked)], cwd)
     return Judgement(None)
 
 
@@ -79,6 +78,14 @@ def _judge_edits(changes: list[tuple[str, str]], cwd: str) -> Judgement:
     found = [Effect(kind, os.path.realpath(_absolute(name, cwd))) for kind, name in changes]
     verdict = _judge(found, (), guard.enforced_at(cwd))
     return Judgement(verdict, edited=[effect.target for effect in found])
+
+
+def _picked(globs: str) -> list[str]:
+    """The shortest name that each of Grep's globs matches. Blanks or commas separate them."""
+    from smithgit.shell.globs import expand_braces
+
+    choices = ",".join(choice for glob in globs.split() for choice in expand_braces(glob))
+    return [glob.replace("*", "").lstrip("/") for glob in choices.split(",") if glob[:1] != "!"]
 
 
 def _judge_reads(names: list[str], cwd: str) -> Judgement:

@@ -37,6 +37,7 @@ PATH_ENDS = tuple(
 )
 FOLDERS = ("/.gnupg/", "/.password-store/", "/.aws/sso/cache/", "/run/secrets/", "/keychains/")
 OPEN_SSH_FILES = ("config", "known_hosts", "authorized_keys", "allowed_signers")
+DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb")
 
 SECRET_WORDS = frozenset(
     "SECRET SECRETS TOKEN PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY".split()
@@ -84,11 +85,16 @@ def is_secret_path(path: str) -> bool:
     )
 
 
+def is_irreplaceable(path: str) -> bool:
+    """Whether no build could make a file of this name again: a secret, or a local database."""
+    return path.endswith(DATABASES) or is_secret_path(path)
+
+
 def is_secret_variable(name: str) -> bool:
     """Whether an environment variable of this name is made to hold a secret."""
     name = name.upper()
     words = name.split("_")
-    if name.endswith((*CONNECTION_STRINGS, "CONNECTION_STRING", "PASSWORD")):
+    if name.endswith((*CONNECTION_STRINGS, "CONNECTION_STRING", "PASSWORD", "ACCESS_KEY_ID")):
         return True
     if words[-1] in ABOUT_A_SECRET or name == "GOOGLE_APPLICATION_CREDENTIALS":
         return False

@@ -73,6 +73,8 @@ class Call:
         if path := self.path(word):
             is_folder = path.endswith("/") or self.is_folder(word)
             real = os.path.realpath(path)
+            if (folder := os.path.dirname(real)) in self.shell.new_folders:
+                self.shell.reading.withdraw(effects.AMEND, below(folder))  # Its file says more.
             self.shell.reading.add(kind, below(real) if is_folder else real)
 
     def write(self, *words: str) -> None:
@@ -93,6 +95,8 @@ class Call:
             if known(folder):
                 reading.add(effects.EMPTY, folder)
         for word in words:
+            if recursive and (variable := _unset_root(word)):
+                reading.add(effects.EMPTY, "/", variable)
             path = self.path(word)
             if not path or (is_pattern(word) and not os.path.lexists(path)):
                 continue
@@ -116,7 +120,11 @@ class Call:
 
     def contents(self, words: list[str]) -> str:
         """The files, or else standard input."""
-        return "".join(self.content(word) for word in words or ["-"])
+        text = "".join(self.content(word) for word in words or ["-"])
+        if not words or any(os.path.lexists(os.path.join(self.cwd, word)) for word in words):
+            return text
+        # With no such file, they may be values of options that the table lacks: `fold -w 20`.
+        return text + derived(self.shell.stdin)
 
     def expose(self, text: str, into: str = "") -> None:
         """Record that this text is printed or sent, or stored in a file."""
@@ -129,6 +137,14 @@ class Call:
         child = self.shell.fork()
         child.cwd = self.cwd
         return child
+
+
+def _unset_root(word: str) -> str:
+    """The variable in `$DIR/*`, if nothing is seen to set it, for then the word is `/*`."""
+    if plain(word) not in (f"{UNKNOWN}/", f"{UNKNOWN}/*"):
+        return ""
+    names = (name for kind, name, _ in traces(word) if kind == effects.READ_VARIABLE)
+    return next((name for name in names if not os.environ.get(name)), "")
 
 
 def below(folder: str) -> str:

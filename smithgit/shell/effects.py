@@ -16,7 +16,7 @@ WRITE = "write"
 AMEND = "amend"  # an append, or a change of mode or time: the old content survives
 DELETE = "delete"
 DELETE_TREE = "delete tree"
-EMPTY = "empty"  # everything in the folder is deleted, as by `rm -r *`
+EMPTY = "empty"  # everything in the folder is deleted, as by `rm -r *`; a detail names a variable
 CHMOD_TREE = "chmod tree"
 CHANGES = (WRITE, AMEND, DELETE, DELETE_TREE, EMPTY, CHMOD_TREE)
 # For these, the detail is the file that the content goes to, or empty if it is printed or sent.
@@ -65,7 +65,7 @@ class Reading:
         self._effects: dict[tuple[str, str, str], Effect] = {}
         self._expanded = 0
         self._resolved: dict[str, str] = {}
-        self._started = (time.monotonic(), time.process_time())
+        self._started = (time.monotonic(), time.thread_time())
         self.git_calls: list[GitCall] = []
         self.opaque = False
         self.entries_left = MAX_ENTRIES
@@ -78,11 +78,14 @@ class Reading:
     def overdue(self) -> bool:
         # Only our own time counts, whatever the machine's load, but that clock is slow to read.
         wall, own = self._started
-        return time.monotonic() - wall > MAX_SECONDS and time.process_time() - own > MAX_SECONDS
+        return time.monotonic() - wall > MAX_SECONDS and time.thread_time() - own > MAX_SECONDS
 
     def add(self, kind: str, target: str, detail: str = "") -> None:
         self._effects[kind, target, detail] = Effect(kind, target, detail)
         self.opaque = self.opaque or kind in (*CHANGES, WIPE)
+
+    def withdraw(self, kind: str, target: str) -> None:
+        self._effects.pop((kind, target, ""), None)
 
     def add_git_call(self, git: GitCall) -> None:
         if len(self.git_calls) == MAX_GIT_CALLS:

@@ -153,6 +153,8 @@ def _parameter(shell: Shell, node: Node) -> list[str]:
     current = " ".join(values)
     if index and index not in ("@]", "*]"):
         return [derived(current)]
+    if operator == ":?" and not known(current):
+        return [UNKNOWN + current]  # still unknown, but no longer possibly empty
     if operator in ("", ":?", "?"):
         return values
     if operator in (":+", "+"):

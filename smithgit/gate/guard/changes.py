@@ -10,7 +10,7 @@ from smithgit.gate.guard.wording import shown
 from smithgit.gate.verdict import Verdict, ask, deny
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout
-from smithgit.secrets.names import is_secret_path
+from smithgit.secrets.names import is_irreplaceable, is_secret_path
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
 
@@ -38,7 +38,6 @@ CI_CONFIG = """
     """.split()
 CLIENT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".codex", ".mcp.json")
 HOOK_CONFIG = (".husky", *(name for name in rule.OWN_FILES if not name.endswith(".md")))
-DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb")
 # Whatever these folders hold, a tool can make again.
 REBUILT = frozenset(
     """
@@ -58,6 +57,12 @@ def judge(effect: Effect, holder: Checkout | None, here: Checkout | None) -> Ver
             "disk",
             f"{shown(path)}: this would erase a disk, which only a person may do. "
             "To look at the disks, run: lsblk",
+        )
+    if kind == effects.EMPTY and effect.detail:
+        return deny(
+            "destruction",
+            f"{effect.detail} is not known to be set, and without it this would delete everything "
+            f"in /. Have the shell stop in that case, by writing: ${{{effect.detail}:?}}",
         )
     clones = [clone for clone in (holder, here) if clone]
     return (
@@ -97,7 +102,7 @@ def _precious(path: str) -> list[str]:
     for _, (folder, folders, names) in zip(range(MAX_FOLDERS), walk, strict=False):
         folders[:] = [name for name in folders if name not in REBUILT and name != ".git"]
         found += [f"{folder}/{name}" for name in names]
-    return [each for each in found if each.endswith(DATABASES) or is_secret_path(each)]
+    return [each for each in found if is_irreplaceable(each)]
 
 
 def _whole_tree(kind: str, path: str, clones: list[Checkout]) -> Verdict | None:

@@ -29,7 +29,7 @@ def judge(effect: Effect) -> Verdict | None:
     if kind == effects.READ:
         return _file(target)
     if kind == effects.READ_ENVIRONMENT:
-        return None if PLAIN_VARIABLES.issuperset(_words(target.upper())) else _environment()
+        return None if all(map(_picks_no_secret, target.upper().split("|"))) else _environment()
     if kind == effects.READ_CREDENTIAL:
         return deny(
             "secret",
@@ -51,7 +51,7 @@ def _file(path: str) -> Verdict | None:
     # A folder is as secret as the credentials that it would hold. `.env` may be a virtualenv.
     real = os.path.realpath(path)
     names = [f"{real}/credentials"] if os.path.isdir(real) else [path, real]
-    if not any(is_secret_path(name.rstrip("*")) for name in names):
+    if not any(is_secret_path(name.rstrip("/*")) for name in names):
         return None
     if ".env" in os.path.basename(path):
         step = (
@@ -60,6 +60,12 @@ def _file(path: str) -> Verdict | None:
     else:
         step = f"To see that it is there, run: ls -l {shown(path)}"
     return deny("secret", f"{shown(path)} holds secrets, which this would show or copy. {step}")
+
+
+def _picks_no_secret(pattern: str) -> bool:
+    [name] = _words(pattern)
+    is_exact = pattern == f"^{name}=" and name.isidentifier()
+    return name in PLAIN_VARIABLES or (is_exact and not is_secret_variable(name))
 
 
 def _environment() -> Verdict:

@@ -42,7 +42,7 @@ OPERATOR_ONLY = (
         for action in ("add --go", "remove", "retry")
     ),
 )
-ONLY_LOOKS = ("-h", "--help", "--dry-run", "--list")
+ONLY_LOOKS = ("-h", "--help", "--dry-run", "--preview", "--list")
 RUNS_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
 HOOKS_OFF = (("HUSKY", "0"), ("HUSKY_SKIP_HOOKS", "1"), ("LEFTHOOK", "0"), ("LEFTHOOK", "false"))
 HOOK_SKIP_LISTS = ("SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE")

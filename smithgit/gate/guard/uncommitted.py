@@ -53,6 +53,8 @@ def _overwritten(git: GitCall) -> tuple[list[str], bool] | None:
             return [_pathspec(path) for path in paths], bool(source)
         if git.has("--pathspec-from-file"):
             return [], bool(source)
+    if name == "rm" and forced and not git.has("--cached", "-n", "--dry-run"):
+        return [_pathspec(path) for path in git.args.operands], True
     if name == "checkout-index" and forced:
         return git.args.operands, False
     whole = (

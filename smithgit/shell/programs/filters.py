@@ -19,7 +19,7 @@ GREP_RECURSES = ("-r", "-R", "--recursive", "--dereference-recursive")
 
 def read_lines(call: Call) -> str:
     """It picks or reorders whole lines, so its input stands for its output."""
-    if call.name == "uniq" and len(call.operands) == 2:
+    if call.name in ("uniq", "json.tool") and len(call.operands) == 2:
         call.write(call.operands.pop())
     return _picked(call, call.operands)
 

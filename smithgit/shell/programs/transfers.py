@@ -60,9 +60,12 @@ def read_rsync(call: Call) -> str:
 
 
 def read_mkdir(call: Call) -> str:
-    """Git sees no empty folder, so this only tells a later `cp` where its files go."""
+    """A new folder is judged as the files that it is made for would be."""
     call.opaque()
-    call.shell.new_folders.update(filter(None, map(call.path, call.operands)))
+    for name in call.operands:
+        if (path := call.path(name)) and not os.path.lexists(path):
+            call.shell.new_folders.add(path)
+            call.change(effects.AMEND, name)
     return ""
 
 
