@@ -63,11 +63,13 @@ def at_stop(checkout: Checkout, payload: Json) -> None:
 
     if not payload.get("background_tasks"):
         calls.close_session(checkout, str(payload.get("session_id")))
+    if not _turn(payload):
+        calls.mark_turn(checkout)
     expiry.sweep_if_due(checkout)
 
 
 def _notices(outcome: Outcome) -> list[str]:
-    if not (outcome.number or outcome.skipped):
+    if not (outcome.number or outcome.skipped or outcome.lost):
         return []
     from smithgit.gate import paths
 
@@ -83,6 +85,11 @@ def _notices(outcome: Outcome) -> list[str]:
         notices.append(
             "If that was not meant, tell the person, and take the command's changes back with: "
             f"git smith undo {outcome.number}"
+        )
+    if outcome.lost:
+        notices.append(
+            f"This command deleted the ignored {paths.listed(outcome.lost)}, which neither git "
+            "nor undo can bring back. If that was not meant, tell the person."
         )
     unsaved |= outcome.skipped
     for reason in sorted(set(unsaved.values())):
@@ -118,12 +125,16 @@ def _refusal(checkout: Checkout, written: list[str]) -> str | None:
 def _call(payload: Json) -> Call:
     tool, tool_input = payload["tool_name"], payload["tool_input"]
     # Under Codex, a patch sent through the shell is two calls with one id.
-    identity = f"{tool} {payload.get('agent_id')} {payload.get('tool_use_id') or tool_input}"
-    turn = payload.get("prompt_id") or payload.get("turn_id") or ""
+    subject = payload.get("tool_use_id") or tool_input.get("command") or _file(tool_input)
+    identity = f"{tool} {payload.get('agent_id')} {subject}"
     command = str(tool_input.get("command") or "") if tool in COMMAND_TOOLS else ""
-    call = Call(str(payload.get("session_id")), str(turn), identity, _label(command))
+    call = Call(str(payload.get("session_id")), _turn(payload), identity, _label(command))
     call.starts_workflow = "smith new " in command
     return call
+
+
+def _turn(payload: Json) -> str:
+    return str(payload.get("prompt_id") or payload.get("turn_id") or "")
 
 
 def _label(command: str) -> str:
@@ -168,10 +179,14 @@ def _clones(payload: Json) -> list[Checkout]:
     """Where the call may have begun. A command can have changed directory since."""
     tool_input, cwd = payload["tool_input"], _cwd(payload)
     places = [cwd, os.environ.get("CLAUDE_PROJECT_DIR") or cwd]
-    if named := tool_input.get("file_path") or tool_input.get("notebook_path"):
+    if named := _file(tool_input):
         places.append(os.path.join(cwd, os.path.expanduser(named)))
     watched = (_watched(holding(os.path.realpath(place))) for place in dict.fromkeys(places))
     return list({checkout.common_dir: checkout for checkout in watched if checkout}.values())
+
+
+def _file(tool_input: Json) -> str | None:
+    return tool_input.get("file_path") or tool_input.get("notebook_path")
 
 
 def _watched(holder: Checkout | None) -> Checkout | None:

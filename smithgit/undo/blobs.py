@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import stat
 
 from smithgit.git.checkout import Checkout, holding
 from smithgit.git.ignore import PATHSPECS_PER_CALL
-from smithgit.undo.states import State
+from smithgit.undo.states import State, checkout_modes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,13 +21,7 @@ def committed(checkout: Checkout, commit: str, paths: set[str]) -> dict[str, Sta
     """The states in which a checkout of the commit would leave those of the paths that it has."""
     if not commit or not paths:
         return {}
-    umask = os.umask(0o077)
-    os.umask(umask)
-    modes = {
-        "100644": stat.S_IFREG | 0o666 & ~umask,
-        "100755": stat.S_IFREG | 0o777 & ~umask,
-        "120000": stat.S_IFLNK | 0o777,
-    }
+    modes = checkout_modes()
     wanted = paths if len(paths) <= PATHSPECS_PER_CALL else ()
     found = {}
     query = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *wanted)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
+from smithgit.secrets import names
 from smithgit.undo import snapshot as snapshots
 from smithgit.undo import states
 from smithgit.undo import store as stores
@@ -33,7 +34,8 @@ class Call:
 
     def __init__(self, session: str, turn: str, identity: str, label: str) -> None:
         self.name = f"{_session_prefix(session)}{_digest(identity)}"
-        self.turn = f"{session} {turn}"
+        self.session = session
+        self.turn = turn
         self.label = label
         self.starts_workflow = False
 
@@ -48,6 +50,7 @@ class Outcome:
         self.steps: Steps = {}
         self.written: list[str] = []  # by a command, and not just put back as committed
         self.wiped: list[str] = []  # they held uncommitted work
+        self.lost: list[str] = []  # ignored, deleted, and not to be made again
 
 
 def begin_edit(checkout: Checkout, call: Call, paths: list[str]) -> None:
@@ -97,6 +100,12 @@ def close_session(clone: Checkout, session: str) -> None:
                         store.remove(name)
 
 
+def mark_turn(checkout: Checkout) -> None:
+    """End the run of edits that count as one change, for a client that does not name its turns."""
+    with stores.of(checkout) as store:
+        store.write("stopped", store.last_number())
+
+
 def salvage(store: Store, name: str) -> None:
     """Keep within reach the uncommitted work that changed under a call whose end nobody saw.
 
@@ -130,9 +139,13 @@ def _record(store: Store, call: Call, begun: Begun, started: int) -> list[Outcom
     standings = begun["snapshot"]["repositories"]
     if not standings:
         if steps := comparison.saved_files():
-            store.append(Entry(EDIT, begun["label"], steps, call.turn))
+            turn = call.turn or store.read("stopped")  # Not every client names its turns.
+            store.append(Entry(EDIT, begun["label"], steps, f"{call.session} {turn}"))
         return [outcome]
     comparison.whole_tree(started)
+    ignored = (prefix + path for prefix, then in standings.items() for path in then["ignored"])
+    precious = sorted(filter(names.is_irreplaceable, ignored))
+    outcome.lost = [path for path in precious if not os.path.lexists(f"{checkout.root}/{path}")]
     _note_others(store, begun, comparison.other)
     if call.starts_workflow:  # the blank spec is smithgit's own, and no step to take back
         for path, (old, _) in list(comparison.own.items()):

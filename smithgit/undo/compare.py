@@ -87,8 +87,8 @@ class Comparison:
             if path in motion.moved and not old.alike(new):
                 old = at_base.get(path, ABSENT)
             if not old.alike(new):
-                # Git keeps no permissions but one, so a file that survives tells the others.
-                kept = State(new.mode, old.blob, old.stamp, old.skipped)
+                # Git keeps no permissions but one. Unless noted, the file as it is now tells them.
+                kept = State(then["modes"].get(path, new.mode), old.blob, old.stamp, old.skipped)
                 self.own[prefix + path] = (kept if kept.alike(old) else old), new
 
     def _committed(

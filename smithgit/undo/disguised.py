@@ -22,21 +22,39 @@ if TYPE_CHECKING:
 
 UNCONVERTED = ":(exclude,attr:!text !eol !crlf !filter !ident !working-tree-encoding)"
 SETTINGS = r"^core\.(autocrlf|attributesfile)$"
+MAX_MODES = 5000  # tracked files; past this, a look at each would cost more than the snapshot
 PLAIN, CRLF, RAW = range(3)  # its blob; its blob with CRLF line ends; anything else
 
 
-def find(checkout: Checkout) -> tuple[list[str], bytes]:
-    """The paths that need a raw copy, and NUL-joined, those that are just their blob with CRLF."""
+def find(checkout: Checkout) -> tuple[list[str], bytes, dict[str, int]]:
+    """The paths that need a raw copy; NUL-joined, those that are just their blob with CRLF; and
+    the permissions that a checkout would not give back."""
     key = states.stamp_at(f"{checkout.git_dir}/index")
-    return cache.memo(checkout, "disguised", key, lambda: _survey(checkout))
+    raw, crlf, tracked = cache.memo(checkout, "survey", key, lambda: _survey(checkout))
+    return raw, crlf, _unusual_modes(checkout, tracked)
 
 
-def _survey(checkout: Checkout) -> tuple[list[str], bytes]:
+def _unusual_modes(checkout: Checkout, tracked: list[str]) -> dict[str, int]:
+    """Looks every time, since a chmod leaves the index as it was."""
+    usual = states.checkout_modes().values()
+    found = {}
+    for path in tracked:
+        try:
+            mode = os.lstat(f"{checkout.root}/{path}").st_mode
+        except OSError:
+            continue
+        if stat.S_ISREG(mode) and mode not in usual:
+            found[path] = mode
+    return found
+
+
+def _survey(checkout: Checkout) -> tuple[list[str], bytes, list[str]]:
     listing = b"\0" + checkout.git.run("ls-files", "-v", "-z", "--sparse").stdout
     forms = _forms(checkout, _convertible(checkout, listing))
     raw = [path for path, form in forms.items() if form == RAW]
     crlf = "\0".join(path for path, form in forms.items() if form == CRLF)
-    return _hidden(checkout, listing) + raw, os.fsencode(crlf)
+    lines = os.fsdecode(listing).split("\0") if listing.count(b"\0") <= MAX_MODES + 1 else []
+    return _hidden(checkout, listing) + raw, os.fsencode(crlf), [line[2:] for line in lines if line]
 
 
 def _hidden(checkout: Checkout, listing: bytes) -> list[str]:

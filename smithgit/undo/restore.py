@@ -11,6 +11,8 @@ from difflib import unified_diff
 from pathlib import Path
 
 from smithgit import files
+from smithgit.secrets import scan
+from smithgit.secrets.names import is_secret_path
 from smithgit.undo import blobs, states
 from smithgit.undo.history import Change
 from smithgit.undo.states import Reader, State
@@ -86,7 +88,8 @@ def preview(root: str, store: Store, planned: Plan) -> str:
         new = targets.get(path) or b""
         if current.mode and target.mode and current.mode != target.mode:
             lines.append(f"{path}: mode {current.mode:o} becomes {target.mode:o}")
-        if b"\0" in old + new or max(len(old), len(new)) > 1 << 20:
+        is_secret = is_secret_path(path) or scan.findings(new)  # A committed one comes from git.
+        if is_secret or b"\0" in old + new or max(len(old), len(new)) > 1 << 20:
             lines.append(f"{path}: {len(old)} bytes become {len(new)}")
             continue
         old_name = f"a/{path}" if current.mode else "/dev/null"

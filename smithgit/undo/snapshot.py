@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         unstaged: set[str]
         ignored: set[str]
         crlf: str  # the copy that lists the files which are their blob with CRLF line ends
+        modes: dict[str, int]  # where they are not what a checkout gives
 
     class Snapshot(TypedDict):
         time: int
@@ -50,7 +51,7 @@ def of_tree(checkout: Checkout, store: Store, previous: Snapshot | None) -> Snap
     uncommitted, converted = [], []
     for prefix, repository in repositories(checkout).items():
         now = status.Status(repository)
-        raw, crlf = disguised.find(repository)
+        raw, crlf, modes = disguised.find(repository)
         crlf_list = states.blob_id(crlf) if crlf else ""
         if crlf:
             store.save_copy(crlf_list, crlf)
@@ -63,6 +64,7 @@ def of_tree(checkout: Checkout, store: Store, previous: Snapshot | None) -> Snap
             "unstaged": now.unstaged,
             "ignored": now.ignored,
             "crlf": crlf_list,
+            "modes": modes,
         }
         uncommitted += [prefix + path for path in now.dirty]
         converted += [prefix + path for path in raw]

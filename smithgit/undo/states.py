@@ -130,6 +130,17 @@ class Reader:
         return self._real_folders[folder]
 
 
+def checkout_modes() -> dict[str, int]:
+    """The mode that a checkout gives a file, by the one that git records."""
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return {
+        "100644": stat.S_IFREG | 0o666 & ~umask,
+        "100755": stat.S_IFREG | 0o777 & ~umask,
+        "120000": stat.S_IFLNK | 0o777,
+    }
+
+
 def content_of(full: str) -> bytes:
     """A file's bytes, or a symlink's target."""
     return os.fsencode(os.readlink(full)) if os.path.islink(full) else files.read(full) or b""

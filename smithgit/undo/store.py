@@ -5,6 +5,7 @@ smith/undo/WORKTREE/
     calls/KEY     what a call in flight started from
     journal/N     what a call or an undo changed
     latest        the last snapshot, which spares the next one its reading
+    stopped       the journal's last number when a turn without an id ended
 """
 
 from __future__ import annotations

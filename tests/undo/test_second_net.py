@@ -21,6 +21,20 @@ def test_a_change_that_the_gate_would_deny_is_told(repo, agent):
     assert "git smith new" in told and "git smith undo 1" in told and "mine" not in told
 
 
+def test_a_deleted_ignored_file_is_told_if_no_build_makes_it(repo, agent):
+    repo.write({".git/info/exclude": ".env\n*.db\n*.log\n"})
+    repo.write(dict.fromkeys([".env", "dev.db", "kept.db", "run.log"], "x"))
+    assert "deleted the ignored .env, dev.db, which" in agent.run("rm .env dev.db run.log")
+
+
+def test_a_call_without_an_id_is_known_by_its_command(repo):
+    call = {"tool_name": "Bash", "tool_use_id": None}
+    repo.write({"notes": "work"})
+    repo.hook("PreToolUse", **call, tool_input={"command": "make", "timeout": 1})
+    repo.write({"notes": ""})
+    assert "wiped" in str(repo.hook("PostToolUse", **call, tool_input={"command": "make"}))
+
+
 def test_a_broken_config_hides_no_loss(repo, agent):
     repo.write({"notes": "work"})
     told = agent.run("mkdir .smith; echo 'gate: [' > .smith/config.yaml; rm notes")

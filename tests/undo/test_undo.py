@@ -60,6 +60,35 @@ def test_a_turns_edits_are_one_change_and_undo_walks_back(repo, agent):
     assert done.status == 1 and "nothing to undo" in done.err
 
 
+def test_a_stop_ends_a_turn_that_has_no_id(repo):
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(repo.path / "CLAUDE.md")}}
+    call["prompt_id"] = None
+    for content in ("first", "second"):
+        repo.hook("PreToolUse", **call)
+        repo.write({"CLAUDE.md": content})
+        repo.hook("PostToolUse", **call)
+        repo.hook("Stop", prompt_id=None)
+    undo(repo).check()
+    assert repo.read("CLAUDE.md") == "first"
+
+
+@pytest.mark.parametrize("script", ["rm private", "rm private; echo new > private"])
+def test_a_clean_file_comes_back_with_its_own_permissions(repo, agent, script):
+    repo.commit({"private": "mine"})
+    agent.run("true")
+    (repo.path / "private").chmod(0o600)
+    before = tree(repo)
+    agent.run(script)
+    undo(repo).check()
+    assert tree(repo) == before
+
+
+def test_a_preview_shows_no_committed_secret(repo, agent):
+    repo.commit({"prod.env": "PASSWORD=made-up"})
+    agent.run("rm prod.env")
+    assert undo(repo, "--dry-run").check().out.endswith("prod.env: 0 bytes become 16\n")
+
+
 def test_what_the_person_edited_since_is_left_unless_forced(repo, agent):
     agent.run("echo agent | tee a b")
     repo.write({"a": "mine", "c": "mine too"})
