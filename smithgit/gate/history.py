@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from smithgit import config, files
@@ -14,21 +14,14 @@ from smithgit.errors import SmithError
 from smithgit.gate import paths, rule
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
-from smithgit.git.diffs import changed_paths
+from smithgit.git.commits import Commit, select
 from smithgit.workflow import SPECS, trailers
+from smithgit.workflow.artifacts import discover
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import STAGES
 
 FETCH = "fetch the full history first (in GitHub Actions: fetch-depth: 0)"
 REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40})", re.MULTILINE)
-
-
-class Commit(NamedTuple):
-    id: str
-    author: str
-    email: str
-    message: str
-    paths: list[str]
 
 
 class Violation(NamedTuple):
@@ -53,7 +46,7 @@ def verify(checkout: Checkout, span: str | None) -> Audit:
     base, head = (_commit(checkout, name) for name in (base_name or trunk, head_name or "HEAD"))
     settings = config.load_committed(checkout, trunk or base)
 
-    commits = list(_commits(checkout, base, head))
+    commits = select(checkout, head, f"^{base}")
     cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
     if {commit.id for commit in commits}.intersection(cuts):
         raise SmithError("this shallow clone lacks part of the range", FETCH)
@@ -80,16 +73,6 @@ def _commit(checkout: Checkout, name: str | None) -> str:
     raise SmithError(f"{name!r} names no commit", f"check the range, or {FETCH}")
 
 
-def _commits(checkout: Checkout, base: str, head: str) -> Iterator[Commit]:
-    listing = checkout.git("rev-list", "--reverse", "--no-merges", head, f"^{base}").split()
-    changed = changed_paths(checkout.git, listing)
-    for found in filter(None, objects.read(checkout, listing)):
-        headers, _, message = found.content.decode(errors="replace").partition("\n\n")
-        author = re.search(r"^author (.*?) ?<(.*)>", headers, re.MULTILINE)
-        name, email = author.groups() if author else ("", "")
-        yield Commit(found.id, name, email, message, changed[found.id])
-
-
 def _judge(
     checkout: Checkout, commit: Commit, before: tuple[str, str], settings: Config
 ) -> Violation | None:
@@ -97,12 +80,18 @@ def _judge(
         return None
     phase = _phase(checkout, commit, before)
     # Which spec folder is whose is in the marker, so here a workflow may write to any.
-    exempt, specs = settings["gate.exempt"], SPECS.rstrip("/")
-    refused = [path for path in commit.paths if not rule.allows(path, phase, specs, exempt)]
+    exempt = settings["gate.exempt"]
+    refused = [p for p in commit.paths if not rule.allows(p, phase, _spec_folder(p), exempt)]
     if refused := [path for path in refused if not paths.is_git_hook(checkout, path)]:
         reason = f"changed in the {phase} phase" if phase else "no workflow accounts for it"
-        return Violation(commit.id, commit.message.partition("\n")[0], refused, reason)
+        return Violation(commit.id, commit.subject, refused, reason)
     return None
+
+
+def _spec_folder(path: str) -> str:
+    """Other tools' homes, such as specs/, may hold code, so only their Markdown counts."""
+    folders = map(str, PurePosixPath(path).parents) if path.endswith(".md") else ()
+    return next(filter(discover.at_home, folders), SPECS.rstrip("/"))
 
 
 def _phase(checkout: Checkout, commit: Commit, before: tuple[str, str]) -> str | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.diffs import changed_paths
 
 _LISTING = ("rev-list", "--stdin", "--ignore-missing", "--no-commit-header", "--encoding=UTF-8")
 _HEADER = "%H %P%x00%at %ae %s"
@@ -22,6 +23,8 @@ class Commit(NamedTuple):
     id: str
     parents: list[str]
     stamp: int
+    author: str
+    email: str
     message: str
     paths: list[str]  # none for a merge
 
@@ -34,21 +37,21 @@ def read(checkout: Checkout, ids: Sequence[str]) -> list[Commit]:
     """These commits, in this order, from two git calls."""
     if not ids:
         return []
-    diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
-    changed: dict[str, list[str]] = {commit: [] for commit in ids}
-    raw = iter(checkout.git.fields(*diff, stdin=_request(ids)))
-    for field in raw:
-        if not field.startswith(":"):
-            current = changed[field]
-        else:
-            current.append(next(raw))
-    shape = ("--no-walk=unsorted", f"--format={_HEADER}%x00%B%x00")
+    changed = changed_paths(checkout.git, ids)
+    shape = ("--no-walk=unsorted", f"--format={_HEADER}%x00%an%x00%ae%x00%B%x00")
     fields = checkout.git(*_LISTING, *shape, stdin=_request(ids)).split("\0")
     found = []
-    for family, stamp, message in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
-        commit, *parents = family.split()
-        found.append(Commit(commit, parents, _digest(stamp), message, changed[commit]))
+    for start in range(0, len(fields) - 1, 5):
+        family, stamp, author, email, message = fields[start : start + 5]
+        id_, *parents = family.split()
+        found.append(Commit(id_, parents, _digest(stamp), author, email, message, changed[id_]))
     return found
+
+
+def select(checkout: Checkout, *revisions: str) -> list[Commit]:
+    """The commits of a range, oldest first and without merges."""
+    listing = checkout.git("rev-list", "--no-merges", "--topo-order", "--reverse", *revisions)
+    return read(checkout, listing.split())
 
 
 def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, Node]:
