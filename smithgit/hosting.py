@@ -12,7 +12,7 @@ import re
 import shutil
 import subprocess
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
@@ -100,6 +100,11 @@ def repository(checkout: Checkout, remote: str) -> Repository:
     raise Unavailable(f"{remote} is not on GitHub", "use the tools of the forge that it is on")
 
 
+def is_protected(base: Repository, branch: str) -> bool:
+    answer = _api(base, f"{base.endpoint}/branches/{quote(branch)}")
+    return bool(json.loads(answer)["protected"])
+
+
 def pull_requests(base: Repository, head: Repository, branch: str) -> list[PullRequest]:
     """Every pull request from this branch, open or not, the newest first."""
     query = urlencode({"state": "all", "head": f"{head.owner}:{branch}", "per_page": 100})
@@ -115,7 +120,7 @@ def open_pull_request(
     return _pull_request(_send(base, "POST", "pulls", fields))
 
 
-def edit_pull_request(base: Repository, number: int, **fields: str) -> PullRequest:
+def edit_pull_request(base: Repository, number: int, /, **fields: str) -> PullRequest:
     """Change its ``title``, ``body``, ``base`` or ``state``."""
     return _pull_request(_send(base, "PATCH", f"pulls/{number}", fields))
 

@@ -23,10 +23,21 @@ from smithgit.workflow.phases import NEXT
 
 
 def approve(
+    id: Annotated[str | None, Argument(metavar="[ID]", help="A waiting run's ticket.")] = None,
+    commit: Annotated[
+        str | None, Option(metavar="SHA", help="Refuse unless the run is still at this commit.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be approved.")] = False,
     as_json: ui.Json = False,
 ) -> None:
-    """Accept the committed spec, plan or task list, or an amendment to them."""
+    """Accept the committed spec, plan or task list, or an amendment. With an ID, land a run."""
+    if (dry_run and id) or (commit and not id):
+        raise SmithError("--commit goes with an ID, and --dry-run without", "see: git smith inbox")
+    if id is not None:
+        from smithgit.cli import morning
+
+        morning.approve(id, commit, as_json)
+        return
     checkout = current()
     config.load(checkout)
     approval = approving.approve(checkout, dry_run)
@@ -54,6 +65,7 @@ def check(as_json: ui.Json = False) -> None:
         results = checks.run_and_record(checkout, workflow, project, checks.in_terminal)
     else:
         results = checks.run(checkout, project, checks.in_terminal)
+        checks.note(checkout, results)
     passed = not any(result.status for result in results)
     rows = (("FAILED" if r.status else "passed", f"{r.seconds:.1f}s", r.run) for r in results)
     data = {"passed": passed, "results": [result._asdict() for result in results]}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -35,22 +36,39 @@ COMMANDS = {
     "todo": ("tickets", "todo", "Tickets"),
     "queue": ("tickets", "queue", "Tickets"),
     "go": ("tickets", "go", "Tickets"),
+    "inbox": ("morning", "inbox", "Tickets"),
+    "reject": ("morning", "reject", "Tickets"),
+    "scope": ("morning", "scope", "Tickets"),
+    "sync": ("morning", "sync", "Tickets"),
     "asset": ("assets", "asset", "Tickets"),
+    "forge": ("forge", "forge", "Forge"),
     "list": ("workflows", "list_", "Look"),
+    "navigate": ("index", "navigate", "Look"),
+    "index": ("index", "index", "Look"),
     "analyze": ("analyze", "analyze", "Look"),
     "trace": ("trace", "trace", "Look"),
     "why": ("trace", "why", "Look"),
     "verify": ("verify", "verify", "Look"),
     "explain": ("explain", "explain", "Look"),
+    "vault": ("vault", "vault", "Remember"),
+    "log": ("vault", "log", "Remember"),
+    "search": ("vault", "search", "Remember"),
+    "report": ("reports", "report", "Remember"),
+    "audit": ("reports", "audit", "Remember"),
     "init": ("setup", "init", "Set up"),
     "doctor": ("setup", "doctor", "Set up"),
+    "schedule": ("schedule", "schedule", "Set up"),
     "janitor": ("workflows", "janitor", "Set up"),
 }
 
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:] or ["--help"]))
+    # Searching imported modules for garbage, on the way and at exit, took a sixth of a command.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:] or ["--help"])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(args: list[str]) -> int:

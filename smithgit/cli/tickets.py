@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from smithgit.cli import runs, ui
 from smithgit.cli import ticket_pages as pages
-from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import current
 from smithgit.tickets import actor, operations, order, store, text, times
@@ -198,3 +198,4 @@ queue = _view("queue", "Propose tickets for unattended runs, and follow them.")
 
 # The subcommands of the queue alone. One that needs the runner imports it when it is called.
 queue.command()(go)
+queue.command()(runs.run)

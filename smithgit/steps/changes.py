@@ -43,8 +43,11 @@ def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
     """The paths that the branch changes."""
     if not tip:
         return []
-    diff = ("diff-tree", "-r", "-z", "--name-only", fork_point(checkout, marker, tip), tip)
-    return checkout.git.fields(*diff)
+    return between(checkout, fork_point(checkout, marker, tip), tip)
+
+
+def between(checkout: Checkout, old: str, new: str) -> list[str]:
+    return checkout.git.fields("diff-tree", "-r", "-z", "--name-only", old, new)
 
 
 @contextmanager

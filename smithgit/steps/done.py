@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import textwrap
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from smithgit import config, files, lock
@@ -13,13 +14,15 @@ from smithgit.gate import calls
 from smithgit.gate.paths import listed
 from smithgit.gate.rule import OPEN_PHASES
 from smithgit.git.checkout import Checkout
+from smithgit.memory import log
 from smithgit.steps import changes, checks, committing
 from smithgit.steps.briefs import PROGRESS
-from smithgit.workflow import folders, markers, phases, survey, trailers
-from smithgit.workflow.artifacts import order
+from smithgit.workflow import credit, folders, markers, phases, survey, trailers
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
+
+MAX_SUGGESTED = 10  # paths
 
 
 class Done(NamedTuple):
@@ -35,9 +38,13 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
     paths = _its_changes(checkout, workflow, task, named)
-    if not (paths or evidence or may_change_nothing(checkout, workflow, task)):
+    # A folder such as "." also sweeps up notes and the tool's setup, which are no work.
+    worked = any(changes.is_code(workflow.marker, p) or p in (*task.files, *named) for p in paths)
+    if not (worked or evidence or _may_change_nothing(checkout, workflow, task)):
         others = changes.uncommitted(checkout, workflow.marker)
-        hint = shlex.join(["git", "smith", "done", task.id, *(others[:5] or ["--evidence", "WHY"])])
+        others = [os.path.relpath(f"{checkout.root}/{path}") for path in others]
+        rest = ["PATH..."] if others[MAX_SUGGESTED:] else others or ["--evidence", "WHY"]
+        hint = shlex.join(["git", "smith", "done", task.id, *rest])
         raise Refusal(f"none of the files of {task.id} has changed", f"do the work, or run: {hint}")
     verified = _verify(checkout, workflow, task) + ([evidence] if evidence else [])
     if task.checkpoint and not verified:
@@ -46,6 +53,7 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
             f"check it yourself, then run: git smith done {task.id} --evidence 'WHAT YOU SAW'",
         )
     commit = commit_task(checkout, workflow.marker, task, paths, verified)
+    log.record(checkout, None, "done", task=task.id, commit=commit)
     return Done(task.id, commit, paths, verified, changes.uncommitted(checkout, workflow.marker))
 
 
@@ -86,17 +94,17 @@ def verify_command(checkout: Checkout, task: Task) -> str:
     return _strict(task.verify)
 
 
+def needs_no_change(tasks: Sequence[Task], task: Task) -> bool:
+    """A checkpoint, a recheck, or a parent with a child that is done. Optional ones may not be."""
+    children = (each for each in tasks if each.parent == task.id)
+    return task.checkpoint or task.done or any(each.done for each in children)
+
+
 def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     marker, progress = workflow.marker, workflow.progress
     if progress.phase not in OPEN_PHASES:
         raise Refusal(f"the build is on hold: {progress.blocker}", f"run: {progress.command}")
-    if task.done and task.id not in marker.outdated:
-        raise Refusal(f"{task.id} is already done", f"run: {phases.NEXT}")
-    undone = order.remaining(workflow.folder.tasks)
-    if waiting := [
-        each.id for each in undone if each.id in task.depends_on or each.parent == task.id
-    ]:
-        raise Refusal(f"{task.id} waits for {', '.join(waiting)}", f"run: {phases.NEXT}")
+    workflow.due(task.id)
     drafts = folders.working(checkout, marker).fingerprints
     if drafts.get("tasks") != workflow.folder.fingerprints["tasks"]:
         commit = phases.commit_command(marker, "tasks")
@@ -118,13 +126,16 @@ def _its_changes(checkout: Checkout, workflow: Workflow, task: Task, named: list
     ]
 
 
-def may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
-    """A checkpoint, a parent, a recheck, or work that was committed by hand beforehand."""
-    tasks = workflow.folder.tasks
-    if task.checkpoint or task.done or any(each.parent == task.id for each in tasks):
+def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
+    """Also where the work was committed by hand beforehand."""
+    if needs_no_change(workflow.folder.tasks, task):
         return True
-    by_hand = (each for each in committing.history(checkout, workflow) if not each.by_smith)
-    return any(_covers(list(task.files), path) for each in by_hand for path in each.paths(checkout))
+    for commit in committing.history(checkout, workflow):
+        if any(_covers(list(task.files), path) for path in commit.paths):
+            # Only the last commit to its files can be its work, and not if that is another's.
+            others = set(credit.tasks(checkout, commit, workflow.marker.spec_dir)) - {task.id}
+            return not (others or trailers.values(commit.message, trailers.ROLLBACK))
+    return False
 
 
 def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
@@ -132,9 +143,11 @@ def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
     if task.verify:
         status = checks.in_terminal(verify_command(checkout, task), checkout.root)
         outcomes = [(task.verify, status)]
+        about = {"task": task.id, "commit": workflow.tip}
+        log.record(checkout, None, "check", run=task.verify, status=status, **about)
     else:
         project = config.load(checkout)["checks"]
-        results = checks.run_and_record(checkout, workflow, project, checks.in_terminal)
+        results = checks.run_and_record(checkout, workflow, project, checks.in_terminal, task.id)
         outcomes = [(result.run, result.status) for result in results]
     if failed := [command for command, status in outcomes if status]:
         raise Refusal(

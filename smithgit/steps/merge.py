@@ -39,7 +39,7 @@ def merge(checkout: Checkout, workflow: Workflow, title: str, squash: bool) -> M
     marker, tip = workflow.marker, workflow.tip
     assert tip
     branches = Branches(checkout)
-    holder = _holder(checkout, marker.target)
+    holder = holder_of(checkout, marker.target)
     onto = next(iter(branches.targets(marker.target)), None)
     place = holder or checkout
     incoming: set[str] = set()
@@ -73,7 +73,7 @@ def merge(checkout: Checkout, workflow: Workflow, title: str, squash: bool) -> M
     return Merged(commit, place.root if stays else None, unchecked)
 
 
-def _holder(checkout: Checkout, target: str) -> Checkout | None:
+def holder_of(checkout: Checkout, target: str) -> Checkout | None:
     """The worktree that has the target checked out."""
     holder = next((each for each in checkout.worktrees() if each.branch() == target), None)
     if holder and (holder.operation() or not holder.attached_branch()):

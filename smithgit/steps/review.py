@@ -16,6 +16,23 @@ from smithgit.workflow.survey import Workflow
 MAX_BYTES = 1024 * 1024
 SHAPE = 'send {"items": [{"id": "AC-1", "met": true, "evidence": "..."}], "findings": []}'
 
+_TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
+_ITEM = {"id": _TEXT, "met": _FLAG, "evidence": _TEXT}
+_FINDING = {
+    "kind": _TEXT,
+    "path": {"type": ["string", "null"]},
+    "message": _TEXT,
+    "blocking": _FLAG,
+}
+SCHEMA = {
+    "type": "object",
+    "required": ["items"],
+    "properties": {
+        name: {"type": "array", "items": {"type": "object", "properties": fields}}
+        for name, fields in (("items", _ITEM), ("findings", _FINDING))
+    },
+}
+
 
 def record(checkout: Checkout, workflow: Workflow, answer: bytes) -> dict[str, Any]:
     """Store the review of the committed code, and return it."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.git.refs import Swap
 from smithgit.store.records import Collection, Record, RecordError
 from smithgit.tickets.model import (
     PLUG_ROLES,
@@ -77,6 +78,16 @@ def update(checkout: Checkout, id: str, reason: str, change: Callable[[Ticket], 
         resolve(checkout, id), reason, lambda record: encode(change(_decode(tickets, record)))
     )
     return _decode(tickets, record or vanished(id))
+
+
+def ref(checkout: Checkout, id: str) -> str:
+    return _tickets(checkout).ref(id)
+
+
+def writing(checkout: Checkout, ticket: Ticket, reason: str, keep: Iterable[str] = ()) -> Swap:
+    """The ref change that stores this ticket in place of the revision that it was read from."""
+    commit = _tickets(checkout).draft(encode(ticket), ticket.revision, reason, keep)
+    return Swap(ref(checkout, ticket.id), ticket.revision, commit)
 
 
 def history(checkout: Checkout, id: str) -> list[tuple[str, str, Ticket]]:

@@ -18,6 +18,7 @@ class GitHub(socketserver.ThreadingUnixStreamServer):
         self.writes = []
         self.issues_allowed = 1000  # after these, one is stored but its answer is lost
         self.rejection = None
+        self.protected = False
 
     def comment(self, body, association="MEMBER", mine=False, state="SUBMITTED"):
         number = sum(len(t["comments"]["nodes"]) for t in self.threads) + len(self.reviews) + 1
@@ -40,6 +41,9 @@ class GitHub(socketserver.ThreadingUnixStreamServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
+        if "/branches/" in url.path:
+            self.reply(200, {"protected": self.server.protected})
+            return
         query = dict(parse_qsl(url.query))
         assert query["state"] == "all"
         if url.path.endswith("/pulls"):

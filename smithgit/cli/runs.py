@@ -1,0 +1,42 @@
+"""`queue run`. The runner is imported only when it is called, which keeps `queue list` quick."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import Annotated
+
+from typer import Option
+
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+
+MAX_JOBS = 64
+
+
+def run(
+    jobs: Annotated[
+        int, Option("--jobs", "-j", min=1, max=MAX_JOBS, metavar="N", help="Tickets at a time.")
+    ] = 1,
+    as_json: ui.Json = False,
+) -> None:
+    """Run the tickets that have a go, until each waits in the inbox or has failed."""
+    from smithgit.runs import night
+
+    turn = threading.Lock()
+
+    def report(id: str, news: str) -> None:
+        with turn:
+            ui.note(f"{time.strftime('%H:%M:%S')} {id} {news}")
+
+    outcome = night.run(current(), jobs, report)
+    for id, reason in outcome.held.items():
+        ui.note(f"{id} has not run: {reason}")
+    if outcome.halt:
+        raise outcome.halt
+    tickets = [case.ticket for case in outcome.ended]
+    keys = ("id", "title", "state", "branch", "outcome")
+    data = {"runs": [{key: getattr(each, key) for key in keys} for each in tickets]}
+    rows = ((each.id, each.state, each.title) for each in tickets)
+    ui.result(as_json, data | {"held": outcome.held}, ui.table(rows))
+    ui.note("Next, run: git smith inbox" if tickets else "No ticket is ready to run.")

@@ -1,0 +1,1 @@
+"""Workflows that an agent drives unattended, and the operator's decisions on them."""

@@ -1,0 +1,54 @@
+"""Runs commands in the sandbox, and keeps what the failing ones said."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from smithgit import sandbox
+from smithgit.runs.workspace import Workspace
+from smithgit.steps import checks
+from smithgit.steps.briefs import quote
+
+MAX_OUTPUT = 4_000  # characters from the end of each failing command
+
+
+class Checker:
+    """For one round of commands. Whatever they change in the worktree is taken back."""
+
+    def __init__(
+        self, workspace: Workspace, timeout: float, log: Path, readable: Sequence[Path] = ()
+    ) -> None:
+        self._workspace = workspace
+        self._timeout = timeout
+        self._log = log
+        self._readable = readable
+        self._outputs: list[str] = []
+        self.failed: list[str] = []
+
+    @property
+    def feedback(self) -> str:
+        return "\n\n".join(self._outputs)
+
+    def run(self, due: list[dict[str, Any]]) -> list[checks.Result]:
+        if not due:
+            return []
+        try:
+            return checks.run(self._workspace.checkout, due, self._execute)
+        finally:
+            self._workspace.mend_pointer()
+            self._workspace.discard(self._workspace.edits())
+
+    def _execute(self, command: str, folder: str) -> int:
+        with self._log.open("a", encoding="utf-8", errors="replace") as log:
+            log.write(f"$ {command}\n")
+        root = self._workspace.root
+        ended = sandbox.run(command, root, folder, self._timeout, self._log, self._readable)
+        if not (ended.status or ended.timed_out):
+            return 0
+        how = f"took over {self._timeout:g} s" if ended.timed_out else f"exited with {ended.status}"
+        self.failed.append(f"{shlex.quote(' '.join(command.split()))} {how}")
+        self._outputs.append(f"{self.failed[-1]}.\n{quote('output', ended.tail[-MAX_OUTPUT:])}")
+        return ended.status or 1

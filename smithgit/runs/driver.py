@@ -1,0 +1,243 @@
+"""One run at work in its worktree: the means that its nodes share."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit import agents
+from smithgit.agents import Job, Reply
+from smithgit.gate import leaks
+from smithgit.git.refs import Swap
+from smithgit.runs import cases, limits, plugs, screening
+from smithgit.runs.cases import Case, Lost, Run
+from smithgit.runs.checking import Checker
+from smithgit.runs.limits import Budget, Failure, Halt, Setback
+from smithgit.runs.project import Project
+from smithgit.runs.prompts import Prompts
+from smithgit.runs.workspace import Workspace
+from smithgit.steps import changes, committing, evidence
+from smithgit.workflow import folders, markers
+from smithgit.workflow.artifacts.model import Folder
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.merges import Fate
+from smithgit.workflow.survey import Workflow
+
+MAX_KEPT_OUT = 20
+
+
+class Shift(NamedTuple):
+    """What the runs of one night have in common."""
+
+    project: Project
+    budget: Budget
+    identity: dict[str, str]
+    report: Callable[[str, str], None]  # a ticket's id, and what it has come to
+
+
+class Driver:
+    def __init__(
+        self, shift: Shift, case: Case, workspace: Workspace, references: Sequence[Path]
+    ) -> None:
+        assert case.marker
+        self.shift = shift
+        self.project = shift.project
+        self.settings = shift.project.settings
+        self.workspace = workspace
+        self.stored = case
+        self.run: Run = case.run
+        self.marker: Marker = case.marker
+        self.tip = workspace.commit
+        self.folder = Folder()
+        self._references = references
+        self._log = shift.project.log(case.ticket.id)
+        if self.tip != self.marker.base:
+            (self.folder,) = folders.committed(workspace.checkout, [(self.marker, self.tip)])
+
+    @property
+    def case(self) -> Case:
+        own = self.tip if self.tip != self.marker.base else None
+        return Case(self.stored.ticket, self.run, self.marker._replace(tip=own))
+
+    @property
+    def workflow(self) -> Workflow:
+        return Workflow(self.marker, Fate("active", self.tip), self.tip, self.folder)
+
+    @property
+    def prompts(self) -> Prompts:
+        return Prompts(self.project, self.workspace, self.workflow, self.case, self._references)
+
+    @cached_property
+    def code_tree(self) -> str:
+        return evidence.code_tree(self.project.checkout, self.marker, self.tip)
+
+    @cached_property
+    def changed(self) -> list[str]:
+        return changes.between(self.project.checkout, str(self.marker.base), self.tip)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.run.target or self.code_among(self.changed))
+
+    def code_among(self, paths: Sequence[str]) -> list[str]:
+        return [path for path in paths if not path.startswith(f"{self.marker.spec_dir}/")]
+
+    def note(self, **fields: Any) -> None:
+        self.run = self.run._replace(**fields)
+
+    def tell(self, text: str) -> None:
+        with self._log.open("a", encoding="utf-8", errors="replace") as log:
+            log.write(f"\n== {markers.now()} {text}\n")
+        self.shift.report(self.stored.ticket.id, text)
+
+    def save(self, reason: str, swaps: Sequence[Swap] = ()) -> None:
+        self.stored = cases.publish(self.project.checkout, self.stored, self.case, reason, swaps)
+
+    def moved_to(self, tip: str) -> None:
+        """The branch has other code now."""
+        self.tip = tip
+        for name in ("code_tree", "changed"):
+            vars(self).pop(name, None)
+
+    def ask(
+        self,
+        node: str,
+        prompt: Callable[[Prompts], str],
+        task: str | None = None,
+        schema: dict[str, Any] | None = None,
+        can_edit: bool = True,
+    ) -> tuple[Any, dict[str, str]]:
+        """The agent's answer, and those of its edits that may stay. Pauses cost no attempt."""
+        spec_dir = f"{self.workspace.root}/{self.marker.spec_dir}"
+        env = {"SMITH_SPEC_DIR": spec_dir, "SMITH_TASK": task or ""}
+        while True:
+            self._admit()
+            self.tell(f"{node} {task or ''}".strip())
+            plugs.lay_out_target(self.workspace, self.case)
+            job = Job(
+                prompt(self.prompts),
+                self.workspace.root,
+                node,
+                can_edit,
+                env,
+                schema,
+                self._references,
+                self._timeout(),
+                min(self.settings["limits.run.cost"] - self.run.charged, self.shift.budget.dollars),
+                self._log,
+            )
+            reply, edits = self._call(job)
+            if reply.outcome == "ok":
+                return reply.answer, edits
+            self._weigh(reply)
+
+    @contextmanager
+    def checker(self) -> Iterator[Checker]:
+        self._admit()
+        plugs.lay_out_target(self.workspace, self.case)
+        with self._timed():
+            yield Checker(self.workspace, self._timeout(), self._log, self._references)
+
+    @contextmanager
+    def staged(self, edits: dict[str, str]) -> Iterator[None]:
+        """Stage the edits, unless they hold a secret. On a setback they are plain edits again."""
+        try:
+            self.workspace.stage(edits)
+            if edits and (leak := leaks.in_commit(self.workspace.checkout)):
+                raise Setback(" ".join(leak.split("\n")[:2]), leak)
+            yield
+        except (Setback, Failure, Halt):
+            self.workspace.unstage()
+            raise
+
+    def commit(self, paths: Sequence[str], subject: str, stamps: list[tuple[str, str]]) -> None:
+        """Commit what is staged, which changes these paths."""
+        message = committing.message(self.marker, subject, stamps)
+        self.tip = self.workspace.record(message, self.shift.identity)
+        if self.code_among(paths):
+            self.moved_to(self.tip)
+
+    def _call(self, job: Job) -> tuple[Reply, dict[str, str]]:
+        workspace = self.workspace
+        before = workspace.fingerprint()
+        with self._timed():
+            reply = agents.ask(self.settings["agent"], job)
+        cost = reply.cost or 0
+        unpriced = self.run.unpriced or (reply.cost is None and reply.outcome != "paused")
+        self.note(cost=self.run.cost + cost, charged=self.run.charged + cost, unpriced=unpriced)
+        if reply.outcome != "paused":
+            self.shift.budget.charge(cost)
+        if workspace.mend_pointer():
+            self._keep_out({".git": "it ties the worktree to its repository"})
+        if workspace.fingerprint() != before:
+            workspace.unstage()
+        edits = self._screened(job)
+        target = plugs.saved_target(workspace, self.case) if job.can_edit else self.run.target
+        if target != self.run.target:
+            self.note(target=target)
+            self.marker = self.marker._replace(checks=None, review=None)
+        if cost or target != self.stored.run.target:  # so that a crash forgets neither
+            self.save(f"Note {job.node}")
+        return reply, edits
+
+    def _screened(self, job: Job) -> dict[str, str]:
+        workspace, workflow = self.workspace, self.workflow
+        while True:  # taking back an ignore rule can bring more files to light
+            edits = workspace.edits()
+            verdicts = {
+                path: screening.objection(self.project, workspace, workflow, path)
+                if job.can_edit
+                else f"{job.node} may not edit"
+                for path in edits
+            }
+            refused = {path: cause for path, cause in verdicts.items() if cause}
+            workspace.discard({path: edits[path] for path in refused})
+            self._keep_out(refused)
+            if not any(Path(path).name == ".gitignore" for path in refused):
+                return {path: letter for path, letter in edits.items() if path not in refused}
+
+    def _keep_out(self, causes: dict[str, str]) -> None:
+        told = [
+            f"{path}: {cause}".encode(errors="replace").decode() for path, cause in causes.items()
+        ]
+        if new := [each for each in told if each not in self.run.kept_out][:MAX_KEPT_OUT]:
+            self.note(kept_out=[*self.run.kept_out, *new][-MAX_KEPT_OUT:])
+            self.tell(f"kept out {new[0]}" + (f" (and {len(new) - 1} more)" if new[1:] else ""))
+
+    def _weigh(self, reply: Reply) -> None:
+        """Returns only where the same try is to be made again."""
+        if reply.outcome == "paused":
+            seconds = self.shift.budget.pause(reply.retry_after)
+            self.tell(f"paused for {seconds:.0f} s: {reply.message}")
+        elif reply.outcome in ("login", "missing"):
+            raise Halt(reply.message, f"put that right, then run: {limits.AGAIN}")
+        else:
+            self._admit()  # a limit or a full disk is the truer cause
+            raise Setback(reply.message)
+
+    def _admit(self) -> None:
+        self.shift.budget.admit()
+        limits.require_space(self.workspace.root, self.project.checkout.common_dir)
+        for key, spent in (("time", self.run.seconds), ("cost", self.run.charged)):
+            if spent >= self.settings[f"limits.run.{key}"]:
+                raise Failure(f"it reached limits.run.{key}")
+        ticket = cases.refreshed(self.project.checkout, self.stored.ticket)
+        if (ticket.state, cases.run_of(ticket)) != (self.stored.state, self.stored.run):
+            raise Lost(ticket)
+        self.stored = self.stored._replace(ticket=ticket)  # it may have a new comment
+
+    def _timeout(self) -> float:
+        left = self.settings["limits.run.time"] - self.run.seconds
+        return float(min(self.settings["limits.step.time"], round(left + 0.05, 1)))
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self.note(seconds=round(self.run.seconds + time.monotonic() - started, 2))

@@ -1,0 +1,102 @@
+"""What a night may spend, and the ways in which a try, a run and a night end early."""
+
+from __future__ import annotations
+
+import shutil
+import threading
+import time
+
+from smithgit import config
+from smithgit.config import Config
+from smithgit.errors import Refusal
+
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 900.0  # seconds, where the agent does not say how long
+MIN_FREE_BYTES = 16 << 20
+AGAIN = "git smith queue run"
+
+
+class Setback(Exception):
+    """One try has failed. ``feedback`` is for the agent's next."""
+
+    def __init__(self, cause: str, feedback: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.feedback = cause if feedback is None else feedback
+
+
+class Failure(Exception):
+    """The run cannot go on by itself."""
+
+
+class Halt(Refusal):
+    """No run can go on. Their tickets stay in the queue."""
+
+
+class Budget:
+    """Shared by all the runs of one night."""
+
+    def __init__(self, settings: Config) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._halted = threading.Event()
+        self._deadline = time.monotonic() + settings["limits.night.time"]
+        self._resume_at = 0.0
+        self._next_pause = FIRST_PAUSE
+        self._attempts = 0
+        self.dollars: float = settings["limits.night.cost"]
+        self.halt: Halt | None = None
+
+    def stop(self, halt: Halt) -> None:
+        """The first cause is the one that is told."""
+        with self._lock:
+            self.halt = self.halt or halt
+        self._halted.set()
+
+    def charge(self, dollars: float) -> None:
+        with self._lock:
+            self.dollars -= dollars
+            self._next_pause = FIRST_PAUSE
+
+    def count_attempt(self) -> None:
+        with self._lock:
+            self._attempts += 1
+
+    def pause(self, seconds: float | None) -> float:
+        """Hold every run back, since they share the agent's account. Returns for how long."""
+        with self._lock:
+            now = time.monotonic()
+            if seconds:
+                self._resume_at = max(self._resume_at, now + seconds)
+            elif self._resume_at <= now:
+                self._resume_at = now + self._next_pause
+                self._next_pause = min(self._next_pause * 2, LONGEST_PAUSE)
+            return self._resume_at - now
+
+    def admit(self) -> None:
+        """Wait out a pause. Raises Halt once the night is over."""
+        while not self.halt:
+            now = time.monotonic()
+            spent = {
+                "time": max(now, self._resume_at) >= self._deadline,
+                "cost": self.dollars <= 0,
+                "attempts": self._attempts >= max(self._settings["limits.night.attempts"], 1),
+            }
+            if reached := [f"limits.night.{key}" for key in spent if spent[key]]:
+                hint = f"raise it in {config.PATH}, or go on with: {AGAIN}"
+                self.stop(Halt(f"the night has reached {reached[0]}", hint))
+            elif now < self._resume_at:
+                self._halted.wait(self._resume_at - now)
+            else:
+                return
+        raise Halt(self.halt.cause, self.halt.hint)
+
+
+def require_space(*folders: str) -> None:
+    """An agent or a check that fails for want of space would cost the run its attempts."""
+    for folder in folders:
+        if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+            raise disk_full(folder)
+
+
+def disk_full(folder: str) -> Halt:
+    return Halt(f"the disk that holds {folder} is full", f"free some space, then run: {AGAIN}")

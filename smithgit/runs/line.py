@@ -1,0 +1,170 @@
+"""The landed line: the trunk, then a copy of each approved run, in the order of approval.
+
+The tickets say what belongs in it, so it can be built again whenever the trunk moves or one of them
+leaves. It changes only under ``locked``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from smithgit import sandbox
+from smithgit.errors import Refusal
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.git.refs import Swap
+from smithgit.runs import cases, plugs, pool, screening
+from smithgit.runs import project as projects
+from smithgit.runs.cases import Case
+from smithgit.runs.checking import Checker
+from smithgit.runs.limits import AGAIN, Halt
+from smithgit.runs.project import Project
+from smithgit.runs.replay import Conflict, replay
+from smithgit.steps import changes, evidence
+from smithgit.tickets import store
+from smithgit.tickets.model import Ticket
+from smithgit.tickets.order import BUILT
+from smithgit.workflow.markers import Marker
+
+REF = "refs/smith/landed"
+
+
+class Footing(NamedTuple):
+    """What a run builds on."""
+
+    commit: str
+    on: dict[str, str]  # the reviewed commit of each dependency that is not in the trunk yet
+
+
+@contextmanager
+def locked(checkout: Checkout) -> Iterator[Project]:
+    """The project is read under the lock, since its last holder may have moved the trunk."""
+    with projects.lock(checkout, "landing"):
+        yield projects.load(checkout)
+
+
+def tip(project: Project) -> str:
+    return _stored(project) or project.commit
+
+
+def footing(project: Project, ticket: Ticket) -> Footing:
+    """The line, and on it the waiting runs that the ticket depends on. Refuses if they clash."""
+    waiting: dict[str, Case] = {}  # each after those that it depends on
+
+    def gather(dependent: Ticket, path: tuple[str, ...]) -> dict[str, str]:
+        on = {}
+        for other in (store.get(project.checkout, id) for id in dependent.after):
+            run = cases.run_of(other)
+            if other.state not in BUILT or other.id in path:
+                raise Refusal(f"it waits for {other.id}", f"run: {AGAIN}")
+            if other.state == "waiting" and other.id not in waiting:
+                gather(other, (*path, other.id))
+                waiting[other.id] = Case(other, run, None)
+            if other.state != "done":
+                on[other.id] = str(run.commit)
+        return on
+
+    on = gather(ticket, (ticket.id,))
+    commit = tip(project)  # read last, so that it holds whatever was seen to have landed
+    for id, case in waiting.items():
+        try:
+            commit = copy(project, case, commit)
+        except Conflict as conflict:
+            cause = f"it waits for {id} to land, since {conflict.cause} with the other work"
+            raise Refusal(cause, f"run: git smith approve {id}") from None
+    return Footing(commit, on)
+
+
+def copy(project: Project, case: Case, onto: str) -> str:
+    """The reviewed commits on another base. Raises Conflict."""
+    return replay(project.checkout, str(case.run.base), str(case.run.commit), onto)
+
+
+def land(project: Project, case: Case, onto: str, place: int) -> Case:
+    """Make the run the end of the line, if it passes the checks there. Or else send it back."""
+    checkout = project.checkout
+    try:
+        landed = copy(project, case, onto)
+    except Conflict as conflict:
+        return send_back(project, case, f"{conflict.cause} with what has landed")
+    # All that is new to this run or to the trunk counts: two parts may fail only together.
+    olds = {str(case.run.base), project.commit}
+    paths = [path for old in olds for path in changes.between(checkout, old, landed)]
+    due = evidence.applicable(project.settings["checks"], paths)
+    if checker := _failing(project, landed, due, case):
+        prove(project, onto, due)
+        cause = f"a check fails on top of what has landed: {checker.failed[0]}"
+        return send_back(project, case, cause, checker.feedback)
+    moved = case.moved("landed", case.ticket.outcome, place=place, landed_on=onto, landed=landed)
+    return cases.publish(checkout, case, moved, "Land", [Swap(REF, _stored(project), landed)])
+
+
+def rebuild(project: Project, landed: Sequence[Case]) -> list[Case]:
+    """Bring the line into step with the trunk and these tickets. Returns them as they are left."""
+    onto, left = project.commit, dict[str, Case]()
+    for case in sorted(landed, key=lambda each: each.run.place):
+        if lost := [id for id in case.run.on if id in left and left[id].state != "landed"]:
+            now = send_back(project, case, f"it builds on {lost[0]}, which has gone back")
+        elif case.run.landed_on != onto:
+            now = land(project, case, onto, case.run.place)
+        else:
+            now = case
+        left[case.ticket.id] = now
+        onto = now.run.landed or onto
+    if (stored := _stored(project)) != onto:
+        refs.swap(project.checkout, [Swap(REF, stored, onto)], "smith: rebuild the landed line")
+    return list(left.values())
+
+
+def prove(project: Project, commit: str, due: list[dict[str, object]]) -> None:
+    """Checks that fail without a run's changes say nothing about the run."""
+    if checker := _failing(project, commit, due, None):
+        where = project.trunk if commit == project.commit else f"the landed line ({REF})"
+        raise Halt(
+            f"the checks fail on {where} before any change: {checker.failed[0]}",
+            f"they run in a sandbox without the network; see {project.log('base')}",
+        )
+
+
+def send_back(
+    project: Project,
+    case: Case,
+    cause: str,
+    feedback: str = "",
+    edited: Case | None = None,
+    swaps: Sequence[Swap] = (),
+) -> Case:
+    """Queue the run again. It is then rebased, checked and reviewed, and needs a new approval."""
+    again = (edited or case).moved(
+        "ready", f"sent back: {cause}", rework=feedback, landed=None, landed_on=None
+    )
+    if again.marker:
+        again = again._replace(marker=again.marker._replace(finished=False))
+    return cases.publish(project.checkout, case, again, "Send back", swaps)
+
+
+def grades(marker: Marker | None) -> str:
+    items = marker.review["items"] if marker and marker.review else []
+    return f"{sum(item['met'] for item in items)} of {len(items)} acceptance items met"
+
+
+def _failing(
+    project: Project, commit: str, due: list[dict[str, object]], case: Case | None
+) -> Checker | None:
+    if not due:
+        return None
+    sandbox.require()
+    screening.require_safe_filters(project)
+    log = project.log(case.ticket.id if case else "base")
+    with pool.take(project, commit) as workspace:
+        if case:
+            plugs.lay_out_target(workspace, case)
+        checker = Checker(workspace, project.settings["limits.step.time"], log)
+        checker.run(due)
+    return checker if checker.failed else None
+
+
+def _stored(project: Project) -> str | None:
+    return refs.read(project.checkout, REF).get(REF)

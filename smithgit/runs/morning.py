@@ -1,0 +1,163 @@
+"""The operator's decisions on waiting runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.refs import Swap
+from smithgit.runs import line, plugs, pool, scope, settling
+from smithgit.runs import project as projects
+from smithgit.runs.cases import Case
+from smithgit.runs.project import Project
+from smithgit.steps import evidence
+from smithgit.tickets import store, text
+from smithgit.tickets.order import by_priority
+from smithgit.workflow import folders
+from smithgit.workflow.merges import Fate
+from smithgit.workflow.survey import Workflow
+
+
+class Entry(NamedTuple):
+    """One run in the inbox. Nothing in it has to be trusted: it is all text to show."""
+
+    id: str
+    title: str
+    state: str
+    outcome: str | None
+    branch: str | None
+    base: str | None
+    commit: str | None
+    after: list[str]
+    acceptance: list[dict[str, Any]]  # id, text, met and evidence
+    findings: list[dict[str, Any]]
+    checks: list[dict[str, Any]]
+    answers: dict[str, Any]
+    kept_out: list[str]
+    diffstat: str
+    cost: float | None  # dollars; None if any part is unknown
+    worktree: str | None  # where a failed run's files are
+    log: str
+
+
+def inbox(checkout: Checkout, id: str | None = None) -> list[Entry]:
+    """The runs that need the operator: waiting, failed, or landed and not yet in the trunk."""
+    project = projects.load(checkout)
+    known = settling.everything(project)[0]
+    if id:
+        shown = [known[store.get(checkout, id).id]]
+    else:
+        ordered = [known[each.id] for each in by_priority(case.ticket for case in known.values())]
+        shown = [
+            c for state in ("waiting", "failed", "landed") for c in ordered if c.state == state
+        ]
+    reserved = pool.reserved(project)
+    return [_entry(project, case, reserved) for case in shown]
+
+
+def approve(checkout: Checkout, id: str, commit: str | None = None) -> Case:
+    """The case comes back landed, or ready if it has to go back to the worker."""
+    id = store.get(checkout, id).id
+    with line.locked(checkout) as project:
+        known = settling.settle(project).cases
+        case = known[id]
+        if commit and refs.resolve(checkout, commit) != (case.run.commit or ""):
+            raise Refusal(f"{id} is not at {commit[:40]}", f"look again: git smith inbox {id}")
+        if case.state in ("landed", "done"):
+            return case
+        _require(case, "waiting")
+        for other in case.ticket.after:
+            if other not in known or known[other].state not in ("landed", "done"):
+                raise Refusal(f"{id} builds on {other}", f"first run: git smith approve {other}")
+        place = max(each.run.place for each in known.values()) + 1
+        landed = line.land(project, case, line.tip(project), place)
+        settling.redo_dependents(project, known | {id: landed})
+        return landed
+
+
+def reject(checkout: Checkout, id: str, reason: str) -> Case:
+    """Send a run back with a reason, which its worker reads. A landed one leaves the line."""
+    reason = text.required(text.prose(reason, "reason", text.REMARK_LIMIT), "reason")
+    with _deciding(checkout, id) as (project, case):
+        _require(case, "waiting", "landed")
+        run = case.run._replace(reasons=[*case.run.reasons, reason])
+        feedback = f"The operator says:\n\n{reason}"
+        return line.send_back(project, case, reason[:200], feedback, case._replace(run=run))
+
+
+def rescope(checkout: Checkout, id: str, edit: scope.Edit) -> Case:
+    """Commit another acceptance list, and queue the run to be graded by it."""
+    with _deciding(checkout, id) as (project, case):
+        _require(case, "waiting")
+        marker, old = case.marker, str(case.run.commit)
+        if not marker:
+            raise SmithError(f"the workflow of {case.ticket.id} is closed", "see: git smith list")
+        if folder := pool.holder(project, marker.branch):
+            raise Refusal(
+                f"{marker.branch} is checked out in {folder}", "switch away from it first"
+            )
+        new = scope.commit(project, marker, old, edit)
+        edited = case._replace(marker=marker._replace(tip=new))
+        branch = Swap(HEADS + marker.branch, old, new)
+        return line.send_back(project, case, "its scope was edited", "", edited, [branch])
+
+
+@contextmanager
+def _deciding(checkout: Checkout, id: str) -> Iterator[tuple[Project, Case]]:
+    id = store.get(checkout, id).id
+    with line.locked(checkout) as project:
+        yield project, settling.everything(project)[0][id]
+        settling.redo_dependents(project, settling.everything(project)[0])
+
+
+def _require(case: Case, *states: str) -> None:
+    ticket = case.ticket
+    if case.state not in states:
+        why = f" ({ticket.outcome})" if ticket.outcome else ""
+        raise Refusal(f"{ticket.id} is {case.state}{why}, not waiting", "see: git smith inbox")
+
+
+def _entry(project: Project, case: Case, reserved: dict[str, str]) -> Entry:
+    checkout, ticket, run, marker = project.checkout, case.ticket, case.run, case.marker
+    is_reviewed = case.state in ("waiting", "landed", "done")
+    base, commit = (
+        (marker.base, marker.tip) if marker and not is_reviewed else (run.base, run.commit)
+    )
+    review = (marker and marker.review) or {"items": [], "findings": []}
+    grades = {item["id"]: item for item in review["items"]}
+    acceptance, stats = [], []
+    if marker and base and commit:
+        (folder,) = folders.committed(checkout, [(marker, commit)])
+        acceptance = [
+            {"id": item.id, "text": item.text, "met": None, "evidence": ""}
+            | grades.get(item.id, {})
+            for item in evidence.acceptance(
+                Workflow(marker, Fate("active", commit), commit, folder)
+            )
+        ]
+        code = ("--", f":(top,exclude,literal){marker.spec_dir}")
+        stats.append(checkout.git("diff-tree", "-r", "-M", "--stat=100", base, commit, *code))
+        stats.append(plugs.target_diff(checkout, case, "-r", "--stat=100"))
+    return Entry(
+        ticket.id,
+        ticket.title,
+        case.state,
+        ticket.outcome,
+        ticket.branch,
+        base,
+        commit,
+        list(ticket.after),
+        acceptance,
+        review["findings"],
+        marker.checks["results"] if marker and marker.checks else [],
+        {name: given["answer"] for name, given in run.answers.items() if given["answer"]},
+        run.kept_out,
+        "\n".join(filter(None, stats)),
+        None if run.unpriced else round(run.cost, 4),
+        reserved.get(ticket.branch or ""),
+        str(project.log(ticket.id)),
+    )

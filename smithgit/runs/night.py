@@ -1,0 +1,123 @@
+"""Works through the queue, several tickets at a time, until nothing more can start."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+from smithgit import agents, processes, sandbox
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout
+from smithgit.runs import cases, course, limits, line, pool, screening, settling
+from smithgit.runs import project as projects
+from smithgit.runs.cases import Case, Lost
+from smithgit.runs.driver import Shift
+from smithgit.runs.limits import Budget, Halt
+from smithgit.tickets import order, store
+from smithgit.tickets.model import Ticket
+from smithgit.workflow import markers
+
+
+class Night(NamedTuple):
+    ended: list[Case]  # waiting or failed
+    held: dict[str, str]  # why each of the other ready tickets could not start
+    halt: Halt | None
+
+
+def run(checkout: Checkout, jobs: int, report: Callable[[str, str], None]) -> Night:
+    """``report`` gets a ticket's id and its news, from any thread."""
+    project = projects.load(checkout)
+    shift = Shift(project, Budget(project.settings), projects.identity(project.checkout), report)
+    queue = _Queue(shift)
+    try:
+        limits.require_space(checkout.common_dir)
+        with line.locked(checkout) as latest:
+            for case in settling.settle(latest).changed:
+                report(case.ticket.id, f"{case.state}: {case.ticket.outcome}")
+        if queue.refill():
+            agents.require(project.settings["agent"], checkout.root)
+            sandbox.require()
+            screening.require_safe_filters(project)
+            line.prove(project, line.tip(project), project.settings["checks"])
+            queue.drain(jobs)
+            pool.tidy(project, ())
+    except Exception as error:
+        if not (halt := course.as_halt(error, checkout.root)):
+            raise
+        shift.budget.stop(halt)
+    return Night(queue.ended, queue.held(), shift.budget.halt)
+
+
+class _Queue:
+    def __init__(self, shift: Shift) -> None:
+        self._shift = shift
+        self._tickets: list[Ticket] = []
+        self._due: list[Ticket] = []
+        self._tried: set[tuple[str, str | None]] = set()
+        self._busy: dict[Future[None], str] = {}
+        self._obstacles: dict[str, str] = {}
+        self.ended: list[Case] = []
+
+    def refill(self) -> bool:
+        """Read the queue again. Runs that a crash left come first."""
+        self._tickets = store.scan(self._shift.project.checkout)[0]
+        left = [ticket for ticket in self._tickets if ticket.state == "running"]
+        self._due = [
+            ticket
+            for ticket in (*left, *order.runnable(self._tickets, markers.now()))
+            if (ticket.id, ticket.revision) not in self._tried
+            and ticket.id not in self._busy.values()
+        ]
+        return bool(self._due)
+
+    def drain(self, jobs: int) -> None:
+        with ThreadPoolExecutor(jobs) as threads:
+            try:
+                while self._start(threads, jobs):
+                    for future in wait(self._busy, return_when=FIRST_COMPLETED).done:
+                        del self._busy[future]
+                        future.result()
+            except KeyboardInterrupt:
+                processes.interrupt()
+                raise
+            finally:
+                if self._busy:
+                    self._shift.budget.stop(Halt("the night was cut short", f"run: {limits.AGAIN}"))
+
+    def held(self) -> dict[str, str]:
+        reasons = self._obstacles | order.blocked(self._tickets)
+        ready = (each.id for each in self._tickets if each.state in ("ready", "running"))
+        return {id: reasons[id] for id in ready if id in reasons}
+
+    def _start(self, threads: ThreadPoolExecutor, jobs: int) -> bool:
+        """Fill the free places. Says whether anything is running."""
+        is_fresh = False
+        while len(self._busy) < jobs and not self._shift.budget.halt:
+            if not self._due and (is_fresh or not (is_fresh := self.refill())):
+                break
+            ticket = self._due.pop(0)
+            self._tried.add((ticket.id, ticket.revision))
+            self._busy[threads.submit(self._take, ticket)] = ticket.id
+        return bool(self._busy)
+
+    def _take(self, ticket: Ticket) -> None:
+        shift = self._shift
+        try:
+            shift.budget.admit()
+            with cases.claim(shift.project, ticket) as case:
+                if case and (footing := self._footing(case.ticket)):
+                    ended = course.follow(shift, case, footing)
+                    self.ended.append(ended)
+                    shift.report(ticket.id, f"{ended.state}: {ended.ticket.outcome}")
+        except Lost:
+            shift.report(ticket.id, "left alone, since somebody else has changed it")
+        except Halt as halt:
+            shift.budget.stop(halt)
+
+    def _footing(self, ticket: Ticket) -> line.Footing | None:
+        try:
+            return line.footing(self._shift.project, ticket)
+        except Refusal as obstacle:
+            self._obstacles[ticket.id] = str(obstacle)
+            return None

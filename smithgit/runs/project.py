@@ -1,0 +1,105 @@
+"""The clone as its runs see it: rules from the trunk, and a git that starts no other program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from smithgit import config, files
+from smithgit.config import Config
+from smithgit.errors import Refusal
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.steps.briefs import CONSTITUTION
+from smithgit.workflow.branches import Branches
+
+RULES = (config.PATH, CONSTITUTION, ".smith/prompts", ".smith/runs")
+# A hook or a monitor may be a script in the worktree, and so one that a run has written.
+SEALED = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "submodule.recurse": "false",
+    "maintenance.auto": "false",
+}
+
+
+class Project(NamedTuple):
+    checkout: Checkout  # the operator's, sealed
+    trunk: str
+    commit: str  # the trunk's
+    settings: Config
+    rules: Mapping[str, bytes]  # the trunk's config, constitution, prompts and templates, by path
+
+    def lock(self, name: str) -> BaseFileLock:
+        return lock(self.checkout, name)
+
+    def try_lock(self, name: str) -> BaseFileLock | None:
+        lock = self.lock(name)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        return lock
+
+    def log(self, name: str) -> Path:
+        folder = Path(self.checkout.local_dir, "runs")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"{name}.log"
+
+
+def load(unsealed: Checkout) -> Project:
+    checkout = sealed(unsealed)
+    branches = Branches(checkout)
+    # Only the trunk's config may name another trunk, so the usual one is asked first.
+    usual = branches.trunk(None) or checkout.branch()
+    project = _at(branches, usual)
+    named = branches.trunk(project.settings["trunk"])
+    return _at(branches, named) if named and named != usual else project
+
+
+def lock(checkout: Checkout, name: str) -> BaseFileLock:
+    """A lock that dies with its holder."""
+    return FileLock(Path(checkout.local_dir, "locks", name), thread_local=False)
+
+
+def sealed(
+    checkout: Checkout, settings: Mapping[str, str] = {}, env: Mapping[str, str] = {}
+) -> Checkout:
+    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    pairs = list((SEALED | dict(settings)).items())
+    variables = {"GIT_CONFIG_COUNT": str(first + len(pairs)), **env}
+    for number, (key, value) in enumerate(pairs, first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    copy = Checkout(checkout.root, checkout.git_dir)
+    copy.git = copy.git.with_env(variables)
+    return copy
+
+
+def identity(checkout: Checkout) -> dict[str, str]:
+    """The variables that git needs to commit here: none, where the operator has an identity."""
+    if checkout.git.maybe("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
+        return {}
+    name, _, address = objects.SIGNATURE.rstrip(">").partition(" <")
+    parts = {"NAME": name, "EMAIL": address}
+    return {f"GIT_{who}_{key}": parts[key] for who in ("AUTHOR", "COMMITTER") for key in parts}
+
+
+def _at(branches: Branches, trunk: str | None) -> Project:
+    checkout = branches.checkout
+    commit = branches.latest(trunk) if trunk else None
+    if not (trunk and commit):
+        raise Refusal(
+            f"runs start from the trunk, and {trunk or 'it'} has no commit here",
+            f"make a first commit, or set trunk in {config.PATH}",
+        )
+    listing = checkout.git.fields("ls-tree", "-r", "-z", commit, "--", *RULES)
+    entries = [entry.split("\t", 1) for entry in listing]
+    blobs = objects.read(checkout, [details[-40:] for details, _ in entries])
+    rules = {path: blob.content for (_, path), blob in zip(entries, blobs, strict=True) if blob}
+    if config.PATH not in rules:  # `init` leaves it uncommitted
+        rules[config.PATH] = files.read(f"{checkout.root}/{config.PATH}") or b""
+    return Project(checkout, trunk, commit, config.parse(rules[config.PATH]), rules)

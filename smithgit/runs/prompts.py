@@ -1,0 +1,133 @@
+"""Each node's prompt: the step's own, as the trunk words it, with what only a run has to add."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from smithgit.runs import plugs
+from smithgit.runs.cases import Case
+from smithgit.runs.project import Project
+from smithgit.runs.replay import Conflict
+from smithgit.runs.template import Node
+from smithgit.runs.workspace import TARGET, Workspace
+from smithgit.steps import evidence, reading, texts
+from smithgit.steps.briefs import CONSTITUTION, Briefs, quote
+from smithgit.tickets.brief import brief
+from smithgit.workflow.artifacts.model import Task
+from smithgit.workflow.survey import Workflow
+
+MAX_DIFF = 100_000  # characters
+
+
+class Prompts(Briefs):
+    patience = reading.ANY
+
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        workflow: Workflow,
+        case: Case,
+        references: Sequence[Path],
+    ) -> None:
+        super().__init__(workspace.checkout, workflow)
+        self._project = project
+        self._workspace = workspace
+        self._case = case
+        self._references = references
+
+    def planning(self) -> str:
+        steps = (self.say(step) for step in ("requirements", "design", "tasks"))
+        files = self.files(self.workflow.marker.title)
+        return self._framed(self._quote_file(CONSTITUTION), files, *steps)
+
+    def building(self, task: Task) -> str:
+        return self._framed(self.implement(task))
+
+    def reworking(self) -> str:
+        items = (f"- {each.id}: {each.text}" for each in evidence.acceptance(self.workflow))
+        return self._framed(
+            self._quote_file(CONSTITUTION),
+            self._quote_file(self._paths["plan"]),
+            quote("acceptance", "\n".join(items)),
+            self._diff(),
+            self.say("rework", objections=self._case.run.rework),
+        )
+
+    def resolving(self, conflict: Conflict) -> str:
+        subject = conflict.message.partition("\n")[0]
+        paths = "\n".join(f"- {path}" for path in conflict.paths)
+        return self._framed(self.say("conflict", subject=subject, paths=paths))
+
+    def reviewing(self) -> str:
+        """Without the operator's reasons: the list alone says what is graded."""
+        results = (self.workflow.marker.checks or {"results": []})["results"]
+        return self.join(
+            *self._given(),
+            self._diff(),
+            quote("checks", "\n".join(f"passed: {result['run']}" for result in results)),
+            self.review(diff="<diff> above"),
+            self._last_try(),
+        )
+
+    def custom(self, node: Node) -> str:
+        marker = self.workflow.marker
+        values = {"title": marker.title, "branch": marker.branch, "spec_dir": marker.spec_dir}
+        return self._framed(self._diff(), Template(node.prompt).safe_substitute(values))
+
+    def _framed(self, *parts: str) -> str:
+        run = self._case.run
+        reasons = quote("earlier-reasons-for-sending-back", "\n".join(run.reasons))
+        answers = (
+            quote("answer", json.dumps(given["answer"], ensure_ascii=False), f' of="{name}"')
+            for name, given in run.answers.items()
+            if given["answer"]
+        )
+        kept_out = "\n".join(f"- {each}" for each in run.kept_out)
+        return self.join(
+            *self._given(),
+            reasons,
+            *answers,
+            *parts,
+            self.say("unattended"),
+            kept_out and f"These changes were taken back, and would be again:\n{kept_out}",
+            self._last_try(),
+        )
+
+    def _given(self) -> list[str]:
+        ticket = self._case.ticket
+        plugged = [f"- {folder} is a reference, to read." for folder in self._references]
+        if plugs.target(ticket):
+            plugged.append(f"- {TARGET}/ is the asset that this ticket changes. Edit it in place.")
+        return [quote("ticket", brief(ticket)), quote("assets", "\n".join(plugged))]
+
+    def _last_try(self) -> str:
+        setback = self._case.run.setback
+        return setback and f"The last try at this step failed:\n\n{setback}"
+
+    def _diff(self) -> str:
+        marker, tip = self.workflow.marker, self.workflow.tip
+        assert marker.base and tip
+        checkout = self._project.checkout
+        code = ("--", f":(top,exclude,literal){marker.spec_dir}")
+        diff = checkout.git("diff-tree", "-M", "--stat", "-p", marker.base, tip, *code)
+        diff = self.join(diff, plugs.target_diff(checkout, self._case, "-p"))
+        cut = "\n[The rest is left out. Read the files.]" if diff[MAX_DIFF:] else ""
+        return quote("diff", diff[:MAX_DIFF].encode(errors="replace").decode() + cut)
+
+    def _render(self, name: str, values: dict[str, str]) -> str:
+        override = self._project.rules.get(f".smith/{name}")
+        return texts.fill(name, None if override is None else _text(override), values)
+
+    def _read(self, path: str) -> str:
+        found = (
+            self._project.rules.get(path) if path == CONSTITUTION else self._workspace.read(path)
+        )
+        return _text(found or b"")
+
+
+def _text(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")

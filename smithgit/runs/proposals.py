@@ -1,0 +1,145 @@
+"""One pull request for each landed run, for a trunk that takes no pushes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from smithgit import hosting
+from smithgit.errors import Refusal
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.refs import Swap
+from smithgit.runs import cases, line, pool
+from smithgit.runs.cases import Case
+from smithgit.runs.project import Project
+from smithgit.runs.replay import Conflict, moving
+from smithgit.steps import publish, summary
+from smithgit.workflow import folders
+from smithgit.workflow.merges import Fate
+from smithgit.workflow.survey import Workflow
+
+
+class Ended(NamedTuple):
+    merged: list[str]  # into the trunk
+    absorbed: list[str]  # merged into the pull request below, and so still on their way
+    closed: list[Case]
+
+
+def ended(project: Project, known: Iterable[Case]) -> Ended:
+    checkout, found = project.checkout, Ended([], [], [])
+    for case in known:
+        if case.state != "landed" or not (case.marker and case.marker.pull_request):
+            continue
+        branch, address = case.marker.branch, case.marker.pull_request
+        base, head = (
+            hosting.repository(checkout, each) for each in publish.route(checkout, branch)
+        )
+        states = {each.url: each.state for each in hosting.pull_requests(base, head, branch)}
+        if "open" in states.values():
+            continue
+        is_stacked = _target(case) != project.trunk
+        if states.get(address) == "merged":
+            (found.absorbed if is_stacked else found.merged).append(case.ticket.id)
+        elif states.get(address) == "closed":
+            found.closed.append(case)
+    return found
+
+
+def withdraw(project: Project, case: Case) -> Case:
+    assert case.marker
+    cause = f"its pull request {case.marker.pull_request} was closed"
+    reopened = case._replace(marker=case.marker._replace(pull_request=None, finished=False))
+    failed = reopened.moved("failed", cause, landed=None, landed_on=None, proposed=None)
+    return cases.publish(project.checkout, case, failed, "Fail")
+
+
+def propose(
+    checkout: Checkout, project: Project, trunk: str, known: dict[str, Case], skip: Collection[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The address of each landed run's pull request, and for each that has none yet, the reason."""
+    opened: dict[str, str] = {}
+    held: dict[str, str] = {}
+    landed = (case for case in known.values() if case.state == "landed")
+    for case in sorted(landed, key=lambda each: each.run.place):
+        id = case.ticket.id
+        try:
+            if id not in skip:
+                known[id] = _propose(checkout, project, case, trunk, _below(case, known, held))
+            marker = known[id].marker
+            opened[id] = str(marker and marker.pull_request)
+        except Conflict as conflict:
+            held[id] = f"{conflict.cause} until the pull requests before it are merged"
+        except Refusal as refusal:
+            held[id] = str(refusal)
+    return opened, held
+
+
+def _below(case: Case, known: dict[str, Case], held: Collection[str]) -> Case | None:
+    """The dependency to stack on. A pull request has one base, so it must hold all the others."""
+
+    def unmerged(dependent: Case) -> set[str]:
+        direct = {id for id in dependent.run.on if id in known and known[id].state == "landed"}
+        return direct.union(*(unmerged(known[id]) for id in direct))
+
+    needed = unmerged(case)
+    if not needed:
+        return None
+    top = max((known[id] for id in needed), key=lambda each: each.run.place)
+    if top.ticket.id in held or needed != {top.ticket.id, *unmerged(top)}:
+        raise Refusal(
+            f"it waits for {', '.join(sorted(needed))}", "sync again once they are merged"
+        )
+    return top
+
+
+def _propose(
+    checkout: Checkout, project: Project, case: Case, trunk: str, below: Case | None
+) -> Case:
+    if not case.marker:
+        raise Refusal("its workflow is closed", f"run: git smith reject {case.ticket.id} REASON")
+    under = below.marker if below else None
+    target, onto = (under.branch, str(under.tip)) if under else (project.trunk, trunk)
+    proposed = f"{case.run.commit} {target}"
+    is_on_it = case.marker.base == onto or (
+        not under and refs.is_ancestor(checkout, str(case.marker.base), trunk)
+    )
+    if is_on_it and case.run.proposed == proposed:
+        return case
+    if not is_on_it:
+        case = _restack(project, case, onto)
+    marker = case.marker
+    assert marker
+    (folder,) = folders.committed(checkout, [(marker, marker.tip)])
+    workflow = Workflow(
+        marker._replace(target=target), Fate("active", marker.tip), marker.tip, folder
+    )
+    text = summary.pull_request_text(checkout, workflow)
+    proposal = publish.Proposal(marker.branch, target, marker.title, text, marker.pull_request)
+    address = publish.publish(checkout, proposal).url  # unsealed, for the operator's pre-push hook
+    if case.run.proposed and _target(case) != target:
+        repository, request = publish.pull_request(checkout, marker.branch, address)
+        assert request
+        hosting.edit_pull_request(repository, request.number, base=target)
+    noted = Case(
+        case.ticket, case.run._replace(proposed=proposed), marker._replace(pull_request=address)
+    )
+    return cases.publish(project.checkout, case, noted, "Note the pull request")
+
+
+def _restack(project: Project, case: Case, onto: str) -> Case:
+    """Leave out the other landed work that the run happened to start from."""
+    marker = case.marker
+    assert marker
+    if folder := pool.holder(project, marker.branch):
+        raise Refusal(f"{marker.branch} is checked out in {folder}", "switch away from it first")
+    tip = line.copy(project, case, onto)
+    moved = case._replace(marker=marker._replace(base=onto, tip=tip))
+    if case.run.proposed:  # so that a crash before the push does not leave it looking up to date
+        moved = moved._replace(run=case.run._replace(proposed=f"- {_target(case)}"))
+    branch = Swap(HEADS + marker.branch, marker.tip, tip)
+    return cases.publish(project.checkout, case, moved, moving(marker.branch, onto), [branch])
+
+
+def _target(case: Case) -> str:
+    return (case.run.proposed or "").partition(" ")[2]

@@ -1,0 +1,60 @@
+"""Judges what an agent really changed, with the gate and the guard. Nobody can be asked."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+from smithgit.errors import Refusal
+from smithgit.files import is_within
+from smithgit.gate import rule
+from smithgit.gate.guard import changes as guard
+from smithgit.git.checkout import Checkout
+from smithgit.runs.project import Project
+from smithgit.runs.workspace import Workspace, is_plain
+from smithgit.shell.effects import AMEND, Effect
+from smithgit.steps.briefs import PROGRESS
+from smithgit.workflow import SPECS
+from smithgit.workflow.survey import Workflow
+
+
+def objection(project: Project, workspace: Workspace, workflow: Workflow, path: str) -> str | None:
+    """Why a change to this path may not be kept."""
+    spec_dir, phase = workflow.marker.spec_dir, workflow.progress.phase
+    file, agent = Path(workspace.root, path), project.settings["agent"]
+    holder = Checkout(workspace.root, workspace.checkout.git_dir)  # with the real hooks' folder
+    if path.endswith("/"):
+        return "it is a repository of its own"
+    if verdict := guard.judge(Effect(AMEND, str(file)), holder, holder):
+        return verdict.reason
+    if is_within(path, spec_dir):
+        if os.path.lexists(file) and not is_plain(file):
+            return "the spec folder holds plain files only"
+        if phase in rule.OPEN_PHASES and path != f"{spec_dir}/{PROGRESS}":
+            return "the spec, the plan and the tasks are agreed, and ticking is done for you"
+        return None
+    is_own = rule.is_own(path) or rule.is_own(path.lower())  # macOS does not tell them apart
+    if is_own or is_within(path, SPECS) or is_within(spec_dir, path):
+        return "it belongs to the tool's setup or to another workflow"
+    if isinstance(agent, list) and path in map(os.path.normpath, agent):
+        return "it is the agent's own program"
+    if not rule.allows(path, phase, spec_dir, project.settings["gate.exempt"]):
+        return "no code may change before the plan is done"
+    if file.is_symlink() and not is_within(os.path.realpath(file), workspace.root):
+        return "it is a link that leads out of the worktree"
+    return None
+
+
+def require_safe_filters(project: Project) -> None:
+    """Git runs a filter outside the sandbox, so its program must be no file that a run can edit."""
+    checkout = project.checkout
+    query = ("config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$")
+    for setting in (checkout.git.maybe(*query) or "").split("\0"):
+        key, _, command = setting.partition("\n")
+        for word in shlex.shlex(command, posix=True, punctuation_chars=True):
+            if not os.path.isabs(word) and os.path.isfile(f"{checkout.root}/{word}"):
+                raise Refusal(
+                    f"git's {key} runs {word}, which a run could rewrite",
+                    "name it by an absolute path in your git config",
+                )

@@ -1,0 +1,123 @@
+"""Brings the tickets into step with the graph. Safe to repeat, and so the way back from a crash."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from smithgit.git.checkout import HEADS
+from smithgit.git.refs import Swap
+from smithgit.runs import cases, line, plugs, pool
+from smithgit.runs.cases import Case
+from smithgit.runs.project import Project
+from smithgit.runs.replay import moving
+from smithgit.tickets import store
+from smithgit.tickets.order import BUILT
+from smithgit.workflow import markers, merges
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.landing import Target
+from smithgit.workflow.markers import Marker
+
+
+class Settled(NamedTuple):
+    cases: dict[str, Case]  # of every ticket
+    changed: list[Case]
+
+
+def everything(project: Project) -> tuple[dict[str, Case], list[Marker]]:
+    """The case of every ticket, and the markers of all runs."""
+    # Markers come first: a run's is never written before its ticket.
+    owned = {each.run: each for each in markers.scan(project.checkout)[0] if each.run}
+    tickets = store.scan(project.checkout)[0]
+    found = {each.id: cases.joined(each, owned.get(cases.run_of(each).id)) for each in tickets}
+    return found, list(owned.values())
+
+
+def settle(project: Project, merged: Collection[str] = ()) -> Settled:
+    """The caller holds the line's lock. ``merged`` are tickets that the forge says are merged."""
+    before, owned = everything(project)
+    known = dict(before)
+    branches = Branches(project.checkout)
+    built = [case for case in known.values() if case.state in ("waiting", "landed")]
+    for case in _concluded(project, branches, built, merged):
+        known[case.ticket.id] = case
+    redo_dependents(project, known)
+    for case in line.rebuild(project, [each for each in known.values() if each.state == "landed"]):
+        known[case.ticket.id] = case
+    redo_dependents(project, known)
+
+    alive = {case.run.id for case in known.values() if case.state != "cancelled"}
+    abandoned = [marker for marker in owned if marker.run not in alive]
+    pool.tidy(project, [marker.branch for marker in abandoned])
+    for marker in abandoned:
+        markers.archive(project.checkout, marker, "cancelled")
+    changed = [case for id, case in known.items() if case.state != before[id].state]
+    return Settled(known, changed)
+
+
+def redo_dependents(project: Project, known: dict[str, Case]) -> None:
+    """Send back each run whose base has changed, and then those that build on it."""
+
+    def is_changed(id: str, commit: str) -> bool:
+        return id not in known or known[id].state not in BUILT or known[id].run.commit != commit
+
+    while stale := [
+        (case, id)
+        for case in known.values()
+        if case.state in ("waiting", "landed")
+        for id in [id for id, commit in case.run.on.items() if is_changed(id, commit)][:1]
+    ]:
+        for case, id in stale:
+            known[case.ticket.id] = line.send_back(project, case, f"its base, {id}, has changed")
+
+
+def _concluded(
+    project: Project, branches: Branches, built: list[Case], merged: Collection[str]
+) -> Iterator[Case]:
+    """Close the runs that have reached the trunk, and take those that were meddled with back."""
+    checkout = project.checkout
+    copies = [case.run.landed for case in built if case.run.landed]
+    trunks = [Target(checkout, each, copies) for each in branches.targets(project.trunk)]
+    fates = merges.fates(branches, [case.marker for case in built if case.marker])
+    archived = markers.scan_archive(checkout)[0] if not all(each.marker for each in built) else []
+    outcomes = {marker.id: marker for marker in archived}
+    for case in built:
+        marker, landed = case.marker, case.run.landed
+        fate, closed = marker and fates[marker.branch], outcomes.get(case.run.workflow)
+        if landed and any(trunk.contains(landed) for trunk in trunks):
+            yield _close(project, _on_its_copy(project, branches, case), landed, closed)
+        elif marker and fate and fate.state == "merged":
+            ended = marker._replace(tip=fate.tip, landed=fate.landed)
+            yield _close(project, case._replace(marker=ended), str(fate.landed or fate.into), None)
+        elif case.ticket.id in merged or (closed and closed.outcome == "merged"):
+            yield _close(project, case, (closed and closed.landed) or project.commit, closed)
+        elif case.state == "waiting" and not marker:
+            gone = case.moved("failed", "its workflow was closed before it landed")
+            yield cases.publish(checkout, case, gone, "Fail")
+        elif (
+            case.state == "waiting" and marker and branches.local(marker.branch) != case.run.commit
+        ):
+            yield line.send_back(project, case, "its branch has moved since the review")
+
+
+def _on_its_copy(project: Project, branches: Branches, case: Case) -> Case:
+    """Move the branch to the commits that the trunk has, so that git too sees it as merged."""
+    marker, run = case.marker, case.run
+    if not marker or marker.tip == run.landed:
+        return case
+    if branches.local(marker.branch) != run.commit or pool.holder(project, marker.branch):
+        return case._replace(marker=marker._replace(landed=run.landed))
+    moved = case._replace(marker=marker._replace(base=run.landed_on, tip=run.landed))
+    branch = Swap(HEADS + marker.branch, run.commit, run.landed)
+    reason = moving(marker.branch, str(run.landed_on))
+    return cases.publish(project.checkout, case, moved, reason, [branch])
+
+
+def _close(project: Project, case: Case, commit: str, archived: Marker | None) -> Case:
+    """The ticket's outcome is its proof of completion: where the work is, and how it was graded."""
+    plugs.publish_target(project.checkout, case)
+    if case.marker:
+        markers.archive(project.checkout, case.marker, "merged")
+    proof = f"merged into {project.trunk} at {commit[:12]}; {line.grades(case.marker or archived)}"
+    closing = case._replace(marker=None)
+    return cases.publish(project.checkout, closing, closing.moved("done", proof), "Close")

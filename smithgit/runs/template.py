@@ -1,0 +1,115 @@
+"""Reads a run's template: the built-in nodes in their order, with a project's own among them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit.config import ConfigError, document
+
+FOLDER = ".smith/runs"
+SHIPPED = Path(__file__).with_name("templates")
+BUILT_IN = ("intake", "plan", "work", "checks", "review", "decision", "land", "close", "proof")
+MAX_NODES = 30
+FIELD_TYPES: dict[str, dict[str, Any]] = {
+    "text": {"type": "string"},
+    "number": {"type": "number"},
+    "boolean": {"type": "boolean"},
+    "list": {"type": "array", "items": {"type": "string"}},
+}
+
+
+class Node(NamedTuple):
+    name: str
+    prompt: str = ""  # empty for a built-in node
+    schema: dict[str, Any] | None = None
+    edits: bool = False
+    optional: bool = False
+
+
+class _Fault(ValueError):
+    """What is wrong with a template, and what to do about it."""
+
+
+def load(rules: Mapping[str, bytes], name: str) -> list[Node]:
+    """The nodes that come between the intake and the operator's decision."""
+    path = f"{FOLDER}/{name}.yaml"
+    shipped = {f"{FOLDER}/{file.name}": file.read_bytes() for file in SHIPPED.iterdir()}
+    known = shipped | {key: rules[key] for key in rules if key.startswith(f"{FOLDER}/")}
+    if path not in known:
+        names = ", ".join(sorted(Path(each).stem for each in known))
+        raise ConfigError(
+            f"there is no template {name}", f"commit {path} on the trunk, or use one of: {names}"
+        )
+    try:
+        nodes = _nodes(document.parse(known[path], path))
+    except _Fault as fault:
+        raise ConfigError(f"{path}: {fault.args[0]}", fault.args[1]) from None
+    return nodes[1 : nodes.index(Node("decision"))]
+
+
+def _nodes(template: Any) -> list[Node]:
+    listed = _mapping(template, "a template", ("description", "nodes")).get("nodes")
+    if not isinstance(listed, list) or len(listed) > MAX_NODES:
+        raise _Fault(f"nodes must be a list of at most {MAX_NODES}", "write one on each line")
+    nodes = list(map(_node, listed))
+    names = [node.name for node in nodes]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise _Fault(f"the node {twice[0]} appears twice", "give each node its own name")
+    if tuple(node.name for node in nodes if not node.prompt) != BUILT_IN:
+        raise _Fault("a built-in node is missing or out of order", f"keep: {', '.join(BUILT_IN)}")
+    for at, node in enumerate(nodes):
+        if node.prompt and not 0 < at < names.index("decision"):
+            raise _Fault(f"{node.name} is out of place", "put it between intake and decision")
+        if node.edits and not names.index("work") < at < names.index("checks"):
+            raise _Fault(f"{node.name} edits files", "put it between work and checks")
+    return nodes
+
+
+def _node(entry: Any) -> Node:
+    if isinstance(entry, str):
+        if entry not in BUILT_IN:
+            raise _Fault(f"{entry!r} is no built-in node", "write it as {name: ..., prompt: ...}")
+        return Node(entry)
+    fields = _mapping(entry, "a node", ("name", "prompt", "answer", "edits", "optional"))
+    name, prompt = fields.get("name"), fields.get("prompt")
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", name):
+        raise _Fault("a node has no usable name", "use lower-case letters, digits and dashes")
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise _Fault(f"{name} has no prompt", "say what its agent is to do")
+    schema = _schema(name, fields["answer"]) if "answer" in fields else None
+    return Node(name, prompt, schema, _flag(name, fields, "edits"), _flag(name, fields, "optional"))
+
+
+def _schema(name: str, answer: Any) -> dict[str, Any]:
+    hint = f"give each field one of {', '.join(FIELD_TYPES)}, or a list of choices"
+    if not isinstance(answer, dict) or not answer:
+        raise _Fault(f"the answer of {name} has no fields", hint)
+    properties = {}
+    for field, kind in answer.items():
+        if isinstance(kind, list) and kind and all(isinstance(each, str) for each in kind):
+            properties[field] = {"type": "string", "enum": kind}
+        elif isinstance(kind, str) and kind in FIELD_TYPES:
+            properties[field] = FIELD_TYPES[kind]
+        else:
+            raise _Fault(f"{field} in the answer of {name} has no known type", hint)
+    if answer.get("objections", "list") != "list":
+        raise _Fault(f"objections in the answer of {name} go to the worker", "make it a list")
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _flag(name: str, fields: dict[str, Any], key: str) -> bool:
+    value = str(fields.get(key, "false")).lower()
+    if value not in ("true", "false", "yes", "no"):
+        raise _Fault(f"{key} of {name} is neither true nor false", "correct that value")
+    return value in ("true", "yes")
+
+
+def _mapping(value: Any, what: str, keys: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise _Fault(f"{what} must hold keys", f"use: {', '.join(keys)}")
+    if unknown := sorted(value.keys() - set(keys)):
+        raise _Fault(f"{what} has the unknown key {unknown[0]!r}", f"use: {', '.join(keys)}")
+    return value

@@ -1,0 +1,130 @@
+"""One of the pool's worktrees. Between steps its index equals its commit."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from smithgit.files import is_within
+from smithgit.gate.rule import OWN_FOLDERS
+from smithgit.git.checkout import HEADS, Checkout
+from smithgit.runs.project import sealed
+from smithgit.steps.changes import nul_separated
+
+TARGET = ".smith-target"  # holds the asset that is plugged in as the run's target
+PLAIN = {"core.sparseCheckout": "false", "core.ignoreStat": "false"}
+
+
+class Workspace:
+    def __init__(self, root: str, git_dir: str) -> None:
+        self.root = root
+        # With both named, git never follows the .git file, which lies within a run's reach.
+        places = {"GIT_DIR": git_dir, "GIT_WORK_TREE": root, "GIT_LITERAL_PATHSPECS": "1"}
+        self.checkout = sealed(Checkout(root, git_dir), PLAIN, places)
+        self.git = self.checkout.git
+        self.furnished: Collection[str] = ()  # copied in or made by setup, and never committed
+        self.commit = ""
+        self.branch: str | None = None
+
+    def enter(self, commit: str, branch: str | None = None, keep_edits: bool = False) -> None:
+        """Check the commit out: on the branch, which is at that commit, or else detached."""
+        self.commit, self.branch = commit, branch
+        self.git("read-tree", "--reset", *([] if keep_edits else ["-u"]), commit)
+        self._point_head()  # last, so that a run never resumes in a half-written worktree
+
+    def release(self) -> None:
+        """Let go of the branch, which frees it for the operator and the worktree for the pool."""
+        self.branch = None
+        self._point_head()
+
+    def fingerprint(self) -> object:
+        """Changes if a program has used git to stage, commit or switch here."""
+        found = (Path(self.checkout.git_dir, name).stat() for name in ("index", "HEAD"))
+        return [(each.st_ino, each.st_mtime_ns) for each in found]
+
+    def unstage(self) -> None:
+        """Go back to the commit, and leave the files as they are."""
+        if self.branch:
+            self.git("update-ref", HEADS + self.branch, self.commit, shielded=True)
+        self.enter(self.commit, self.branch, keep_edits=True)
+
+    def mend_pointer(self) -> bool:
+        """Put the .git file right. Says whether it had been changed."""
+        file, content = Path(self.root, ".git"), os.fsencode(f"gitdir: {self.checkout.git_dir}\n")
+        if is_plain(file) and file.read_bytes() == content:
+            return False
+        remove(file)
+        file.write_bytes(content)
+        return True
+
+    def edits(self) -> dict[str, str]:
+        """Each path that differs from the index, with git's letter for how: ? is a new file."""
+        options = ("-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        entries = self.git.fields("status", "--porcelain", *options)
+        found = {entry[3:]: entry[1] for entry in entries if entry[1] != " "}
+        # An ignore rule must not hide a client's settings, or the spec folder.
+        found |= dict.fromkeys(self.untracked(*OWN_FOLDERS), "?")
+        return {
+            path: letter
+            for path, letter in found.items()
+            if not (is_within(path, TARGET) or (letter == "?" and path in self.furnished))
+        }
+
+    def untracked(self, *folders: str) -> list[str]:
+        """Ignored files too. A nested repository is one entry, with a final slash."""
+        return self.git.fields("ls-files", "-z", "--others", "--", *folders)
+
+    def discard(self, edits: dict[str, str]) -> None:
+        self.delete(path for path, letter in edits.items() if letter == "?")
+        if tracked := [path for path, letter in edits.items() if letter != "?"]:
+            self.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=nul_separated(tracked))
+
+    def delete(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            remove(Path(self.root, path))
+            for folder in Path(path).parents[:-1]:
+                if any(Path(self.root, folder).iterdir()):
+                    break
+                Path(self.root, folder).rmdir()
+
+    def stage(self, edits: dict[str, str]) -> None:
+        # Git would not look behind a folder that has become a link, so deletions are forced.
+        deleted = [path for path, letter in edits.items() if letter == "D"]
+        present = [path for path, letter in edits.items() if letter != "D"]
+        for paths, options in ((deleted, ["--force-remove"]), (present, ["--add", "--replace"])):
+            if paths:
+                self.git("update-index", *options, "-z", "--stdin", stdin=nul_separated(paths))
+
+    def record(self, message: str, identity: dict[str, str]) -> str:
+        """Commit what is staged to the branch."""
+        assert self.branch
+        git = self.git.with_env(identity)
+        tree, text = git("write-tree"), message.replace("\0", "").encode(errors="replace")
+        self.commit = git("commit-tree", "--no-gpg-sign", "-p", self.commit, tree, stdin=text)
+        reason = "commit: " + text.decode().partition("\n")[0]
+        git("update-ref", "-m", reason, HEADS + self.branch, self.commit, shielded=True)
+        return self.commit
+
+    def read(self, path: str) -> bytes | None:
+        """A plain file's bytes. No link is followed, since it could lead out of the worktree."""
+        file = Path(self.root, path)
+        return file.read_bytes() if is_plain(file) else None
+
+    def _point_head(self) -> None:
+        if self.branch:
+            self.git("symbolic-ref", "HEAD", HEADS + self.branch)
+        else:
+            self.git("update-ref", "--no-deref", "HEAD", self.commit)
+
+
+def is_plain(path: Path) -> bool:
+    return path.is_file() and os.path.realpath(path) == str(path)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,129 @@
+"""From the inbox to the trunk."""
+
+import random
+
+import pytest
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.runs import scope
+from smithgit.workflow.artifacts.read import read_folder
+
+
+def test_two_tickets_that_fail_together_do_not_both_land(desk):
+    desk.configure(checks=["! ls one.txt two.txt"])
+    one, two = desk.add("one"), desk.add("two", work="[ $n = 1 ] || mv two.txt other.txt")
+    desk.run(2)
+    assert desk.approve(one) == "landed"
+    refused = desk.repo.smith("approve", two)
+    assert refused.status == 1 and "a check fails on top of what has landed" in refused.err
+    desk.sync()
+    assert desk.states(one, two) == ["done", "ready"]
+    desk.run()
+    assert "ls one.txt two.txt" in desk.prompt("two.work.2")
+    assert desk.approve(two) == "landed"
+
+
+def test_a_conflict_goes_back_to_the_worker(desk):
+    one = desk.add("one", work="echo one >src/app.py")
+    work = "case $n in 1) echo two >src/app.py;; 3) sed -i.log '/^[<=>]/d' src/app.py;; esac"
+    two = desk.add("two", work=work)
+    desk.run(2)
+    seen = desk.entry(two).commit
+    assert [desk.approve(one), desk.approve(two)] == ["landed", "ready"]
+    desk.run()
+    assert "- src/app.py" in desk.prompt("two.work.2")
+    assert "is not resolved" in desk.prompt("two.work.3")
+    with pytest.raises(Refusal, match="is not at"):
+        desk.approve(two, seen)
+    desk.approve(two)
+    desk.sync()
+    assert desk.repo.read("src/app.py") == "one\ntwo\n"
+    assert "<<<" not in desk.repo.git("log", "-p")
+    assert desk.repo.ask("why", "src/app.py:2")["workflow"] == desk.ticket(two).branch
+
+
+def test_a_dependent_builds_on_a_waiting_run_and_follows_it(desk):
+    one = desk.add("one")
+    two = desk.add("two", [one], work="test -e one.txt || exit 1")
+    desk.run(2)
+    with pytest.raises(Refusal, match="builds on"):
+        desk.approve(two)
+    desk.repo.ask("reject", one, "say it twice")
+    assert desk.states(one, two) == ["ready", "ready"]
+    desk.run(2)
+    assert "say it twice" in desk.prompt("one.work.2")
+    assert "say it twice" not in desk.prompt("one.review.2")
+    assert desk.show(two, "one.txt") == "one\none" and "two.review.2" in desk.calls()
+    assert [desk.approve(one), desk.approve(two)] == ["landed"] * 2
+    desk.sync()
+    assert desk.states(one, two) == ["done"] * 2
+    assert desk.repo.git("branch", "--no-merged", "main") == ""
+
+
+def test_the_review_grades_the_edited_scope(desk):
+    id = desk.add("one")
+    desk.run()
+    assert desk.repo.smith("scope", id, "--drop", "AC-9").status == 2
+    desk.repo.ask("scope", id, "--add", "It is polite.", "--set", "ac-1=It has one line.")
+    desk.run()
+    graded = [(item["id"], item["text"], item["met"]) for item in desk.entry(id).acceptance]
+    assert graded == [("AC-1", "It has one line.", True), ("AC-2", "It is polite.", True)]
+    assert "one.work.2" not in desk.calls()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_edit_of_the_scope_reads_back(seed):
+    rng = random.Random(seed)
+    ids = [f"AC-{n}" for n in range(1, rng.randint(3, 6))]
+    items = [f"- **{id}** (FR-00{n % 2 + 1}): Holds" for n, id in enumerate(ids)]
+    lines = ["# T", "## Requirements", "- **FR-001**: A.", "- **FR-002**: B.", "## Acceptance"]
+    lines += [item + rng.choice(["", "\n  at length"]) for item in items]
+    spec = rng.choice(["\n", "\r\n"]).join(lines + rng.choice([[], ["## Notes", "End."]])).encode()
+    drop = rng.sample(ids, rng.randrange(len(ids)))
+    reword = {id: "New words." for id in ids if id not in drop and rng.random() < 0.5}
+    edit = scope.Edit(["(FR-002) More."] * rng.randrange(3), drop, reword)
+    content, expected = scope.edited(spec, read_folder({"spec.md": spec}, True), edit)
+    folder = read_folder({"spec.md": content}, True)
+    texts = {item.id: item.text for item in folder.acceptance}
+    assert list(texts) == expected and not folder.errors("spec")
+    assert all(texts.get(id, scope.WAIVED) == scope.WAIVED for id in drop)
+    assert all(texts[id] == words for id, words in reword.items())
+
+
+def test_sync_loses_nothing_of_a_dirty_checkout(desk):
+    id = desk.add("one")
+    desk.run()
+    desk.approve(id)
+    desk.repo.write({"one.txt": "mine", "src/app.py": "edited"})
+    with pytest.raises(Refusal, match=r"in the way: one\.txt"):
+        desk.sync()
+    assert desk.states(id) == ["landed"] and desk.repo.read("one.txt") == "mine"
+    (desk.repo.path / "one.txt").unlink()
+    desk.sync()
+    assert desk.states(id) == ["done"] and desk.repo.read("src/app.py") == "edited"
+
+
+def test_the_line_is_rebuilt_on_a_trunk_that_has_moved(desk):
+    desk.configure(checks=["! ls one.txt mine.txt"])
+    one, two = desk.add("one"), desk.add("two")
+    desk.run(2)
+    assert [desk.approve(one), desk.approve(two)] == ["landed"] * 2
+    desk.repo.commit({"mine.txt": "mine"})
+    desk.repo.git("switch", "--quiet", "-c", "elsewhere")
+    desk.sync()
+    assert desk.states(one, two) == ["ready", "done"]
+    assert desk.repo.git("diff", "--name-only", "HEAD", "main", "--", "*.txt") == "two.txt"
+
+
+def test_a_merge_by_hand_is_detected_and_a_commit_by_hand_is_reviewed(desk):
+    one, two = desk.add("one"), desk.add("two")
+    desk.run(2)
+    desk.repo.git("switch", "--quiet", desk.ticket(two).branch)
+    desk.repo.commit({"extra.txt": "unseen"})
+    desk.repo.git("switch", "--quiet", "main")
+    desk.repo.git("merge", "--squash", desk.ticket(one).branch)
+    desk.repo.commit({})
+    with pytest.raises(SmithError, match="has moved since the review"):
+        desk.approve(two)
+    desk.run()
+    assert desk.states(one, two) == ["done", "waiting"] and "unseen" in desk.prompt("two.review.2")

@@ -1,0 +1,61 @@
+import pytest
+
+from smithgit.errors import SmithError
+from smithgit.runs import template
+from smithgit.tickets.operations import Draft
+
+PATH = ".smith/runs/careful.yaml"
+CAREFUL = """nodes:
+  - intake
+  - plan
+  - work
+  - {name: docs, prompt: "Document $title.", edits: true}
+  - checks
+  - review
+  - name: audit
+    prompt: Look for risks.
+    answer: {risk: [low, high], objections: list}
+  - {name: reflect, prompt: Reflect., answer: {lesson: text}, optional: true}
+  - decision
+  - land
+  - close
+  - proof
+"""
+
+
+def test_a_project_adds_nodes_of_its_own(desk):
+    desk.repo.commit({PATH: "\ufeff" + CAREFUL.replace("\n", "\r\n")})
+    audit = """[ $n = 1 ] && said='"too open"'
+    echo "{\\"risk\\": \\"low\\", \\"objections\\": [$said]}" >"$SMITH_RESULT" """
+    one = desk.add("one", draft=Draft(template="careful"), audit=audit, docs="echo hi >README.md")
+    two = desk.add("two", draft=Draft(template="missing"))
+    desk.run()
+    assert desk.states(one, two) == ["waiting", "failed"]
+    assert "use one of: careful, ticket-completion" in desk.ticket(two).outcome
+    assert "Document one." in desk.prompt("one.docs.1") and "too open" in desk.prompt("one.work.2")
+    assert '"enum": ["low", "high"]' in desk.prompt("one.audit.1")
+    assert desk.entry(one).answers == {"audit": {"risk": "low", "objections": []}}
+    assert desk.changed(one) == ["README.md", "one.txt"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("nodes:", "steps:", "unknown key 'steps'"),
+        ("  - review\n", "", "missing or out of order"),
+        ("- plan", "- plot", "'plot' is no built-in node"),
+        ("name: audit", "name: work", "work appears twice"),
+        ("name: audit", "name: ../x", "no usable name"),
+        ("prompt: Reflect., ", "", "reflect has no prompt"),
+        ("lesson: text", "lesson: prose", "no known type"),
+        ("objections: list", "objections: text", "make it a list"),
+        ("optional: true", "optional: maybe", "neither true nor false"),
+        ("optional: true", "edits: true", "between work and checks"),
+        ("  - proof\n", "  - proof\n  - {name: late, prompt: x}\n", "out of place"),
+        ("  - plan", "\t- plan", "indent with spaces"),
+    ],
+)
+def test_a_faulty_template_gets_a_clear_error(old, new, said):
+    with pytest.raises(SmithError, match=PATH) as error:
+        template.load({PATH: CAREFUL.replace(old, new).encode()}, "careful")
+    assert said in str(error.value)
