@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from smithgit import files
 from smithgit.errors import Refusal
-from smithgit.git import objects
+from smithgit.git import commits
 from smithgit.git.checkout import Checkout
+from smithgit.git.commits import Commit
 from smithgit.steps import changes
 from smithgit.workflow import folders, trailers
 from smithgit.workflow.artifacts import edit
@@ -20,32 +20,13 @@ from smithgit.workflow.survey import Workflow
 BY_NAME = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
-class Commit(NamedTuple):
-    id: str
-    tasks: list[str]
-    rolled_back: list[str]
-
-    @property
-    def by_smith(self) -> bool:
-        return bool(self.tasks or self.rolled_back)
-
-    def paths(self, checkout: Checkout) -> list[str]:
-        diff = ("diff-tree", "--root", "--no-commit-id", "-r", "-z", "--name-only", self.id)
-        return checkout.git.fields(*diff)
-
-
 def history(checkout: Checkout, workflow: Workflow) -> list[Commit]:
     """The branch's own commits, newest first."""
     if not workflow.tip:
         return []
     fork = changes.fork_point(checkout, workflow.marker, workflow.tip)
     before = [] if fork == changes.EMPTY_TREE else [f"^{fork}"]
-    ids = checkout.git("rev-list", "--no-merges", "--topo-order", workflow.tip, *before).split()
-    texts = (each.content.decode(errors="replace") for each in objects.read(checkout, ids) if each)
-    return [
-        Commit(id, trailers.values(text, trailers.TASK), trailers.values(text, trailers.ROLLBACK))
-        for id, text in zip(ids, texts, strict=True)
-    ]
+    return commits.select(checkout, workflow.tip, *before)[::-1]
 
 
 def commit(

@@ -9,8 +9,9 @@ from smithgit import lock
 from smithgit.errors import Refusal
 from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
+from smithgit.git.commits import Commit
 from smithgit.steps import changes, committing
-from smithgit.workflow import markers, survey, trailers
+from smithgit.workflow import credit, markers, survey, trailers
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
@@ -74,9 +75,12 @@ def _last_in_line(workflow: Workflow, task_id: str) -> str:
 
 def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
     """The task's commits since it was last rolled back, newest first."""
-    history = committing.history(checkout, workflow)
-    since = takewhile(lambda each: not {task, EVERYTHING} & {*each.rolled_back}, history)
-    if commits := [each.id for each in since if task in each.tasks]:
+
+    def stands(commit: Commit) -> bool:
+        return {task, EVERYTHING}.isdisjoint(trailers.values(commit.message, trailers.ROLLBACK))
+
+    since = takewhile(stands, committing.history(checkout, workflow))
+    if commits := [each.id for each in since if task in credit.named(each)]:
         return commits
     raise Refusal(f"no commit has the trailer {trailers.TASK}: {task}", "use git revert instead")
 

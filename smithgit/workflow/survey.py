@@ -9,6 +9,7 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store.records import RecordError
 from smithgit.workflow import folders, markers, merges, phases, renames
+from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Task
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -37,6 +38,15 @@ class Workflow(NamedTuple):
             if task.id.lower() == task_id.lower():
                 return task
         raise SmithError(f"there is no committed task {task_id}", "see: git smith status")
+
+    def due(self, task_id: str) -> Task:
+        """The task, if it can be done now."""
+        task = self.task(task_id)
+        if task.done and task.id not in self.marker.outdated:
+            raise Refusal(f"{task.id} is already done", f"run: {phases.NEXT}")
+        if waiting := order.awaited(self.folder.tasks, task):
+            raise Refusal(f"{task.id} waits for {', '.join(waiting)}", f"run: {phases.NEXT}")
+        return task
 
 
 def on_branch(branches: Branches, branch: str | None) -> Workflow | None:

@@ -131,3 +131,34 @@ def test_a_rollback_loses_nothing(building):
     assert building.git("diff", "--name-only", "main", "--", "src") == ""
     assert (building.git("rev-parse", "HEAD^"), building.read(TASKS_FILE)) == (later, TASKS)
     assert building.read("src/logout.py") == CODE["src/logout.py"]
+
+
+def test_the_work_of_others_earns_no_tick(building):
+    tasks = "- [ ] T001 Add `src/a.py` (FR-001)\n- [ ] T002 Extend `src/a.py` (FR-002)\n"
+    building.commit({TASKS_FILE: tasks})
+    building.commit({"src/a.py": "1\n", TASKS_FILE: tasks.replace("[ ]", "[x]", 1)})
+    building.write({f"{FOLDER}/.progress.md": "A note.\n"})
+    assert [building.smith("done", "T002", *more).status for more in ([], ["."])] == [1, 1]
+    building.commit({"src/a.py": "2\n"})
+    building.ask("done", "T002")
+
+
+def test_a_parent_of_optional_tasks_needs_work_of_its_own(building):
+    tasks = "- [ ] 1. Build it (FR-001, FR-002)\n  - [ ]* 1.1 Test it (FR-001)\n"
+    building.commit({TASKS_FILE: tasks})
+    assert "has changed" in building.smith("done", "1").err
+
+
+def test_a_recheck_waits_for_a_dependency_that_an_amendment_gave_it(repo):
+    begin(repo.path, "login", "feature")
+    repo.commit({f"{FOLDER}/spec.md": SPEC, f"{FOLDER}/plan.md": PLAN, TASKS_FILE: TASKS})
+    for _ in range(3):
+        repo.ask("approve")
+    build(repo)
+    amended = repo.read(TASKS_FILE).replace("py` (FR-002)", "py` too (FR-002) (depends on T004)")
+    repo.commit({TASKS_FILE: amended + "- [ ] T004 Log it in `src/log.py` (FR-002)\n"})
+    assert repo.ask("approve")["outdated"] == ["T002"]
+    assert repo.ask("next")["tasks"] == ["T004"]
+    repo.write({"src/log.py": "1\n"})
+    repo.ask("done", "T004")
+    assert repo.ask("next")["tasks"] == ["T002"]

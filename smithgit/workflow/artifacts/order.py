@@ -40,6 +40,12 @@ def ready(tasks: Sequence[Task]) -> list[Task]:
     return _without_clashes(group) or [first]
 
 
+def awaited(tasks: Sequence[Task], task: Task) -> list[str]:
+    """The dependencies and children of a task that are still to do."""
+    todo = remaining(tasks)
+    return [each.id for each in todo if each.id in task.depends_on or each.parent == task.id]
+
+
 def _blocked(tasks: Sequence[Task], todo: list[Task]) -> set[str]:
     """A task waits for its dependencies, for those of its parents, and for its children."""
     open_ids = {task.id for task in todo}
