@@ -57,6 +57,7 @@ def new(
         if not source.initialised:
             clone.initialise(source)
             ui.note("Set up smithgit in this clone. To undo that: git smith init --remove")
+            ui.note("Its new files are not committed. Commit them to share the setup.")
         checkout = start.begin(source, plan)
         now = standing(checkout)
     if plan.worktree:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 from smithgit.errors import SmithError
@@ -13,6 +15,9 @@ from smithgit.workflow import SPECS, credit, names, trailers
 from smithgit.workflow.artifacts import discover, order
 from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
 from smithgit.workflow.phases import STAGES
+
+# What other tools' templates put before a title, or in place of one.
+_LABEL = re.compile(r"^(?:Feature Specification|(?:Bugfix )?Requirements(?: Document)?)(?::|$)")
 
 
 class Recovered(NamedTuple):
@@ -26,12 +31,11 @@ def recover(checkout: Checkout, branch: str, base: str | None, tip: str | None) 
     """None for a branch on which no workflow has left a mark."""
     if not (base and tip):
         return None
-    span = checkout.git("rev-list", "--no-merges", "--topo-order", "--reverse", tip, f"^{base}")
-    history = commits.read(checkout, span.split())
+    history = commits.select(checkout, tip, f"^{base}")
     stamped = [name for commit in history for name in _names(commit)]
     name = branch if branch in stamped or not stamped else stamped[-1]
     spec_dir = _spec_dir(checkout, name, base, tip, history)
-    if not (stamped or spec_dir):
+    if not (stamped or spec_dir or (spec_dir := _namesake(checkout, branch, tip))):
         return None
 
     # The branch may have been renamed on the way, or be stacked on another workflow's.
@@ -40,7 +44,8 @@ def recover(checkout: Checkout, branch: str, base: str | None, tip: str | None) 
     own = [commit for commit in history if known_as.intersection(_names(commit))]
     folder = credit.folder_at(checkout, tip, spec_dir) if spec_dir else Folder()
     kind = _kind(folder, own)
-    title = (folder.title or (own or history)[0].subject)[: names.MAX_TITLE].strip() or branch
+    heading = _LABEL.sub("", folder.title) if folder.title else own[0].subject if own else ""
+    title = heading[: names.MAX_TITLE].strip() or branch
     approvals = _settled(checkout, own, spec_dir) if spec_dir and kind == "feature" else {}
     return Recovered(title, kind, spec_dir, approvals)
 
@@ -83,6 +88,17 @@ def _spec_dir(
             f"this branch works in several spec folders: {', '.join(found[:3])}",
             f"rename it after the one to resume: git branch -m {posixpath.basename(found[0])}",
         )
+    return None
+
+
+def _namesake(checkout: Checkout, branch: str, tip: str) -> str | None:
+    """Another tool's unfinished folder that the branch is named after, but has not touched yet."""
+    for path in discover.discover(Path(checkout.root)):
+        if path.name == posixpath.basename(branch) and not discover.is_ours(path):
+            spec_dir = checkout.relative(str(path))
+            folder = credit.folder_at(checkout, tip, spec_dir)
+            if "spec" in folder.fingerprints and not _finished(folder):
+                return spec_dir
     return None
 
 

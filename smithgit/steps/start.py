@@ -77,7 +77,10 @@ def plan(checkout: Checkout, request: Request) -> Plan:
         replaces = _claimable(branches, branch, target)
         base = tip = _start_point(branches, request, target, current)
 
-    worktree = _worktree_path(checkout, branch, base, request.scratch) if in_worktree else None
+    if not base and (in_worktree or request.kind == "epic"):
+        needy = "a worktree" if in_worktree else "an epic, whose children branch off the trunk,"
+        raise SmithError(f"{needy} needs a first commit", "run: git commit --allow-empty -m Begin")
+    worktree = _worktree_path(checkout, branch, request.scratch) if in_worktree else None
     spec_dir = (found and found.spec_dir) or _spec_dir(checkout, branch, base)
     kind = request.kind or (found.kind if found else "feature")
     marker = Marker(
@@ -207,9 +210,7 @@ def _start_point(
     return fate.into or checkout.head()
 
 
-def _worktree_path(checkout: Checkout, branch: str, base: str | None, scratch: bool) -> str:
-    if not base:
-        raise SmithError("a worktree needs a commit to start from", "make a first commit")
+def _worktree_path(checkout: Checkout, branch: str, scratch: bool) -> str:
     path = (worktrees.scratch if scratch else worktrees.sibling)(checkout, branch)
     if os.path.lexists(path):
         raise SmithError(f"{path} already exists", f"move it away, or {OTHER_NAME}")
