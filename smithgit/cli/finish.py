@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import Annotated, Any
 
 from typer import Option
@@ -9,7 +10,9 @@ from typer import Option
 from smithgit import config
 from smithgit.cli import ui
 from smithgit.errors import SmithError
+from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout, current
+from smithgit.memory import amounts, sessions
 from smithgit.steps import finish as finishing
 from smithgit.steps import merge as merging
 from smithgit.steps.finish import Finished
@@ -38,9 +41,13 @@ def finish(
     checkout = current()
     config.load(checkout)
     finished = finishing.finish(checkout, title)
+    if (renewed := finishing.renew_descriptions(checkout, finished.workflow)).left:
+        ui.note(str(renewed.shortfall))
     marker = finished.workflow.marker
     facts = {"branch": marker.branch, "target": marker.target, "title": finished.title}
     known = {"text": finished.text, "pull_request": marker.pull_request, "merged": None}
+    if left := finishing.left_behind(checkout):
+        ui.note(f"Not committed, so not part of it: {listed(left)}")
 
     if not (push or merge):
         forge = finishing.has_forge(checkout, finished.workflow)
@@ -53,6 +60,8 @@ def finish(
         push = forge
     outcome, line = _push(checkout, finished) if push else _merge(checkout, finished, squash)
     ui.result(as_json, facts | known | outcome, line)
+    if logged := sessions.entries(checkout, marker.branch, datetime.fromisoformat(marker.started)):
+        ui.note(f"It took {amounts.summary(sessions.totals(logged))}.")
 
 
 def comments(

@@ -51,8 +51,11 @@ def is_kept(checkout: Checkout) -> bool:
 
 def current_session() -> str:
     """Commands that a person types share one log a day."""
-    named = (os.environ.get(variable) for variable in SESSION_VARIABLES)
-    return next(filter(None, named), time.strftime("terminal-%Y-%m-%d", time.gmtime()))
+    return agent_session() or time.strftime("terminal-%Y-%m-%d", time.gmtime())
+
+
+def agent_session() -> str | None:
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
 
 
 def folder(checkout: Checkout) -> str:
@@ -71,7 +74,10 @@ def open_private(file: str, flags: int) -> int:
 
 def escape(text: str) -> str:
     """One printable line, so that no text can pass for an entry or steer a terminal."""
-    text = text.replace("\\", "\\\\")
+    return printable(text.replace("\\", "\\\\"))
+
+
+def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

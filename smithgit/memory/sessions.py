@@ -32,6 +32,9 @@ from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 
+KINDS = """
+    start prompt read edit command tool denial check done subagent response grade usage end
+""".split()
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write", "tokens")
 IDLE_SECONDS = 600  # a longer silence is a break, not work
 
@@ -57,6 +60,10 @@ class Entry(NamedTuple):
         first = next(filter(None, map(self.fields.get, named)), None)
         rest = (f"{name}={value}" for name, value in self.fields.items() if name != "branch")
         return ("(failed) " if self.failed else "") + " ".join((first or " ".join(rest)).split())
+
+    def mentions(self, words: list[str]) -> bool:
+        text = " ".join(self.fields.values()).casefold()
+        return all(word.casefold() in text for word in words)
 
 
 class Session(NamedTuple):
@@ -97,9 +104,10 @@ def recent(checkout: Checkout, since: datetime | None = None) -> Iterator[Sessio
 
 
 def find(checkout: Checkout, name: str) -> Session:
-    """A session by its id, or by the start of it."""
+    """A session by its id, or by the start of it. The last written is also named `last`."""
     wanted = Path(log.path(checkout, name)).stem
-    paths = [path for _, path in _logs(checkout) if path.stem.startswith(wanted)]
+    known = [path for _, path in _logs(checkout)]
+    paths = known[:1] if name == "last" else [p for p in known if p.stem.startswith(wanted)]
     paths = [path for path in paths if path.stem == wanted] or paths
     if len(paths) > 1:
         raise SmithError(f"{len(paths)} sessions begin with {name!r}", "give more of the id")

@@ -17,6 +17,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from smithgit.secrets.redact import Stream, redact
+
 StrPath = str | os.PathLike[str]
 
 KEEPER = str(Path(__file__).absolute().with_name("keeper.py"))
@@ -34,7 +36,7 @@ class Finished(NamedTuple):
 
     @property
     def last_line(self) -> str:
-        return self.tail.strip().rpartition("\n")[2][:300]
+        return redact(self.tail).strip().rpartition("\n")[2][:300]
 
 
 def interrupt() -> None:
@@ -122,19 +124,20 @@ def _chunks(keeper: subprocess.Popen[bytes], deadline: float) -> Iterator[tuple[
 
 
 class _Output:
-    """Keeps the end of a program's output, and logs its start and its end."""
+    """Keeps the end of a program's output, and logs its start and its end without secrets."""
 
     def __init__(self, log: StrPath | None) -> None:
         self.tail = b""
         self._size = 0
+        self._redacted = Stream()
         self._log: BinaryIO | None = None
         if log is not None:
             Path(log).parent.mkdir(parents=True, exist_ok=True)
-            self._log = open(log, "ab")  # noqa: SIM115
+            self._log = open(log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
 
     def add(self, chunk: bytes) -> None:
         if self._log and self._size < LOG_BYTES:
-            self._log.write(chunk[: LOG_BYTES - self._size])
+            self._log.write(self._redacted.feed(chunk[: LOG_BYTES - self._size]))
             self._log.flush()
         self._size += len(chunk)
         self.tail = (self.tail + chunk)[-TAIL_BYTES:]
@@ -143,6 +146,10 @@ class _Output:
         if self._log:
             with self._log:
                 if (unlogged := self._size - LOG_BYTES) > TAIL_BYTES:
+                    # The words at both edges of the gap may be halves of secrets.
+                    self._log.write(self._redacted.rest().rpartition(b" ")[0])
                     self._log.write(b"\n[%d bytes left out]\n" % (unlogged - TAIL_BYTES))
-                if unlogged > 0:
-                    self._log.write(self.tail[-unlogged:])
+                    self._log.write(self._redacted.feed(b"".join(self.tail.split(None, 1)[1:])))
+                elif unlogged > 0:
+                    self._log.write(self._redacted.feed(self.tail[-unlogged:]))
+                self._log.write(self._redacted.rest())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
-from smithgit.memory.log import escape
+from smithgit.memory.log import printable
 from smithgit.tickets import store
 from smithgit.workflow import survey
 from smithgit.workflow.phases import APPROVE
@@ -25,7 +25,7 @@ def lines(checkout: Checkout) -> list[str]:
     _, workflows, _ = survey.everything(checkout)
     active = [each for each in workflows if each.phase]
     waits = [f"Waiting for the operator: {each}" for each in _waits(checkout, active)]
-    return [escape(line[:MAX_LINE]) for line in (*_here(checkout, active), *waits)]
+    return [printable(line[:MAX_LINE]) for line in (*_here(checkout, active), *waits)]
 
 
 def _here(checkout: Checkout, active: list[Workflow]) -> Iterator[str]:

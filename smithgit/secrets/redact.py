@@ -14,10 +14,15 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 BLANK = "[redacted]"
+MAX_SECRET = 4096  # characters that a secret on one line may need before it is recognised
+MAX_MARKER = 256  # characters before a secret that may be what marks it
+MAX_HELD = 65536
 QUOTED = r"""\\?"[^"\n]{1,4000}+"|'[^'\n]{1,4000}+'"""
 VALUE = rf"""(?P<secret>{QUOTED}|\\?["']?[^\s"']++)"""
-# A token that is longer than its format says goes whole. Before it may stand an escape, like %20.
-AROUND_TOKEN = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%\w\w)|(?<=\dm))(?P<secret>(?:{})[\w-]*+)"
+# A token that is longer than its format says goes whole.
+AROUND_TOKEN = r"(?<![A-Za-z0-9])(?P<secret>(?:{})[\w-]*+)"
+# What would glue itself to the next word: escaped white space, a colour, or an escape in a URL.
+ESCAPES = r"\\[nrt]|(?:\x1b|\\u001b)\[[\d;]{0,20}m|%[0-3][0-9A-Fa-f]"
 # The markers of which every match holds one, in lower case, and a pattern with the group `secret`.
 CONTEXTS = (
     ("private", r"(?s)(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY.*?(?:-----END[^-]*-*|\Z))"),
@@ -56,8 +61,44 @@ NAME = (
 
 def redact(text: str) -> str:
     """Redact the whole text before cutting it: half a secret is no longer recognised."""
+    return _blanked(text, _secrets(text))
+
+
+class Stream:
+    """Redacts output that arrives in pieces, by holding back what may be the start of a secret."""
+
+    def __init__(self) -> None:
+        self._held = ""
+
+    def feed(self, chunk: bytes) -> bytes:
+        text = self._held + chunk.decode("latin-1")  # any bytes, and the same ones back
+        cut = max(text.rfind("\n") + 1, len(text) - MAX_SECRET)
+        secrets = _secrets(text) if cut > 0 else []
+        for start, end in reversed(secrets):
+            marked = max(text.rfind("\n", 0, start) + 1, start - MAX_MARKER)
+            if marked < cut <= end and len(text) - marked < MAX_HELD:
+                cut = marked
+        self._held = text[cut:]
+        return _blanked(text[:cut], [span for span in secrets if span[0] < cut]).encode("latin-1")
+
+    def rest(self) -> bytes:
+        text, self._held = self._held, ""
+        return redact(text).encode("latin-1")
+
+
+def _secrets(text: str) -> list[tuple[int, int]]:
+    readings = {text}
+    if "\\" in text or "\x1b" in text or "%" in text:
+        import re
+
+        readings.add(re.sub(ESCAPES, lambda escape: " " * len(escape[0]), text))
+    finders = (_tokens, _in_context, _assigned)
+    return sorted(span for reading in readings for find in finders for span in find(reading))
+
+
+def _blanked(text: str, secrets: list[tuple[int, int]]) -> str:
     kept, position = [], 0
-    for start, end in sorted([*_tokens(text), *_in_context(text), *_assigned(text)]):
+    for start, end in secrets:
         if start >= position:
             kept += [text[position:start], BLANK]
         position = max(position, end)

@@ -13,6 +13,7 @@ from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.memory import log
 from smithgit.steps import changes, evidence
 from smithgit.workflow import markers
 from smithgit.workflow.survey import Workflow
@@ -49,7 +50,11 @@ def run(checkout: Checkout, checks: list[dict[str, Any]], execute: Execute) -> l
 
 
 def run_and_record(
-    checkout: Checkout, workflow: Workflow, checks: list[dict[str, Any]], execute: Execute
+    checkout: Checkout,
+    workflow: Workflow,
+    checks: list[dict[str, Any]],
+    execute: Execute,
+    task: str | None = None,
 ) -> list[Result]:
     """Run those of the checks that apply to what the workflow has changed."""
     marker = workflow.marker
@@ -62,11 +67,21 @@ def run_and_record(
     # The tree is named first: whatever changes while the checks run makes their result stale.
     tree = evidence.working_tree(checkout, marker, uncommitted)
     results = run(checkout, due, execute)
+    note(checkout, results, task=task, commit=workflow.tip)
     record = as_evidence(tree, results)
     markers.update(
         checkout, marker.branch, "Record checks", lambda old: old._replace(checks=record)
     )
     return results
+
+
+def note(
+    checkout: Checkout, results: list[Result], session: str | None = None, **about: object
+) -> None:
+    """Put results into the session log, where reports and reflection find them."""
+    for each in results:
+        outcome = {"run": each.run, "status": each.status, "seconds": each.seconds}
+        log.record(checkout, session, "check", **outcome, **about)
 
 
 def as_evidence(tree: str, results: list[Result]) -> dict[str, Any]:

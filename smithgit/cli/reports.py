@@ -1,0 +1,91 @@
+"""The commands that look back over a period, or over the code."""
+
+from __future__ import annotations
+
+import os
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Exit, Option
+
+from smithgit import files
+from smithgit.cli import ui
+from smithgit.git.checkout import Checkout, current
+from smithgit.reports.page import Page
+
+Form = Annotated[
+    Literal["markdown", "html"] | None,
+    Option("--format", help="Default: HTML for an output named so, else Markdown."),
+]
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE", help="Write it there, not to stdout.")
+]
+
+
+def report(
+    period: Annotated[
+        str, Argument(metavar="[PERIOD]", help="week, month, 14d, 2031-05, FIRST..LAST or all.")
+    ] = "week",
+    form: Form = None,
+    output: Output = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Show what shipped in a period, with lead time, first-pass rate, cost and denials."""
+    from smithgit.reports import activity, activity_views, periods
+
+    checkout = current()
+    measured = activity.measure(checkout, periods.parse(period, datetime.now(UTC)))
+    page = activity_views.page(measured, _project(checkout))
+    _deliver(page, activity_views.data(measured), form, output, as_json)
+
+
+def audit(
+    system: Annotated[
+        str | None, Argument(metavar="[SYSTEM]", help="Default: the whole project.")
+    ] = None,
+    review: Annotated[
+        list[str] | None,
+        Option(metavar="DIMENSION", help="Also ask the model: security, quality, … or all."),
+    ] = None,
+    since: Annotated[
+        str | None,
+        Option(metavar="COMMIT", help="Judge the commits after it. Default: smithgit's setup."),
+    ] = None,
+    tickets: Annotated[
+        bool, Option("--tickets", help="Add a todo for each finding that has no ticket.")
+    ] = False,
+    form: Form = None,
+    output: Output = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Find code with no workflow, spec drift, stale evidence and oversized files."""
+    from smithgit.reports import audit as auditing
+    from smithgit.reports import audit_views, findings, reviewing
+
+    checkout, dimensions = current(), reviewing.chosen(review or [])
+    found = auditing.run(checkout, system, since)
+    for dimension in dimensions:
+        ui.note(f"Reviewing {dimension}")
+        found = reviewing.review(checkout, found, dimension)
+    found = found._replace(findings=findings.with_tickets(checkout, found.findings, tickets))
+    page = audit_views.page(found, _project(checkout))
+    _deliver(page, audit_views.data(found), form, output, as_json)
+    if failed := [each for each in dimensions if reviewing.topic(each) not in found.topics]:
+        ui.note(f"Not reviewed: {', '.join(failed)}. The audit's notes say why.")
+        raise Exit(1)
+
+
+def _project(checkout: Checkout) -> str:
+    return os.path.basename(checkout.worktrees()[0].root)
+
+
+def _deliver(
+    page: Page, data: dict[str, Any], form: str | None, output: str | None, as_json: bool
+) -> None:
+    from smithgit.reports import as_html, as_markdown
+
+    is_html = form == "html" if form else (output or "").lower().endswith((".html", ".htm"))
+    text = as_html.render(page) if is_html else as_markdown.render(page)
+    if output:
+        files.replace(output, f"{text}\n".encode())
+    ui.result(as_json, data, f"Wrote {output}" if output else text)

@@ -1,0 +1,119 @@
+"""What happened in a period: the markers and the graph say what shipped, the logs what it took."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from statistics import median
+from typing import NamedTuple
+
+from smithgit.git.checkout import Checkout
+from smithgit.memory import sessions, usage
+from smithgit.memory.sessions import Entry, Totals
+from smithgit.reports import periods
+from smithgit.reports.periods import Period
+from smithgit.workflow import markers, survey
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
+
+
+class FirstPass(NamedTuple):
+    passed: int
+    tried: int
+
+
+class Shipped(NamedTuple):
+    marker: Marker
+    at: datetime
+    lead_seconds: float
+    first_pass: FirstPass
+    totals: Totals  # of its whole life, also before the period
+
+
+class Activity(NamedTuple):
+    period: Period
+    shipped: list[Shipped]
+    active: list[Workflow]
+    entries: list[Entry]
+    first_pass: FirstPass
+    unreadable: list[str]
+
+    @property
+    def lead_seconds(self) -> float | None:
+        return median(each.lead_seconds for each in self.shipped) if self.shipped else None
+
+    @property
+    def denials(self) -> Counter[str]:
+        denied = (each for each in self.entries if each.fields.get("decision") == "deny")
+        return Counter(each.fields.get("rule", "other") for each in denied)
+
+
+def measure(checkout: Checkout, period: Period) -> Activity:
+    branches, workflows, errors = survey.everything(checkout)
+    archived, archive_errors = markers.scan_archive(checkout)
+    merged = [each for each in archived if each.outcome == "merged"] + [
+        each.marker._replace(tip=each.fate.tip, landed=each.fate.landed, closed=markers.now())
+        for each in workflows
+        if each.fate.state == "merged"
+    ]
+    dated = [(_merged_at(branches, each), each) for each in merged if _closed(each) >= period.start]
+    dated = sorted((pair for pair in dated if period.holds(pair[0])), key=lambda pair: pair[0])
+
+    usage.catch_up(checkout)
+    earliest = min([period.start, *(_started(marker) for _, marker in dated)])
+    logged = sessions.entries(checkout, since=earliest)
+    by_branch = defaultdict(list)
+    for entry in logged:
+        by_branch[entry.branch].append(entry)
+    known = [*archived, *(each.marker for each in workflows)]
+    shipped = [_shipped(marker, at, by_branch[marker.branch], known) for at, marker in dated]
+
+    entries = [entry for entry in logged if period.holds(entry.time)]
+    if period.start == periods.BEGINNING:
+        moments = [*(each.time for each in entries), *(each.at for each in shipped)]
+        period = period._replace(start=periods.midnight(min([*moments, period.end - periods.DAY])))
+    active = [each for each in workflows if each.phase]
+    unreadable = [str(error) for error in (*errors, *archive_errors)]
+    return Activity(period, shipped, active, entries, first_pass(entries), unreadable)
+
+
+def first_pass(entries: list[Entry]) -> FirstPass:
+    """Counts each check once for each task of each branch, by how its first run there ended."""
+    first: dict[tuple[str | None, ...], bool] = {}
+    for entry in entries:
+        if entry.kind == "check":
+            key = (entry.branch, entry.fields.get("task"), entry.fields.get("run"))
+            first.setdefault(key, not entry.failed)
+    return FirstPass(sum(first.values()), len(first))
+
+
+def _shipped(marker: Marker, at: datetime, on_branch: list[Entry], known: list[Marker]) -> Shipped:
+    """A branch's name may be used again, and a cost may be logged after the merge."""
+    started = _started(marker)
+    reuses = [_started(each) for each in known if each.branch == marker.branch]
+    until = min((moment for moment in reuses if moment > started), default=None)
+    own = [
+        each for each in on_branch if started <= each.time and not (until and each.time >= until)
+    ]
+    lead = (at - started).total_seconds()
+    return Shipped(marker, at, lead, first_pass(own), sessions.totals(own))
+
+
+def _merged_at(branches: Branches, marker: Marker) -> datetime:
+    """The archive only knows when the merge was noticed, which can be days later."""
+    git, listing = branches.checkout.git, ("rev-list", "--no-commit-header", "--format=%ct")
+    stamps = marker.landed and git.maybe(*listing, "--no-walk", marker.landed)
+    if not stamps and marker.tip:
+        span = (f"^{marker.tip}", *branches.targets(marker.target))
+        stamps = git.maybe(*listing, "--ancestry-path", "--merges", *span)
+    moments = (datetime.fromtimestamp(int(stamp), UTC) for stamp in (stamps or "").split())
+    return max(_started(marker), min([_closed(marker), *moments]))
+
+
+def _started(marker: Marker) -> datetime:
+    return datetime.fromisoformat(marker.started)
+
+
+def _closed(marker: Marker) -> datetime:
+    return datetime.fromisoformat(marker.closed or marker.started)

@@ -1,0 +1,48 @@
+"""An audit as a page, and as plain values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from smithgit.memory.amounts import counted
+from smithgit.reports.audit import Audit
+from smithgit.reports.findings import SEVERITIES, Finding
+from smithgit.reports.page import Bar, Chart, Figure, Page, Table
+from smithgit.workflow.markers import now
+
+MAX_BARS = 8
+
+
+def page(audit: Audit, project: str) -> Page:
+    scope, found = audit.scope, audit.findings
+    title = f"Audit of {scope.system} in {project}" if scope.system else f"Audit of {project}"
+    size = counted(len(scope.system_of), "file")
+    if not scope.system:
+        size += f" in {counted(len(set(scope.system_of.values())), 'system')}"
+    severities, topics = Counter(f.severity for f in found), Counter(f.topic for f in found)
+    ticketed = sum(bool(each.ticket) for each in found)
+    figures = [Figure("Findings", str(len(found)), f"{ticketed} with a ticket")]
+    figures += [Figure(name.capitalize(), str(severities[name]), "severity") for name in SEVERITIES]
+    longest = list(scope.long.items())[:MAX_BARS]
+    charts = [
+        Chart("Findings by topic", [Bar(t, topics[t], str(topics[t])) for t in audit.topics]),
+        Chart("Longest files, in lines", [Bar(path, n, f"{n:,}") for path, n in longest]),
+    ]
+    columns = ("Severity", "Where", "Finding", "Ticket")
+    tables = [
+        Table(topic, columns, [_row(f) for f in found if f.topic == topic], "Nothing found.")
+        for topic in audit.topics
+    ]
+    return Page(title, f"{size}, on {now()[:10]}", figures, charts, tables, audit.notes)
+
+
+def data(audit: Audit) -> dict[str, Any]:
+    found = [finding._asdict() for finding in audit.findings]
+    about = {"system": audit.scope.system, "topics": audit.topics, "notes": audit.notes}
+    return about | {"findings": found}
+
+
+def _row(finding: Finding) -> tuple[str, ...]:
+    text = f"{finding.summary} — {finding.detail}" if finding.detail else finding.summary
+    return finding.severity, finding.place, text, finding.ticket or "–"

@@ -1,0 +1,67 @@
+import json
+import sys
+
+from smithgit.workflow import markers
+from tests.finishing import work
+from tests.support import NO_HOOKS
+
+SYSTEM = "---\nsystem: billing\npaths: [src/billing/, src/gone/]\n---\n"
+REVIEWER = """import json, os, re, sys
+known = "".join(re.findall(r'"([0-9a-f]{12})":', sys.stdin.read()))
+said = {"line": 1, "severity": "high", "summary": f"Worded {os.getpid()}"}
+said |= {"detail": "", "known": known}
+found = [said | {"path": path} for path in ("./src/app.py", "made/up.py")]
+open(os.environ["SMITH_RESULT"], "w").write(json.dumps({"findings": found}))
+"""
+
+
+def found(repo, *options):
+    return {(each["topic"], each["place"]) for each in repo.ask("audit", *options)["findings"]}
+
+
+def test_work_that_went_by_the_rules_has_no_findings_until_it_changes(repo):
+    work.feature(repo)
+    assert found(repo) == set()
+    repo.commit({"src/login.py": "late = 1\n"}, "Late\n\nSmith-Workflow: login\nSmith-Task: T001")
+    assert found(repo) == {("Stale evidence", "login")}
+    repo.git("switch", "main")
+    repo.git(*NO_HOOKS, "merge", "--no-ff", "login")
+    repo.ask("janitor")
+    assert [each["severity"] for each in repo.ask("audit")["findings"]] == ["high"]
+    repo.git("rm", "src/login.py")
+    repo.commit({}, "Drop\n\nSmith-Workflow: drop")
+    assert ("Spec drift", markers.scan_archive(repo.checkout)[0][0].spec_dir) in found(repo)
+
+
+def test_a_system_is_audited_alone_and_each_finding_is_one_ticket(repo):
+    spec = ".specify/systems/billing/spec.md"
+    repo.commit({spec: SYSTEM})
+    commits = [repo.commit({"src/billing/tax.py": "x = 1\n" * n}) for n in (1, 2, 501)]
+    other = repo.commit({"src/app.py": "y = 1\n" * 301})
+    own = {("Code with no workflow", commit[:12]) for commit in commits}
+    own |= {("Spec drift", spec), ("Oversized files", "src/billing/tax.py")}
+    rest = {("Code with no workflow", other[:12]), ("Oversized files", "src/app.py")}
+    assert (found(repo, "billing"), found(repo), repo.ask("todo")) == (own, own | rest, [])
+
+    first = repo.ask("audit", "billing", "--tickets")["findings"]
+    repo.ask("todo", "remove", first[0]["ticket"])
+    repo.commit({"src/billing/tax.py": "x = 1\n" * 600}, "Grow\n\nSmith-Workflow: grow")
+    again = repo.ask("audit", "--tickets")["findings"]
+    assert len(first) == 6 and len(again) == len(repo.ask("todo", "list", "--all")) == 8
+    assert repo.smith("audit", "nothing").status == 2
+
+
+def test_the_model_reviews_only_on_request_and_repeats_no_ticket(repo):
+    agent = {"agent": {"command": [sys.executable, "-c", REVIEWER]}}
+    repo.commit({".smith/config.yaml": json.dumps(agent)})
+    assert found(repo) == set()
+    for _ in range(2):
+        assert found(repo, "--review", "security", "--tickets") == {
+            ("Review of security", "src/app.py:1")
+        }
+    assert len(repo.ask("todo")) == 1
+    assert repo.smith("audit", "--review", "beauty").status == 2
+
+    repo.commit({".smith/config.yaml": "agent: {command: [false]}"})
+    failed = repo.smith("audit", "--review", "security")
+    assert failed.status == 1 and "review of security failed" in failed.out
