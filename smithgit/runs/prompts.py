@@ -20,6 +20,7 @@ from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow
 
 MAX_DIFF = 100_000  # characters
+MAX_RANKED = 500_000  # bytes of git's index, which is about 5,000 files
 
 
 class Prompts(Briefs):
@@ -38,6 +39,11 @@ class Prompts(Briefs):
         self._workspace = workspace
         self._case = case
         self._references = references
+
+    def files(self, task: str) -> str:
+        """Ranking takes time and memory for every file, in each call of each run."""
+        is_small = Path(self.checkout.git_dir, "index").stat().st_size <= MAX_RANKED
+        return super().files(task) if is_small else ""
 
     def planning(self) -> str:
         steps = (self.say(step) for step in ("requirements", "design", "tasks"))
