@@ -1,0 +1,181 @@
+"""The commands that build, show and search the index."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout, current
+from smithgit.index import database, descriptions, view
+from smithgit.index.view import Index, Progress
+
+if TYPE_CHECKING:
+    import rich.progress
+
+index = Typer()
+
+
+def navigate(
+    task: Annotated[list[str], Argument(metavar="TASK", help="What you want to do or find.")],
+    as_json: ui.Json = False,
+) -> None:
+    """List the files and lines to read for a task. Calls no model."""
+    from smithgit.index import navigate as navigator
+
+    with _bar("Indexing") as progress:
+        answer = navigator.navigate(current(), " ".join(task), progress)
+    ui.result(as_json, answer.json(), answer.text())
+    if not any(answer):
+        ui.note("No file matches those words.")
+
+
+@index.callback(invoke_without_command=True)
+def build(
+    context: Context,
+    check: Annotated[
+        bool,
+        Option("--check", help="Only report what is not yet indexed, and fail if anything is."),
+    ] = False,
+    rebuild: Annotated[
+        bool, Option("--rebuild", help="Parse every file again. Descriptions stay.")
+    ] = False,
+    describe: Annotated[
+        bool, Option("--describe", help="Ask the agent for missing and stale descriptions.")
+    ] = False,
+    batch_size: Annotated[
+        int, Option(metavar="N", min=1, help="With --describe: files in one request.")
+    ] = 10,
+    as_json: ui.Json = False,
+) -> None:
+    """Index the files that are new, or show what the index holds."""
+    if check + rebuild + describe + bool(context.invoked_subcommand) > 1:
+        raise SmithError("--check, --rebuild, --describe and subcommands do not mix", "choose one")
+    if context.invoked_subcommand:
+        return
+    checkout = current()
+    if check:
+        _check(checkout, as_json)
+    elif describe:
+        _describe(checkout, batch_size, as_json)
+    else:
+        if rebuild:
+            database.discard(checkout)
+        with _bar("Indexing") as progress:
+            counts = view.consult(checkout, _counts, progress)
+        ui.result(as_json, counts, "{files} files are indexed; {parsed} were new.".format(**counts))
+
+
+@index.command()
+def show(
+    name: Annotated[
+        str | None, Argument(metavar="[FILE|SYSTEM]", help="Default: the whole project.")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Print the manifest of the project, a system or a file."""
+    from smithgit.index import manifest
+
+    def page(found: Index) -> tuple[dict[str, Any], str]:
+        whole = manifest.Manifest(found)
+        if name is None:
+            return (data := whole.project()), manifest.project_text(data)
+        if (path := os.path.relpath(name or ".", found.checkout.root)) in found.files:
+            return (data := whole.file(path)), manifest.file_text(data)
+        if (system := name.rstrip("/")) in whole.members:
+            return (data := whole.system(system)), manifest.system_text(data)
+        raise SmithError(f"{name!r} is no indexed file or system", "see: git smith index show")
+
+    ui.result(as_json, *view.consult(current(), page))
+
+
+@index.command()
+def export(
+    folder: Annotated[str, Argument(metavar="FOLDER", help="A new or empty folder.")],
+    as_json: ui.Json = False,
+) -> None:
+    """Write the manifest as plain text: a page for the project, each system and each file."""
+    from pathlib import Path
+
+    from smithgit.index.manifest import Manifest
+
+    pages = view.consult(current(), lambda found: Manifest(found).export(Path(folder)))
+    ui.result(as_json, {"pages": pages}, f"Wrote {pages} pages to {folder}.")
+
+
+@index.command()
+def paths(
+    write: Annotated[bool, Option("--write", help="Put them into the specs.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Propose `paths:` for the system specs that lack it."""
+    from smithgit.index import systems
+
+    checkout = current()
+    specs = view.consult(checkout, systems.propose)
+    for spec in specs:
+        if write and spec.paths:
+            systems.write(checkout, spec)
+    text = "\n".join(f"{spec.path}: {', '.join(spec.paths) or 'nothing fits'}" for spec in specs)
+    ui.result(as_json, [spec._asdict() for spec in specs], text or "No system spec lacks paths.")
+    if not write and any(spec.paths for spec in specs):
+        ui.note("To put them into the specs, run: git smith index paths --write")
+
+
+def _counts(found: Index) -> dict[str, int]:
+    return {"files": len(found.files), "parsed": len(found.files.keys() & found.backlog.paths)}
+
+
+def _check(checkout: Checkout, as_json: bool) -> None:
+    (unparsed, commits), stale = view.inspect(
+        checkout, lambda found: (found.backlog, descriptions.stale(found))
+    )
+    fresh = not (unparsed or commits)
+    lines = [f"not indexed yet: {path}" for path in unparsed]
+    lines += [f"not read yet: {len(commits)} commits"] if commits else []
+    lines += [f"stale description: {path}" for path in stale]
+    data = {"fresh": fresh, "files": unparsed, "commits": len(commits), "stale_descriptions": stale}
+    ui.result(as_json, data, "\n".join([*lines, "The index is fresh."] if fresh else lines))
+    if not fresh:
+        ui.note("The next question catches up by itself. To do it now, run: git smith index")
+        raise Exit(1)
+
+
+def _describe(checkout: Checkout, batch_size: int, as_json: bool) -> None:
+    from smithgit.index.describe import configured_agent, describe
+
+    with _bar("Describing") as progress:
+        outcome = describe(checkout, configured_agent(checkout), None, batch_size, progress)
+    if outcome.left:
+        raise outcome.shortfall
+    ui.result(
+        as_json, {"described": outcome.described}, f"Described {len(outcome.described)} files."
+    )
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Progress]:
+    """On a terminal, and only for work that takes several batches: rich is slow to import."""
+    with ExitStack() as stack:
+
+        @cache
+        def started() -> tuple[rich.progress.Progress, rich.progress.TaskID]:
+            import rich.console
+            import rich.progress
+
+            bar = rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True)
+            return stack.enter_context(bar), bar.add_task(label)
+
+        def advance(done: int, total: int) -> None:
+            if done < total and sys.stderr.isatty():
+                bar, task = started()
+                bar.update(task, completed=done, total=total)
+
+        yield advance

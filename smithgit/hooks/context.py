@@ -1,0 +1,52 @@
+"""Gives a prompt that starts smithgit work its files. Any other must cost next to nothing."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout
+from smithgit.hooks import replies
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+PLUGIN = "/smithgit:"  # how Claude Code prefixes a plugin's skills
+TRIGGERS = {
+    "smith-new": (
+        "smith this",
+        "start a smith workflow",
+        "start a new workflow",
+        "kick off a new feature",
+        "lets build this",
+    ),
+    "smith-debug": ("debug this", "help me debug", "something is broken", "can you investigate"),
+    "smith-bugfix": ("fix this", "bugfix this", "quick fix for", "patch this", "just fix"),
+}
+_PLAIN = str.maketrans(",.:;!?", "      ", "'’")
+
+
+def files(checkout: Checkout, payload: Json) -> Json | None:
+    """An unattended run has its files in its prompt already."""
+    if "SMITH_NODE" in os.environ or not (asked := request(payload.get("prompt") or "")):
+        return None
+    from smithgit.index import context
+
+    text = context.for_skill(checkout, *asked)
+    return replies.to_agent(payload, text and f"where to look for this task.\n\n{text}")
+
+
+def request(prompt: str) -> tuple[str, str] | None:
+    """The skill that a prompt calls for, and the rest of the prompt."""
+    words = prompt.split()
+    for position, word in enumerate(words):
+        name = word.replace(PLUGIN, "/").rstrip(",.:")
+        if name.startswith("/smith-") and name[1:].replace("-", "").isalpha():
+            return name[1:], " ".join(words[:position] + words[position + 1 :])
+    plain = f" {' '.join(prompt.lower().translate(_PLAIN).split())} "
+    for skill, phrases in TRIGGERS.items():
+        if any(f" {phrase} " in plain for phrase in phrases):
+            return skill, prompt
+    return None

@@ -1,0 +1,80 @@
+"""What a skill is told before it starts, as the `context` settings say."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from smithgit import config, files
+from smithgit.git.checkout import Checkout
+from smithgit.index import navigate, view
+from smithgit.index.view import Index
+
+USER_CONFIG = "~/.smith/config.yaml"
+DEFAULT = "_default"
+COLD = "The index is not built yet. To find files, run: git smith navigate 'TASK'"
+PATIENCE = 4000  # files to parse, a few seconds' work, while the person waits
+BUILT_IN = {
+    DEFAULT: {"navigator": True, "navigator_scope": "task_specific", "system_specs": "none"}
+}
+_NO_CODE = "analyze bank constitution finish help index ledger queue report sync todo update vault"
+SHIPPED: dict[str, dict[str, Any]] = {
+    **{f"smith-{skill}": {"navigator": False} for skill in _NO_CODE.split()},
+    **{
+        f"smith-{skill}": {"system_specs": "affected_systems_only"}
+        for skill in ("new", "specify", "plan", "explore", "bugfix")
+    },
+    "smith-debug": {"navigator_scope": "changed_files_context"},
+    "smith-navigate": {"navigator": False},  # it runs the command itself
+    "smith-migrate-system-paths": {"navigator": False},
+}
+
+
+def settings(checkout: Checkout, skill: str) -> dict[str, Any]:
+    """A later tier wins; within each, the skill's own block wins over the default."""
+    merged: dict[str, Any] = {}
+    for tier in (BUILT_IN, SHIPPED, _users(), config.load(checkout)["context"]):
+        merged |= tier.get(DEFAULT, {}) | tier.get(skill, {})
+    return merged
+
+
+def for_skill(checkout: Checkout, skill: str, task: str) -> str:
+    wanted = settings(checkout, skill)
+    if not wanted["navigator"] or not (
+        task.strip() or wanted["navigator_scope"] != "task_specific"
+    ):
+        return ""
+    text = view.consult_if_warm(checkout, lambda index: _compose(index, wanted, task), PATIENCE)
+    return COLD if text is None else text
+
+
+def _compose(index: Index, wanted: dict[str, Any], task: str) -> str:
+    from smithgit.index import manifest, systems
+
+    answer, scope = navigate.among(index, task), wanted["navigator_scope"]
+    parts = [answer.text()]
+    if scope == "changed_files_context" and index.edited:
+        parts.append(f"Uncommitted: {', '.join(index.edited[:20])}")
+    if scope == "full_project":
+        parts.append(manifest.project_text(manifest.Manifest(index).project() | {"long": []}))
+    specs = systems.specs(index.checkout) if wanted["system_specs"] != "none" else []
+    if specs and wanted["system_specs"] == "affected_systems_only":
+        system_of = systems.assign(index)
+        affected = {system_of[entry.path] for entry in answer.must + answer.should}
+        specs = [spec for spec in specs if spec.system in affected]
+    if specs:
+        parts.append(f"System specs: {', '.join(spec.path for spec in specs)}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _users() -> dict[str, dict[str, Any]]:
+    if not (content := files.read(os.path.expanduser(USER_CONFIG))):
+        return {}
+    from smithgit.config import schema
+
+    try:
+        return dict(schema.parse(content)["context"])
+    except config.ConfigError as error:
+        raise config.ConfigError(
+            error.cause.replace(config.PATH, USER_CONFIG), error.hint
+        ) from None

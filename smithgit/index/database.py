@@ -1,0 +1,130 @@
+"""The cache that all worktrees share. A row is keyed by its source, and never changes.
+
+It also holds rows of other branches, so SQLite's own ranking, which counts every row, is not used.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
+
+from smithgit import __version__
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+
+T = TypeVar("T")
+Postings = dict[int, int]  # row: how often a term occurs in it
+
+PATIENCE = 120  # seconds to wait for another indexer's batch
+# Each table's columns, and the fields of its words.
+TABLES = {
+    "paths": ("role", "folder, name"),
+    "blobs": ("size, language, outline", "body, symbols, imports"),
+    "commits": ("subject, size, paths, renames", "subject, body"),
+    "descriptions": ("blob", "body"),
+}
+WORDS = "content='', columnsize=0, tokenize='porter unicode61 remove_diacritics 2'"
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.execute = connection.execute
+        self.execute("pragma synchronous = normal")
+        self.execute("pragma temp_store = memory")
+        if not self.execute("pragma user_version").fetchone()[0]:
+            self._create()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        self.execute("begin immediate")
+        yield  # After an error the connection is closed, which rolls back.
+        self.execute("commit")
+
+    def add(self, table: str, key: str | bytes, values: Sequence[Any], words: Sequence[str]) -> int:
+        """The id of the row for ``key``, which another process may have added first."""
+        marks = ", ?" * len(values)
+        added = self.execute(
+            f"insert or ignore into {table} values (null, ?{marks})", (key, *values)
+        )
+        if not added.rowcount:
+            return int(self.execute(f"select id from {table} where key = ?", (key,)).fetchone()[0])
+        if words:
+            into = f"{table}_words (rowid, {TABLES[table][1]})"
+            self.execute(
+                f"insert into {into} values (?{', ?' * len(words)})", (added.lastrowid, *words)
+            )
+        return added.lastrowid or 0
+
+    def postings(self, table: str, term: str) -> dict[str, Postings]:
+        """For each field, the rows that hold a stemmed term."""
+        found: dict[str, Postings] = {field: {} for field in TABLES[table][1].split(", ")}
+        query = f"select col, doc, count(*) from {table}_terms where term = ? group by doc, col"
+        for field, row, count in self.execute(query, (term,)):
+            found[field][row] = count
+        return found
+
+    def stems(self, words: Sequence[str]) -> dict[str, str]:
+        """The term under which each word is filed."""
+        self._create_words("temp.asked", "word")
+        self.execute("insert into asked_words (asked_words) values ('delete-all')")
+        for row in enumerate(words):
+            self.execute("insert into asked_words (rowid, word) values (?, ?)", row)
+        found = self.execute("select doc, term from asked_terms order by doc")
+        return {words[number]: term for number, term in found}
+
+    def _create(self) -> None:
+        with self.writing():
+            for table, (columns, fields) in TABLES.items():
+                layout = f"id integer primary key, key unique, {columns}"
+                self.execute(f"create table if not exists {table} ({layout})")
+                self._create_words(table, fields)
+            self.execute("pragma user_version = 1")
+
+    def _create_words(self, table: str, fields: str) -> None:
+        create = f"create virtual table if not exists {table}"
+        self.execute(f"{create}_words using fts5({fields}, {WORDS})")
+        self.execute(
+            f"{create}_terms using fts5vocab({table.removeprefix('temp.')}_words, instance)"
+        )
+
+
+class Overgrown(Exception):
+    """The cache holds mostly rows that nobody needs any more."""
+
+
+def location(checkout: Checkout) -> str:
+    return f"{checkout.local_dir}/index/{__version__}.sqlite"
+
+
+def using(checkout: Checkout, job: Callable[[Database], T]) -> T:
+    """Run ``job`` on the cache; failing that on a new one; failing that, in memory."""
+    path = location(checkout)
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    for _ in range(2):
+        try:
+            return _run(path, job)
+        except (sqlite3.DatabaseError, Overgrown, LookupError, TypeError, ValueError):
+            discard(checkout)  # SQLite sees no damage inside a row. A bug of ours recurs below.
+    try:
+        return _run(":memory:", job)  # as in a sandbox, where git's directory is read-only
+    except sqlite3.OperationalError as error:
+        raise SmithError(f"SQLite failed: {error}", "use a Python whose SQLite has FTS5") from None
+
+
+def discard(checkout: Checkout) -> None:
+    """Also removes what other versions of smithgit left."""
+    import shutil
+
+    folder = os.path.dirname(location(checkout))
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+
+
+def _run(path: str, job: Callable[[Database], T]) -> T:
+    with closing(sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)) as connection:
+        return job(Database(connection))

@@ -1,0 +1,139 @@
+"""What a model has said of each file, kept verbatim in one record for each folder.
+
+A description belongs to one blob. A file keeps its last few, because branches differ.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from smithgit.errors import Refusal
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.index import listing, words
+from smithgit.index.outline import Outline
+from smithgit.index.view import Index
+
+if TYPE_CHECKING:
+    from smithgit.store.records import Collection, Record
+
+KIND = "descriptions"
+VERSIONS = 4
+
+
+class Description(NamedTuple):
+    blob: str
+    summary: str
+    functions: dict[str, dict[str, str]]  # by name: its "text", and a digest of its "code"
+
+
+def exist(checkout: Checkout) -> bool:
+    return bool(_records(checkout))
+
+
+def digests(text: str, outline: Outline) -> dict[str, str]:
+    """For each function, a mark that changes when its code does."""
+    lines = text.split("\n")
+    bodies: dict[str, list[str]] = {}
+    for name, kind, start, end in outline.symbols:
+        if kind in ("function", "method", "component"):
+            bodies.setdefault(name, []).extend(line.rstrip() for line in lines[start - 1 : end])
+    return {name: listing.blob_id("\n".join(body).encode())[:12] for name, body in bodies.items()}
+
+
+def stale(index: Index) -> list[str]:
+    return [path for path, each in load(index).items() if each.blob != index.files[path].blob]
+
+
+def load(index: Index) -> dict[str, Description]:
+    """Each file's description: of its present content, or else the latest, which is stale."""
+    records = _collection(index.checkout).scan()[0] if exist(index.checkout) else []
+    return {
+        path: next((each for each in versions if each.blob == index.files[path].blob), versions[-1])
+        for record in records
+        for path, versions in _decode(record).items()
+        if path in index.files and versions
+    }
+
+
+def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
+    collection, reason = _collection(checkout), "Describe files"
+    folders: dict[str, dict[str, Description]] = {}
+    for path, description in described.items():
+        name = listing.blob_id(os.fsencode(os.path.dirname(path)))[:12]  # a valid name for a ref
+        folders.setdefault(name, {})[path] = description
+    for name, new in folders.items():
+
+        def extended(record: Record | None, new: dict[str, Description] = new) -> dict[str, Any]:
+            known = _decode(record) if record else {}
+            for path, description in new.items():
+                others = [each for each in known.get(path, []) if each.blob != description.blob]
+                known[path] = [*others, description][-VERSIONS:]
+            return {"files": {path: [d._asdict() for d in each] for path, each in known.items()}}
+
+        if not collection.update(name, reason, extended):
+            try:
+                collection.create(name, extended(None), reason)
+            except Refusal:  # another process made it meanwhile
+                collection.update(name, reason, extended)
+
+
+def rows(index: Index) -> dict[int, list[str]]:
+    """The searchable row of each description that is not stale, with its file."""
+    db, records = index.db, _records(index.checkout)
+    if not records:
+        return {}
+    # A record's commit is the key of a row that says it was read, and begins its other keys.
+    read = {key for (key,) in db.execute("select key from descriptions where blob is null")}
+    if unread := {commit for commit in records.values() if commit.encode() not in read}:
+        with db.writing():
+            for record in _collection(index.checkout).scan()[0]:
+                if record.commit in unread:
+                    _add(index, record)
+    current = set(records.values())
+    found = {}
+    for row, key, blob in db.execute("select * from descriptions where blob is not null"):
+        commit, path = os.fsdecode(key[:40]), os.fsdecode(key[80:])
+        if commit in current and path in index.files and index.files[path].blob == blob:
+            found[row] = [path]
+    return found
+
+
+def _add(index: Index, record: Record) -> None:
+    index.db.add(KIND, record.commit.encode(), [None], [])
+    for path, versions in _decode(record).items():
+        for each in versions:
+            text = " ".join([each.summary, *(said["text"] for said in each.functions.values())])
+            key = os.fsencode(record.commit + each.blob + path)
+            index.db.add(KIND, key, [each.blob], [words.condensed(text)])
+
+
+def _decode(record: Record) -> dict[str, list[Description]]:
+    """A record of another shape counts as empty. Its history keeps what it held."""
+    try:
+        return {
+            str(path): [_description(**each) for each in versions]
+            for path, versions in record.fields["files"].items()
+        }
+    except (AttributeError, KeyError, TypeError):
+        return {}
+
+
+def _description(blob: object, summary: object, functions: dict[str, Any]) -> Description:
+    texts = {
+        str(name): {key: str(said[key]) for key in ("text", "code")}
+        for name, said in functions.items()
+    }
+    return Description(str(blob), str(summary), texts)
+
+
+def _records(checkout: Checkout) -> dict[str, str]:
+    return refs.read(checkout, f"refs/smith/{KIND}/")
+
+
+def _collection(checkout: Checkout) -> Collection:
+    from smithgit.store.records import Collection  # yaml is slow to import
+
+    return Collection(checkout, KIND)

@@ -1,0 +1,86 @@
+"""Parses the blobs that the cache has not seen, and reads their outlines back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.index import languages, outline, roles, words
+from smithgit.index.database import Database
+from smithgit.index.outline import Outline, Route, Symbol
+
+BATCH_BYTES = 1024 * 1024  # of source in one transaction, so that an interrupted build resumes
+BATCH_FILES = 500
+BATCH_EDITED = 50  # fewer, since their sizes are not known beforehand
+
+# The row, its number of words, which is None if the file stays out, and its language.
+Entry = tuple[int, int | None, str]
+
+
+class Parsed(NamedTuple):
+    size: int | None = None
+    language: str = ""
+    outline: str = ""
+    searched: tuple[str, ...] = ()
+
+
+def key(path: str, blob: str) -> str:
+    """The same bytes have another outline in another language."""
+    return blob + languages.of_path(path)
+
+
+def known(db: Database) -> dict[str, Entry]:
+    return {row[0]: row[1:] for row in db.execute("select key, id, size, language from blobs")}
+
+
+def add(db: Database, contents: Mapping[str, bytes | None]) -> dict[str, Entry]:
+    parsed = {key: _parse(content, key[40:]) for key, content in contents.items()}
+    with db.writing():
+        return {
+            key: (db.add("blobs", key, (size, language, text), searched), size, language)
+            for key, (size, language, text, searched) in parsed.items()
+        }
+
+
+def stored(checkout: Checkout, keys: list[str]) -> Iterator[dict[str, bytes | None]]:
+    """The contents, in batches. They come from git, since a file can change while we read."""
+    request = "".join(f"{key[:40]}\n" for key in keys).encode()
+    sizes = checkout.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=request)
+    batches: list[list[str]] = [[]]
+    room = BATCH_BYTES
+    for key, size in zip(keys, sizes.splitlines(), strict=True):
+        if not size.isdigit():
+            continue  # missing from a damaged repository; asked for again next time
+        if int(size) > roles.MAX_BYTES:
+            yield {key: None}
+            continue
+        if room < 0 or len(batches[-1]) == BATCH_FILES:
+            batches.append([])
+            room = BATCH_BYTES
+        batches[-1].append(key)
+        room -= int(size)
+    for batch in filter(None, batches):
+        blobs = objects.read(checkout, [key[:40] for key in batch])
+        yield {key: blob.content for key, blob in zip(batch, blobs, strict=True) if blob}
+
+
+def outline_of(db: Database, row: int) -> Outline:
+    (text,) = db.execute("select outline from blobs where id = ?", (row,)).fetchone()
+    language, lines, symbols, exports, imports, routes = json.loads(text)
+    symbols, routes = tuple(map(Symbol._make, symbols)), tuple(map(Route._make, routes))
+    return Outline(language, lines, symbols, tuple(exports), tuple(imports), routes)
+
+
+def _parse(content: bytes | None, language: str) -> Parsed:
+    language = language or languages.of_script(content or b"")
+    if content is None or roles.stays_out(content, language):
+        return Parsed()
+    found = outline.read(content, language)
+    body = words.condensed(content.decode(errors="replace"))
+    names = [symbol.name.rpartition(".")[2] for symbol in found.symbols]
+    names += [route.path for route in found.routes]
+    searched = (body, words.condensed(" ".join(names)), words.condensed(" ".join(found.imports)))
+    return Parsed(body.count(" "), language, json.dumps(found), searched)

@@ -1,0 +1,145 @@
+"""The changes that led to HEAD: what each said, and which of today's files it touched.
+
+Only HEAD's ancestors count, whatever other commits the cache or the clone holds.
+"""
+
+from __future__ import annotations
+
+import copy
+import os
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from smithgit import cache, files
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.git.program import OFFLINE, GitError
+from smithgit.index import words
+from smithgit.index.database import Database
+
+DEPTH = 2000  # commits
+MAX_PATHS = 30  # a wider commit is a sweep, which says little about any one file
+MAX_BODY = 4000  # characters
+TASK_LIST = "/tasks.md"
+_SIGNATURES = r"(?im)^[\w-]+-by:.*"
+
+
+class Change(NamedTuple):
+    row: int
+    age: int  # in commits
+    subject: str
+    size: int  # of the subject, in words
+    paths: list[str]
+
+
+class Commit(NamedTuple):
+    id: str
+    message: str
+    paths: list[str]
+    renames: dict[str, str]
+
+
+def ancestors(checkout: Checkout) -> list[str]:
+    """Newest first. Merges and first commits are left out: they are not one change."""
+    if not (head := checkout.head()):
+        return []
+    walk = ("rev-list", "--min-parents=1", "--max-parents=1", f"--max-count={DEPTH}", head, "--")
+    key = (head, files.read(f"{checkout.common_dir}/shallow"))
+    return cache.memo(checkout, "ancestors", key, lambda: checkout.git(*walk)).split()
+
+
+def unread(db: Database, commits: list[str]) -> list[str]:
+    known = {key for (key,) in db.execute("select key from commits")}
+    return [commit for commit in commits if commit not in known]
+
+
+def read(checkout: Checkout, commits: list[str]) -> list[Commit]:
+    """Compares trees only, and fetches nothing in a partial clone."""
+    if not commits:
+        return []
+    git = checkout.git.with_env(OFFLINE)
+    options = ("--stdin", "--always", "-r", "-z", "--no-renames", "--no-abbrev", "--encoding=UTF-8")
+    request = "".join(f"{commit}\n" for commit in commits).encode()
+    output = git.run("diff-tree", *options, "--format=%H%B", stdin=request).stdout
+    fields = iter(os.fsdecode(output).split("\0")[:-1])
+    found: list[tuple[str, dict[str, list[str]]]] = []
+    for field in fields:
+        if field.startswith((":", "\n:")):
+            found[-1][1][next(fields, "")] = field.split()[2:]  # old blob, new blob, status
+        else:
+            found.append((field, {}))
+    compared = {commit.id: commit for commit in _commits(checkout, found)}
+    # Git stops at the first tree that a partial clone lacks.
+    return [compared.get(commit) or Commit(commit, "", [], {}) for commit in commits]
+
+
+def add(db: Database, commits: list[Commit]) -> None:
+    with db.writing():
+        for commit in commits:
+            message = os.fsencode(commit.message).decode(errors="replace")
+            subject, _, body = message.strip().partition("\n")
+            said = words.of(subject[:MAX_BODY])
+            searched = (" ".join(said), words.condensed(re.sub(_SIGNATURES, "", body[:MAX_BODY])))
+            renames = [path for pair in commit.renames.items() for path in pair]
+            packed = (os.fsencode("\0".join(paths)) for paths in (commit.paths, renames))
+            db.add("commits", commit.id, (subject[:100], len(said), *packed), searched)
+
+
+def changes(db: Database, commits: list[str], present: Container[str]) -> list[Change]:
+    """Newest first, with every path under the name that it has now."""
+    rows = {row[1]: row for row in db.execute("select * from commits")}
+    now: dict[str, str] = {}
+    found = []
+    for age, commit in enumerate(filter(rows.__contains__, commits)):
+        row, _, subject, size, packed, renames = rows[commit]
+        paths = [now.get(path, path) for path in os.fsdecode(packed).split("\0")]
+        if paths := [path for path in paths if path in present]:
+            found.append(Change(row, age, subject, size, paths))
+        if renames:
+            pairs = os.fsdecode(renames).split("\0")
+            now |= {
+                old: now.get(new, new) for old, new in zip(pairs[::2], pairs[1::2], strict=False)
+            }
+    return found
+
+
+def _commits(checkout: Checkout, found: list[tuple[str, dict[str, list[str]]]]) -> Iterator[Commit]:
+    """A squash hides a workflow's commits, but adds its task list, which then speaks for them."""
+    task_lists = {
+        header: new
+        for header, changed in found
+        for path, (_, new, status) in changed.items()
+        if status == "A" and path.endswith(TASK_LIST)
+    }
+    texts = dict(zip(task_lists, _texts(checkout, list(task_lists.values())), strict=False))
+    for header, changed in found:
+        paths = [path for path, (_, _, status) in changed.items() if status != "D"]
+        narrow = paths if len(paths) <= MAX_PATHS else []
+        yield Commit(
+            header[:40], f"{header[40:]}\n{texts.get(header, '')}", narrow, _renames(changed)
+        )
+
+
+def _texts(checkout: Checkout, blobs: list[str]) -> list[str]:
+    offline = copy.copy(checkout)
+    offline.git = checkout.git.with_env(OFFLINE)
+    try:
+        return [os.fsdecode(blob.content if blob else "") for blob in objects.read(offline, blobs)]
+    except GitError:
+        return []  # a partial clone
+
+
+def _renames(changed: dict[str, list[str]]) -> dict[str, str]:
+    """A deleted file lives on in an added one with its content, or in the only one of its name."""
+    added: dict[str, list[str]] = {}
+    for path, (_, new, status) in changed.items():
+        for mark in (new, os.path.basename(path)) if status == "A" else ():
+            added.setdefault(mark, []).append(path)
+    return {
+        path: added[mark][0]
+        for path, (old, _, status) in changed.items()
+        if status == "D"
+        for mark in (os.path.basename(path), old)
+        if len(added.get(mark, ())) == 1
+    }

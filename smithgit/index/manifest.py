@@ -1,0 +1,134 @@
+"""The index as values and as plain text: by project, by system and by file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from smithgit.errors import SmithError
+from smithgit.index import descriptions, roles, systems
+from smithgit.index.roles import LONG, VERY_LONG
+from smithgit.index.view import Index
+
+PROJECT_PAGE = "manifest.txt"
+
+Json = dict[str, Any]
+
+
+def long_files(index: Index) -> dict[str, int]:
+    """The source files of more than LONG lines, longest first."""
+    source = (path for path, file in index.files.items() if file.role in (roles.CODE, roles.TEST))
+    outlines = {path: index.outline(path) for path in source}
+    lengths = {
+        path: outline.lines
+        for path, outline in outlines.items()
+        if outline.lines > LONG and (outline.language or index.files[path].role == roles.CODE)
+    }
+    return dict(sorted(lengths.items(), key=lambda pair: -pair[1]))
+
+
+class Manifest:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.system_of = systems.assign(index)
+        self.members: dict[str, list[str]] = {}
+        for path, system in sorted(self.system_of.items(), key=lambda pair: pair[::-1]):
+            self.members.setdefault(system, []).append(path)
+        self._described = descriptions.load(index)
+
+    def project(self) -> Json:
+        rows = [
+            {
+                "system": system,
+                "files": len(paths),
+                "lines": sum(self.index.outline(path).lines for path in paths),
+            }
+            for system, paths in self.members.items()
+        ]
+        long = [{"path": path, "lines": lines} for path, lines in long_files(self.index).items()]
+        return {"systems": rows, "long": long}
+
+    def system(self, name: str) -> Json:
+        return {"system": name, "files": [self.file(path) for path in self.members[name]]}
+
+    def file(self, path: str) -> Json:
+        outline, described = self.index.outline(path), self._described.get(path)
+        said = described.functions if described else {}
+        stale = bool(described and described.blob != self.index.files[path].blob)
+        code = descriptions.digests(self.index.text(path), outline) if stale else {}
+        symbols = [symbol._asdict() for symbol in outline.symbols]
+        for symbol in symbols:
+            if function := said.get(symbol["name"]):
+                symbol["description"] = function["text"]
+                symbol["stale"] = stale and code.get(symbol["name"]) != function["code"]
+        return {
+            "path": path,
+            "system": self.system_of[path],
+            "language": outline.language or None,
+            "lines": outline.lines,
+            "description": described and described.summary,
+            "stale": stale,
+            "symbols": symbols,
+            "exports": outline.exports,
+            "imports": self.index.imports(path),
+            "routes": [route._asdict() for route in outline.routes],
+            "components": [each.name for each in outline.symbols if each.kind == "component"],
+        }
+
+    def export(self, folder: Path) -> int:
+        """Write every page, and return their number."""
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise SmithError(f"{folder} is not an empty folder", "name a new one")
+        pages = {PROJECT_PAGE: project_text(self.project())}
+        for name in self.members:
+            system = self.system(name)
+            pages[f"systems/{name.replace('/', '%2F')}.txt"] = system_text(system)
+            pages |= {f"files/{file['path']}.txt": file_text(file) for file in system["files"]}
+        for name, text in pages.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(f"{text}\n", "utf-8", "surrogateescape")
+        return len(pages)
+
+
+def project_text(project: Json) -> str:
+    lines = [
+        f"{row['system']}: {row['files']} files, {row['lines']} lines" for row in project["systems"]
+    ]
+    long = [f"  {file['path']}: {_length(file['lines'])}" for file in project["long"]]
+    return "\n".join([*lines, *(["", "Long files", *long] if long else [])])
+
+
+def system_text(system: Json) -> str:
+    lines = [system["system"]]
+    for file in system["files"]:
+        lines.append(f"  {file['path']}: {_length(file['lines'])}{_said(file)}")
+        if file["exports"]:
+            lines.append(f"    exports {', '.join(file['exports'])}")
+    return "\n".join(lines)
+
+
+def file_text(file: Json) -> str:
+    return "\n".join(_file_lines(file))
+
+
+def _file_lines(file: Json) -> Iterator[str]:
+    yield f"{file['path']}: {_length(file['lines'])}{_said(file)}"
+    yield f"System: {file['system']}"
+    for key in ("exports", "imports", "components"):
+        if file[key]:
+            yield f"{key.capitalize()}: {', '.join(file[key])}"
+    for route in file["routes"]:
+        yield f"Route: {route['method']} {route['path']} (line {route['line']})"
+    for symbol in file["symbols"]:
+        yield "  {start}-{end} {kind} {name}".format(**symbol) + _said(symbol)
+
+
+def _length(lines: int) -> str:
+    limit = VERY_LONG if lines > VERY_LONG else LONG
+    return f"{lines} lines" + (f", over {limit}" if lines > limit else "")
+
+
+def _said(item: Json) -> str:
+    mark = "(stale) " if item.get("stale") else ""
+    return f". {mark}{item['description']}" if item.get("description") else ""

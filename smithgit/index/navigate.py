@@ -1,0 +1,152 @@
+"""Sorts the project's files for a task into must read, should read, and reference only."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from smithgit.git.checkout import Checkout
+from smithgit.index import reasons, roles, sections, view, words
+from smithgit.index.ranking import Ranking
+from smithgit.index.search import Search
+from smithgit.index.sections import Section
+from smithgit.index.view import Index, Progress
+
+MUST, READ = 3, 10  # files at most: to read first, and to read in all
+CLOSE = 1.5  # log odds by which a must-read file may trail the best
+RELEVANT = 0.4  # of the best score, which a reference file must reach
+EACH_KIND = 2  # of reference files: tests, callers, and the rest
+MAX_NAMESAKES = 2  # a name that more files have names none of them
+MAX_CALLERS = 40  # that are looked at
+HEADINGS = {"must": "Must Read", "should": "Should Read", "reference": "Reference Only"}
+
+
+class Entry(NamedTuple):
+    path: str
+    sections: list[Section]
+    reason: str
+
+    def json(self) -> dict[str, Any]:
+        ranges = [section._asdict() for section in self.sections]
+        return {"path": self.path, "ranges": ranges, "reason": self.reason}
+
+    def text(self) -> str:
+        ranges = ",".join(f"{start}-{end}" for start, end, _ in self.sections)
+        symbols = ", ".join(section.symbol for section in self.sections if section.symbol)
+        return f"{self.path}:{ranges}{f' ({symbols})' if symbols else ''}: {self.reason}"
+
+
+class Answer(NamedTuple):
+    must: list[Entry]
+    should: list[Entry]
+    reference: list[Entry]
+
+    def json(self) -> dict[str, Any]:
+        return {group: [entry.json() for entry in getattr(self, group)] for group in HEADINGS}
+
+    def text(self) -> str:
+        return "\n\n".join(
+            "\n".join([heading, *(f"- {entry.text()}" for entry in entries)])
+            for heading, entries in zip(HEADINGS.values(), self, strict=True)
+            if entries
+        )
+
+
+def navigate(checkout: Checkout, task: str, progress: Progress | None = None) -> Answer:
+    return view.consult(checkout, lambda index: among(index, task), progress)
+
+
+def among(index: Index, task: str) -> Answer:
+    if not (ranking := _ranking(index, task)):
+        return Answer([], [], [])
+    chosen = dict(islice(_to_read(ranking), READ))
+    named, best = _named(ranking.search), max((ranking.scores[path] for path in chosen), default=0)
+    close = [path for path in chosen if path in named or ranking.scores[path] >= best - CLOSE]
+    must = close[: max(MUST, len(named))]
+    return Answer(
+        [_entry(ranking, path, chosen[path]) for path in must],
+        [_entry(ranking, path, reason) for path, reason in chosen.items() if path not in must],
+        [_entry(ranking, *each) for each in _reference(ranking, must, set(chosen)).items()],
+    )
+
+
+def first_few(index: Index, task: str, count: int) -> list[Entry]:
+    """The start of the same list, for less work."""
+    if not (ranking := _ranking(index, task)):
+        return []
+    return [_entry(ranking, *each) for each in islice(_to_read(ranking), count)]
+
+
+def _ranking(index: Index, task: str) -> Ranking | None:
+    search = Search(index, task)
+    return Ranking(search) if search.matched or _named(search) else None
+
+
+def _to_read(ranking: Ranking) -> Iterator[tuple[str, str]]:
+    """Code comes before tests, docs and settings, unless the task is about one of those."""
+    search = ranking.search
+    named = ranking.best(_named(search))
+    yield from ((path, "the task names it") for path in named)
+    order = [path for path in ranking.best(ranking.scores) if path not in named]
+    if search.code.isdisjoint(search.matched):
+        wanted = search.matched
+    else:
+        wanted = search.code | {path for path in order[:1] if _is_the_subject(ranking, path)}
+    for path in order:
+        if path in wanted and (reason := reasons.explain(ranking, path)):
+            yield path, reason
+
+
+def _is_the_subject(ranking: Ranking, path: str) -> bool:
+    if ranking.search.index.files[path].role == roles.TEST:
+        return any(term.stem == "test" for term in ranking.search.terms)
+    return bool(ranking.parts(path).keys() & {"name", "folder"})
+
+
+def _named(search: Search) -> list[str]:
+    """The files whose path, or its end, the task spells out."""
+    spelt = {
+        word.rstrip(".").removeprefix(f"{search.index.checkout.root}/").removeprefix("./")
+        for word in re.findall(r"[\w@./-]+", search.task)
+    }
+    files, named = search.index.files, []
+    for word in sorted(word for word in spelt if "." in word or "/" in word or word in files)[:50]:
+        ending = f"/{word}"
+        found = [word] if word in files else [path for path in files if path.endswith(ending)]
+        named += found if len(found) <= MAX_NAMESAKES else []
+    return list(dict.fromkeys(named))
+
+
+def _reference(ranking: Ranking, must: list[str], listed: set[str]) -> dict[str, str]:
+    search, files = ranking.search, ranking.search.index.files
+    floor = RELEVANT * max((ranking.scores[path] for path in must), default=0)
+    others = ranking.best(
+        p for p in search.matched - search.code - listed if ranking.scores[p] > floor
+    )
+    tests = (path for path in others if files[path].role == roles.TEST)
+    rest = (path for path in others if files[path].role != roles.TEST)
+    found = dict(islice(_callers(ranking, must, listed), EACH_KIND))
+    for path in (*islice(tests, EACH_KIND), *islice(rest, EACH_KIND)):
+        if reason := reasons.explain(ranking, path):
+            found.setdefault(path, reason)
+    return found
+
+
+def _callers(ranking: Ranking, must: list[str], listed: set[str]) -> Iterator[tuple[str, str]]:
+    """Code that imports a must-read file, though it may share no word with the task."""
+    search, index = ranking.search, ranking.search.index
+    names = [word for path in must for word in words.of(os.path.splitext(path)[0])[-2:]]
+    stems = index.db.stems(names).values()
+    mentioning = {path for stem in stems for path in search.holders("blobs", stem)["imports"]}
+    for path in ranking.best(mentioning & search.code - listed)[:MAX_CALLERS]:
+        if imported := [each for each in index.imports(path) if each in must]:
+            yield path, f"imports {imported[0]}"
+
+
+def _entry(ranking: Ranking, path: str, reason: str) -> Entry:
+    index = ranking.search.index
+    terms = [term for term in ranking.search.terms if path in term.fields["body"]]
+    return Entry(path, sections.best(index.text(path), index.outline(path), terms), reason)

@@ -1,0 +1,144 @@
+"""Looks a task's words up in the index, with statistics from this worktree alone."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from smithgit.index import descriptions, roles, words
+from smithgit.index.history import Change
+from smithgit.index.view import Index
+
+MAX_TASK = 20_000  # characters that are read
+MAX_TERMS = 48
+SIMILAR_CHANGES = 30
+SHORTEST_ABBREVIATION = 3
+FEW_CHANGES = 50  # added to a history's length, so that a short one proves little
+Scores = dict[str, float]  # by path
+
+
+class Term(NamedTuple):
+    word: str
+    stem: str
+    written: str  # as in the task
+    rarity: float  # among the files of code
+    novelty: float  # from 1 down to near 0 for a word that most commits use, such as "fix"
+    fields: dict[str, dict[str, int]]  # in each, how often each file holds it
+    commits: dict[str, list[int]]  # in each field, the changes that use it
+
+    @property
+    def compound(self) -> bool:
+        """Whether it is several words run together, as in an identifier."""
+        return self.written != self.word
+
+    @property
+    def spelling(self) -> str:
+        """What all the word's forms begin with."""
+        # The stemmer changes at most the last letter that it keeps: "query" becomes "queri".
+        return self.stem if self.word.startswith(self.stem) else self.word[: len(self.stem) - 1]
+
+
+class Search:
+    def __init__(self, index: Index, task: str) -> None:
+        self.index = index
+        self.task = task[:MAX_TASK]
+        files = index.files
+        self.code = {path for path, file in files.items() if file.role == roles.CODE} or set(files)
+        self._owners: dict[str, Mapping[int, list[str]]] = {
+            "blobs": _owners((file.blob_row, path) for path, file in files.items()),
+            "paths": {file.path_row: [path] for path, file in files.items()},
+            "descriptions": descriptions.rows(index),
+        }
+        self._changes = {change.row for change in index.changes}
+        asked = _asked(self.task)
+        stems = index.db.stems(list(asked))
+        unique = {stem: word for word, stem in reversed(stems.items())}
+        self.terms = [
+            self._term(word, stem, asked[word]) for stem, word in reversed(unique.items())
+        ]
+
+    def holders(self, table: str, stem: str) -> dict[str, dict[str, int]]:
+        owners = self._owners[table]
+        return {
+            field: {path: count for row, count in rows.items() for path in owners.get(row, ())}
+            for field, rows in self.index.db.postings(table, stem).items()
+        }
+
+    def abbreviating(self, term: Term) -> set[str]:
+        """The files with a word in their path that the term begins with, as config.py has."""
+        lengths = () if term.compound else range(SHORTEST_ABBREVIATION, len(term.stem))
+        fields = (each for n in lengths for each in self.holders("paths", term.stem[:n]).values())
+        return set().union(*fields)
+
+    @cached_property
+    def matched(self) -> set[str]:
+        """The files that hold a word of the task, or that a change with such a word touched."""
+        holders = (paths for term in self.terms for paths in term.fields.values())
+        rows = {row for term in self.terms for rows in term.commits.values() for row in rows}
+        changed = (change.paths for change in self.index.changes if change.row in rows)
+        return set().union(*holders, *changed)
+
+    @cached_property
+    def similar(self) -> list[tuple[Change, float]]:
+        """The changes whose subjects are most like the task, best first, with 1 for the best."""
+        changes = self.index.changes
+        mean = sum(change.size for change in changes) / (len(changes) or 1) or 1
+        shared: dict[int, float] = defaultdict(float)
+        for term in self.terms:
+            for row in term.commits["subject"]:
+                shared[row] += term.novelty
+        scored = [
+            (change, shared[change.row] / (1.6 + 0.6 * change.size / mean))
+            for change in changes
+            if change.row in shared
+        ]
+        best = sorted(scored, key=lambda pair: -pair[1])[:SIMILAR_CHANGES]
+        return [(change, score / best[0][1]) for change, score in best]
+
+    def companions(self, path: str) -> Scores:
+        """The files that changed together with this one, by their share of its changes."""
+        together = [change.paths for change in self.index.changes if path in change.paths]
+        counts = Counter(other for paths in together for other in paths if other != path)
+        return {other: count / (len(together) + 2) for other, count in counts.items()}
+
+    def _term(self, word: str, stem: str, written: str) -> Term:
+        fields = self.holders("blobs", stem) | self.holders("paths", stem)
+        fields["description"] = self.holders("descriptions", stem)["body"]
+        spread = len(self.code.intersection(fields["body"]))
+        commits = {
+            field: [row for row in rows if row in self._changes]
+            for field, rows in self.index.db.postings("commits", stem).items()
+        }
+        changes = len(self._changes) + FEW_CHANGES
+        novelty = rarity(len(commits["subject"]), changes) / rarity(0, changes)
+        return Term(word, stem, written, rarity(spread, len(self.code)), novelty, fields, commits)
+
+
+def rarity(holders: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+def _asked(task: str) -> dict[str, str]:
+    """The words to look up, each as it was written. "log in" also asks for "login"."""
+    names = words.identifiers(task)
+    asked: dict[str, str] = {}
+    for name in names:
+        parts = words.split(name)
+        for part in parts:
+            asked.setdefault(part, name if len(parts) > 1 and part == parts[-1] else part)
+    for pair in pairwise(names):
+        for whole in words.split("_".join(pair))[-1:]:
+            asked.setdefault(whole, " ".join(pair))
+    return dict(list(asked.items())[:MAX_TERMS])
+
+
+def _owners(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
+    owners = defaultdict(list)
+    for row, path in pairs:
+        owners[row].append(path)
+    return owners

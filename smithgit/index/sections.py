@@ -1,0 +1,61 @@
+"""Picks the lines of a file that bear on a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from smithgit.index.outline import Outline
+from smithgit.index.search import Term
+
+WINDOW = 40  # lines, where no symbol marks a section off
+MAX_WHOLE = 80  # lines; a longer symbol is divided into those that it holds
+MAX_SECTIONS = 3
+CLOSE_SECOND = 0.75  # of the best section's score
+NAME_BONUS = 1.5
+
+
+class Section(NamedTuple):
+    start: int
+    end: int
+    symbol: str = ""
+
+
+def best(text: str, outline: Outline, terms: Sequence[Term]) -> list[Section]:
+    """In the file's order. Where no section holds any of the terms, the whole file."""
+    lines = text.lower().split("\n")
+    wanted = [(term.spelling, term.rarity) for term in terms]
+
+    def score(section: Section) -> float:
+        body = "\n".join(lines[section.start - 1 : section.end]).replace("_", "")
+        name = section.symbol.lower().replace("_", "")
+        return sum(
+            rarity * ((spelling in body) + NAME_BONUS * (spelling in name))
+            for spelling, rarity in wanted
+        )
+
+    scores = {section: score(section) for section in _divide(outline)}
+    top = sorted(scores, key=lambda section: -scores[section])[:MAX_SECTIONS]
+    close = [each for each in top if scores[each] > CLOSE_SECOND * scores[top[0]]]
+    return sorted(close) or [Section(1, max(outline.lines, 1))]
+
+
+def _divide(outline: Outline) -> Iterator[Section]:
+    """The outermost symbols that are short or hold no others, and windows of the other lines."""
+    line, owner = 1, Section(0, 0)
+
+    def windows(end: int) -> Iterator[Section]:
+        for start in range(line, end + 1, WINDOW):
+            name = owner.symbol if start == owner.start else ""
+            yield Section(start, min(start + WINDOW - 1, end), name)
+
+    parents = {symbol.name.rpartition(".")[0] for symbol in outline.symbols}
+    for symbol in outline.symbols:
+        if symbol.start < line:
+            continue
+        yield from windows(symbol.start - 1)
+        owner, line = Section(symbol.start, symbol.end, symbol.name), symbol.start
+        if symbol.name not in parents or symbol.end - symbol.start < MAX_WHOLE:
+            yield owner
+            line = symbol.end + 1
+    yield from windows(outline.lines)

@@ -1,0 +1,122 @@
+"""Which system a file belongs to: by the system specs, then the config, then its folder."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from posixpath import basename, dirname
+from typing import NamedTuple
+
+from smithgit import config, files
+from smithgit.config import document, schema
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.index import navigate, roles
+from smithgit.index.view import Index
+
+SPECS = ".specify/systems"
+TOP_LEVEL = "root"
+# Folders that hold systems without being one. So does any that has most of the code.
+CONTAINERS = frozenset("apps cmd crates internal lib libs packages pkg services src".split())
+MAX_PROPOSED = 8
+_FRONT_MATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
+
+
+class Spec(NamedTuple):
+    path: str
+    system: str
+    paths: list[str]
+
+
+def specs(checkout: Checkout) -> list[Spec]:
+    found = sorted(Path(checkout.root, SPECS).glob("*/spec.md"))
+    return [_spec(checkout, checkout.relative(str(path))) for path in found]
+
+
+def assign(index: Index) -> dict[str, str]:
+    """Each file's system."""
+    declared = {prefix: spec.system for spec in specs(index.checkout) for prefix in spec.paths}
+    settings = config.load(index.checkout)["systems"]
+    overrides = {prefix: system for system, prefixes in settings.items() for prefix in prefixes}
+    code = [path for path, file in index.files.items() if file.role == roles.CODE]
+    sizes = Counter(folder for path in code for folder in _folders(path))
+    wide = {folder for folder, size in sizes.items() if size > len(code) / 2}
+    return {
+        path: _longest(declared, path) or _longest(overrides, path) or _by_folder(path, wide)
+        for path in index.files
+    }
+
+
+def propose(index: Index) -> list[Spec]:
+    """The specs that have no ``paths``, with those that their text suggests."""
+    lacking = (spec for spec in specs(index.checkout) if not spec.paths)
+    return [spec._replace(paths=_suggested(index, spec)[:MAX_PROPOSED]) for spec in lacking]
+
+
+def write(checkout: Checkout, spec: Spec) -> None:
+    """Put ``paths`` into the front matter, and leave every other byte as it is."""
+    import json
+
+    content = files.read(f"{checkout.root}/{spec.path}") or b""
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
+    lines = ["paths:", *(f"  - {json.dumps(path)}" for path in spec.paths), ""]
+    block = newline.join(line.encode() for line in lines)
+    if front := _FRONT_MATTER.match(content):
+        kept = re.sub(rb"(?m)^paths[ \t]*:.*\n", b"", front[1])
+        content = content[: front.start(1)] + kept + block + content[front.end(1) :]
+    else:
+        body = content.removeprefix(b"\xef\xbb\xbf")
+        content = content.removesuffix(body) + b"---" + newline + block + b"---" + newline + body
+    files.replace(f"{checkout.root}/{spec.path}", content)
+
+
+def _spec(checkout: Checkout, path: str) -> Spec:
+    front = _FRONT_MATTER.match(files.read(f"{checkout.root}/{path}") or b"")
+    # The newline stands for the opening dashes, so that an error names the right line.
+    fields = (front and document.parse(b"\n" + front[1], path)) or {}
+    try:
+        system = schema.text(fields.get("system") or basename(dirname(path)))
+        return Spec(path, system, schema.prefixes(fields.get("paths", [])))
+    except (AttributeError, schema.Expected):
+        raise SmithError(
+            f"{path}: the front matter has the wrong shape",
+            'write "system: NAME" and "paths: [src/NAME/]"',
+        ) from None
+
+
+def _longest(systems: Mapping[str, str], path: str) -> str | None:
+    fitting = (each for each in systems if path.startswith(each) or fnmatchcase(path, each))
+    return systems.get(max(fitting, key=len, default=""))
+
+
+def _by_folder(path: str, wide: set[str]) -> str:
+    folder = TOP_LEVEL
+    for folder in _folders(path):
+        if folder not in wide and basename(folder) not in CONTAINERS:
+            break
+    return folder
+
+
+def _folders(path: str) -> Iterator[str]:
+    """Outermost first."""
+    return (path[:position] for position, char in enumerate(path) if char == "/")
+
+
+def _suggested(index: Index, spec: Spec) -> list[str]:
+    """The paths that it names, and folders of its name; failing those, where its words lead."""
+    text = Path(index.checkout.root, spec.path).read_text("utf-8-sig", "replace")
+    folders = {folder for path in index.files for folder in _folders(path)}
+    mentions = (word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w@./-]+", text))
+    named = Counter(
+        word if word in index.files else f"{word.rstrip('/')}/"
+        for word in mentions
+        if word in index.files or ("/" in word and word.rstrip("/") in folders)
+    )
+    name = re.sub(r"^system-(\d+-)?", "", spec.system).replace("-", "_")
+    found = [f"{each}/" for each in sorted(folders) if basename(each).replace("-", "_") == name]
+    found = list(dict.fromkeys([*(path for path, _ in named.most_common()), *found]))
+    outermost = [path for path in found if not any(f"{up}/" in found for up in _folders(path[:-1]))]
+    return outermost or [entry.path for entry in navigate.among(index, text).must]

@@ -1,0 +1,34 @@
+"""The few files to start a step from. The index is imported only where it can answer in time."""
+
+from __future__ import annotations
+
+import os
+
+from smithgit.git.checkout import Checkout
+
+FILES = 4
+AT_ONCE = 5  # files to parse while somebody waits for `next`
+ANY = 1 << 30
+MAX_LISTING = 150_000  # bytes in git's own index: about 1,500 files
+COLD = "To find the files for this step, run `git smith navigate` with a few words on it."
+
+
+def for_step(checkout: Checkout, task: str, effort: int) -> str:
+    """``effort`` is how many new files may be parsed first."""
+    if effort <= AT_ONCE and not _is_quick(checkout):
+        return COLD
+    from smithgit.index import navigate, view
+
+    found = view.consult_if_warm(
+        checkout, lambda index: navigate.first_few(index, task, FILES), effort
+    )
+    if found is None:
+        return COLD
+    return "\n".join(["Start from:", *(f"- {each.text()}" for each in found)]) if found else ""
+
+
+def _is_quick(checkout: Checkout) -> bool:
+    """Whether there is an index, of a project so small that one question costs little."""
+    listing = f"{checkout.git_dir}/index"
+    is_small = not os.path.exists(listing) or os.path.getsize(listing) <= MAX_LISTING
+    return is_small and os.path.isdir(f"{checkout.local_dir}/index")

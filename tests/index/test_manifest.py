@@ -1,0 +1,52 @@
+from tests.index.helpers import page
+
+INVOICE, LOGIN = "src/shop/billing/invoice.py", "src/shop/users/login.py"
+SPEC = ".specify/systems/system-01-pay/spec.md"
+
+
+def test_systems_come_from_specs_then_config_then_folders(shop):
+    def systems():
+        return [page(shop, path)["system"] for path in (INVOICE, LOGIN, "README.md")]
+
+    assert systems() == ["src/shop/billing", "src/shop/users", "root"]
+    shop.write({".smith/config.yaml": "systems: {all: src/, people: ['./src/*/users/*']}\n"})
+    assert systems() == ["all", "people", "root"]
+    shop.write({SPEC: "\ufeff---\r\npaths:\r\n  - src/shop/bill\r\n---\r\n"})
+    assert systems() == ["system-01-pay", "people", "root"]
+
+
+def test_bad_front_matter_is_named(shop):
+    for text, cause in (("a: 1\npaths: [", f"{SPEC}:4: invalid YAML"), ("paths: {a: b}", "shape")):
+        shop.write({SPEC: f"---\n{text}\n---\n"})
+        run = shop.smith("index", "show")
+        assert (run.status, cause in run.err) == (2, True)
+
+
+def test_paths_are_proposed_and_then_written(shop):
+    prose = f"# Pay\r\n\r\nSee `src/shop/billing/`, {INVOICE} and gone/away.py.\r\n"
+    users = ".specify/systems/users/spec.md"
+    shop.write({SPEC: prose, users: "---\nstatus: draft\npaths: []\n---\nPeople.\n"})
+    proposed = [spec["paths"] for spec in shop.ask("index", "paths")]
+    assert proposed == [["src/shop/billing/"], ["src/shop/users/"]]
+    shop.ask("index", "paths", "--write")
+    front = '---\r\npaths:\r\n  - "src/shop/billing/"\r\n---\r\n'
+    assert (shop.path / SPEC).read_bytes().decode() == front + prose
+    assert (page(shop, LOGIN)["system"], shop.ask("index", "paths")) == ("users", [])
+
+
+def test_it_is_printed_and_exported(shop, tmp_path):
+    shop.write({"src/long.py": "x = 1\n" * 301, "src/longer.py": "x = 1\n" * 501})
+    project = shop.smith("index", "show").check().out
+    assert "src/longer.py: 501 lines, over 500\n  src/long.py: 301 lines, over 300" in project
+    file = shop.smith("index", "show", INVOICE).check().out
+    assert "Imports: src/shop/billing/money.py\n" in file
+    assert "8-9 function apply_discount" in file
+    system = shop.smith("index", "show", "src/shop/users").check().out
+    assert "exports check_password" in system
+
+    out = tmp_path / "out"
+    shop.ask("index", "export", out)
+    pages = ("manifest", f"files/{INVOICE}", "systems/src%2Fshop%2Fusers")
+    assert [(out / f"{name}.txt").read_text() for name in pages] == [project, file, system]
+    assert shop.smith("index", "export", out).status == 2
+    assert shop.smith("index", "show", "nothing").status == 2
