@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smithgit.git.checkout import Checkout
-from smithgit.steps import changes, epics, evidence, texts
-from smithgit.workflow import phases
+from smithgit.steps import changes, epics, evidence, reading, texts
+from smithgit.workflow import credit, phases
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow
 
@@ -34,12 +34,16 @@ READS = {
     "design": ("spec", "research.md"),
     "tasks": ("spec", "plan"),
 }
+READS_CODE = ("research", "triage", "design", "bugfix", "debug", "prototype")
 
 
 class Briefs:
-    def __init__(self, checkout: Checkout, workflow: Workflow) -> None:
+    patience = reading.AT_ONCE
+
+    def __init__(self, checkout: Checkout, workflow: Workflow, looping: bool = False) -> None:
         self.checkout = checkout
         self.workflow = workflow
+        self._next = f"{phases.NEXT} --loop" if looping else phases.NEXT
         marker = workflow.marker
         self._paths = {
             str(stage): phases.artifact_path(marker, workflow.folder, stage)
@@ -63,20 +67,27 @@ class Briefs:
             "target": marker.target,
             "spec_dir": marker.spec_dir,
             "size": TASK_SIZES.get(marker.tasks_size, ""),
-            "commit": phases.commit_command(marker, self.workflow.progress.stage or "notes"),
+            "next": self._next,
         }
         return self._render(f"prompts/{name}.md", common | self._paths | values).strip()
+
+    def commit(self, what: str) -> str:
+        return self.say("then/commit", commit=phases.commit_command(self.workflow.marker, what))
 
     def work(self, step: str, **values: str) -> str:
         """A step's prompt, after the constitution and the artifacts that it builds on."""
         spec_dir = self.workflow.marker.spec_dir
         earlier = (self._paths.get(name, f"{spec_dir}/{name}") for name in READS.get(step, ()))
         quoted = (self._quote_file(path) for path in (CONSTITUTION, *earlier))
-        return self.join(*quoted, *self._inherited(), self.say(step, **values))
+        files = self.files(self.workflow.marker.title) if step in READS_CODE else ""
+        return self.join(*quoted, *self._inherited(), files, self.say(step, **values))
+
+    def files(self, task: str) -> str:
+        return reading.for_step(self.checkout, task, self.patience)
 
     def implement(self, task: Task) -> str:
         marker, folder = self.workflow.marker, self.workflow.folder
-        cited = set(task.requirements)
+        cited = set(credit.requirements(folder, task))
         owed = [f"- {each.id}: {each.text}" for each in folder.requirements if each.id in cited]
         owed += [
             f"- {a.id}: {a.text}" for a in folder.acceptance if cited & {a.id, *a.requirements}
@@ -86,9 +97,11 @@ class Briefs:
             self._quote_file(CONSTITUTION),
             self._quote_file(self._paths["plan"]),
             quote("learnings", learnings),
-            quote("requirements", "\n".join(owed)),
+            quote("requirements", "\n".join(owed)) or self._whole_spec(),
             quote("task", task.text),
+            self.files(task.text),
             self.say("implement", task=task.id),
+            self.say("checkpoint", task=task.id) if task.checkpoint else "",
             self.say("recheck", task=task.id) if task.id in marker.outdated else "",
         )
 
@@ -102,6 +115,11 @@ class Briefs:
             quote("acceptance", items),
             self.say("review", diff=diff or self._diff_command()),
         )
+
+    def _whole_spec(self) -> str:
+        """Other dialects' tasks rarely cite requirements."""
+        has_spec = "spec" in self.workflow.folder.fingerprints
+        return f"The requirements are in {self._paths['spec']}." if has_spec else ""
 
     def _diff_command(self) -> str:
         marker, tip = self.workflow.marker, self.workflow.tip
@@ -132,6 +150,8 @@ class Briefs:
 
     def _read(self, path: str) -> str:
         file = Path(self.checkout.root, path)
+        if path == CONSTITUTION and not file.exists():  # as `init` left it, not yet committed
+            file = Path(self.checkout.worktrees()[0].root, path)
         return file.read_text("utf-8-sig", "replace") if file.is_file() else ""
 
 

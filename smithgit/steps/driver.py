@@ -7,18 +7,21 @@ from typing import NamedTuple
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.steps import epics, evidence, texts
+from smithgit.steps import changes, epics, evidence, texts
 from smithgit.steps.briefs import Briefs
-from smithgit.workflow import folders, phases, survey
+from smithgit.workflow import folders, markers, phases, survey
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Stage
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
 
 WRITING: dict[str, Stage] = {"requirements": "spec", "design": "plan", "tasks": "tasks"}
+# What a step's commit is said to write, where that is not a stage.
+PRODUCTS = {"triage": "spec", "clarify": "answers", "debug": "report"}
 IN_A_WORKFLOW = ("research", *WRITING, "clarify", "checklist", "review")
 IN_ANY_STATE = ("explore", "constitution", "clean-code", "diagram")
 FOR_THE_PERSON = ("start", "approve", "clarify", "finish", "children")
+MAX_LISTED = 5  # open workflows
 
 
 class Wish(NamedTuple):
@@ -44,11 +47,29 @@ def next_step(checkout: Checkout, wish: Wish) -> Step:
     if wish.step in IN_ANY_STATE:
         return Step(phase, wish.step, texts.render(checkout, f"prompts/{wish.step}.md").strip())
     if not workflow or not phase:
-        return Step(None, "start", texts.render(checkout, "prompts/start.md").strip())
+        return Step(None, "start", _starting(checkout))
     if wish.tasks_size:
         workflow = workflow._replace(marker=workflow.marker._replace(tasks_size=wish.tasks_size))
-    name, prompt, tasks = _choose(Briefs(checkout, workflow), wish)
+    name, prompt, tasks = _choose(Briefs(checkout, workflow, wish.delegate), wish)
     return Step(phase, name, prompt, tasks)
+
+
+def _starting(checkout: Checkout) -> str:
+    """Also the way back to open work, such as a new worktree or the epic of a merged child."""
+    prompt = texts.render(checkout, "prompts/start.md").strip()
+    attended = (marker for marker in markers.scan(checkout)[0] if not marker.run)
+    newest = sorted(attended, key=lambda marker: marker.started, reverse=True)
+    known = survey.examine(Branches(checkout), newest[:MAX_LISTED]) if newest else []
+    if not (active := [each for each in known if each.phase]):
+        return prompt
+    homes = {each.branch(): each.root for each in checkout.worktrees()}
+    lines = []
+    for each in active:
+        branch = each.marker.branch
+        way = ["cd", homes[branch]] if branch in homes else ["git", "switch", branch]
+        lines.append(f"- {each.marker.title} ({each.marker.kind}): `{shlex.join(way)}`")
+    resuming = texts.render(checkout, "prompts/resume.md", workflows="\n".join(lines))
+    return Briefs.join(prompt, resuming.strip())
 
 
 def _choose(briefs: Briefs, wish: Wish) -> tuple[str, str, tuple[str, ...]]:
@@ -63,7 +84,8 @@ def _choose(briefs: Briefs, wish: Wish) -> tuple[str, str, tuple[str, ...]]:
     if tasks := _due_tasks(workflow, wish.task):
         if wish.delegate:
             return "delegate", briefs.say("then/delegate", ready=", ".join(tasks)), tasks
-        return "implement", _implementing(briefs, tasks), tasks
+        onward = "" if wish.task else briefs.say("then/onward")  # a subagent does just the one
+        return "implement", briefs.join(_implementing(briefs, tasks), onward), tasks
     if marker.kind == "prototype":
         return "prototype", briefs.join(briefs.work("prototype"), briefs.asking), ()
     return *_closing(briefs), ()
@@ -72,7 +94,9 @@ def _choose(briefs: Briefs, wish: Wish) -> tuple[str, str, tuple[str, ...]]:
 def _named(briefs: Briefs, step: str) -> str:
     if step == "review":
         return briefs.join(briefs.review(), briefs.say("then/review"))
-    return briefs.join(briefs.work(step), briefs.asking, briefs.say("then/commit"))
+    research = briefs.say("then/research") if step == "requirements" else ""
+    commit = briefs.commit((WRITING | PRODUCTS).get(step, step))
+    return briefs.join(briefs.work(step), research, briefs.asking, commit)
 
 
 def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
@@ -81,7 +105,8 @@ def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
     marker, committed = workflow.marker, workflow.folder
     draft = folders.working(checkout, marker)
     path = phases.artifact_path(marker, draft, stage)
-    if stage not in draft.fingerprints or _is_skeleton(draft, stage):
+    unsplit = marker.kind == "epic" and not draft.children
+    if stage not in draft.fingerprints or _is_skeleton(draft, stage) or unsplit:
         step = next(name for name, written in WRITING.items() if written == stage)
         step = "triage" if marker.kind == "epic" else step
         return step, _named(briefs, step)
@@ -89,9 +114,9 @@ def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
         return "clarify", _named(briefs, "clarify")
     if faults := draft.errors(stage):
         lines = "\n".join(f"- {marker.spec_dir}/{f.path}:{f.line}: {f.message}" for f in faults)
-        return "repair", briefs.join(briefs.say("repair", faults=lines), briefs.say("then/commit"))
+        return "repair", briefs.join(briefs.say("repair", faults=lines), briefs.commit(stage))
     if draft.fingerprints[stage] != committed.fingerprints.get(stage):
-        return "commit", briefs.join(f"{path} is written.", briefs.say("then/commit"))
+        return "commit", briefs.join(f"{path} is written.", briefs.commit(stage))
     amended = workflow.progress.waits_for == "amendment"
     return "approve", briefs.say("then/amend" if amended else "then/approve", artifact=path)
 
@@ -104,9 +129,13 @@ def _is_skeleton(draft: Folder, stage: Stage) -> bool:
 
 def _due_tasks(workflow: Workflow, wanted: str | None) -> tuple[str, ...]:
     if wanted:
-        return (workflow.task(wanted).id,)
-    ready = order.ready(workflow.folder.tasks) if workflow.progress.waits_for == "tasks" else []
-    return tuple(workflow.marker.outdated[:1] or [task.id for task in ready])
+        return (workflow.due(wanted).id,)
+    tasks = workflow.folder.tasks
+    for task in tasks:
+        if task.id in workflow.marker.outdated and not order.awaited(tasks, task):
+            return (task.id,)
+    ready = order.ready(tasks) if workflow.progress.waits_for == "tasks" else []
+    return tuple(task.id for task in ready)
 
 
 def _implementing(briefs: Briefs, tasks: tuple[str, ...]) -> str:
@@ -122,20 +151,33 @@ def _closing(briefs: Briefs) -> tuple[str, str]:
     marker = workflow.marker
     gap = next(iter(evidence.gaps(checkout, workflow)), None)
     if not gap:
-        return "finish", briefs.say("then/reported" if marker.kind == "debug" else "then/finish")
+        ending = {"debug": "reported", "epic": "gathered"}.get(marker.kind, "finish")
+        return "finish", briefs.say(f"then/{ending}")
+    if marker.kind == "epic" and not workflow.folder.children:
+        return "triage", _named(briefs, "triage")
     if marker.kind == "epic":
         return "children", _children(briefs)
     if marker.kind == "debug":
         return "debug", _named(briefs, "debug")
     if marker.kind == "bugfix" and gap.kind == "work":
         return "bugfix", briefs.join(briefs.work("bugfix"), briefs.asking, briefs.say("then/fixed"))
+    if marker.kind == "bugfix" and not marker.review and _has_no_code(checkout, workflow):
+        then = (briefs.say("then/fixed"), briefs.say("then/setup"))
+        return "bugfix", briefs.join(briefs.work("bugfix"), briefs.asking, *then)
     if gap.kind == "review":
         return "review", _named(briefs, "review")
     if gap.kind == "rework" and marker.review:
         objections = "\n".join(f"- {each}" for each in evidence.objections(marker.review))
         rework = briefs.say("rework", objections=objections)
-        return "rework", briefs.join(rework, briefs.asking, briefs.say("then/fixed"))
+        then = (briefs.say("then/fixed"), briefs.say("then/dispute"))
+        return "rework", briefs.join(rework, briefs.asking, *then)
     return gap.kind, briefs.say("then/gap", cause=gap.cause, command=gap.command)
+
+
+def _has_no_code(checkout: Checkout, workflow: Workflow) -> bool:
+    """The first commit on a branch may be just what `init` drafted."""
+    changed = changes.committed(checkout, workflow.marker, workflow.tip)
+    return not any(changes.is_code(workflow.marker, path) for path in changed)
 
 
 def _children(briefs: Briefs) -> str:

@@ -22,8 +22,8 @@ from smithgit.workflow.survey import Workflow
 CHECK = "git smith check"
 REPORT = "report.md"
 BUGFIX_ACCEPTANCE = (
-    Acceptance("AC-1", "The change removes the cause of the bug, not a symptom.", (), "", 0),
-    Acceptance("AC-2", "A test fails without the change and passes with it.", (), "", 0),
+    Acceptance("AC-1", "It does what its title says; for a bug, at the cause.", (), "", 0),
+    Acceptance("AC-2", "A test fails without it, unless it changes no behaviour.", (), "", 0),
 )
 
 
@@ -73,6 +73,8 @@ def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
     marker, progress = workflow.marker, workflow.progress
     if progress.stage or progress.waits_for == "tasks":
         return [Gap(progress.blocker, progress.command)]
+    if marker.kind == "epic" and not workflow.folder.children:
+        return [Gap("the epic is not split into children", NEXT)]
     if marker.kind == "epic":
         waiting = [each.id for each in epics.children(checkout, workflow) if each.state != "merged"]
         return [Gap(f"not merged yet: {', '.join(waiting)}", NEXT)] if waiting else []

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from smithgit import files, hosting
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.steps import evidence, publish, summary
+from smithgit.index import describe
+from smithgit.steps import changes, evidence, publish, summary
 from smithgit.workflow import markers, names, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
@@ -40,6 +41,16 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
         checkout, marker.branch, "Finish", lambda old: old._replace(finished=True)
     )
     return Finished(workflow._replace(marker=marker), title, text)
+
+
+def left_behind(checkout: Checkout) -> list[str]:
+    """Uncommitted files do not block a finish if they are no code, such as those of `init`."""
+    return list(changes.dirty(checkout))
+
+
+def renew_descriptions(checkout: Checkout, workflow: Workflow) -> describe.Outcome:
+    changed = changes.committed(checkout, workflow.marker, workflow.tip)
+    return describe.refresh(checkout, describe.configured_agent(checkout), changed)
 
 
 def has_forge(checkout: Checkout, workflow: Workflow) -> bool:

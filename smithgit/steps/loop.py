@@ -38,6 +38,7 @@ def on_stop(checkout: Checkout, session: str) -> Decision | None:
     state = cache.load(checkout, SLOT)
     if not state or state["session"] != session:
         return None
+    from smithgit.gate.rule import OPEN_PHASES
     from smithgit.steps import driver
 
     step = driver.next_step(checkout, driver.Wish(delegate=True))
@@ -46,6 +47,8 @@ def on_stop(checkout: Checkout, session: str) -> Decision | None:
     limit = config.load(checkout)["loop.limit"]
     if state["branch"] != checkout.branch() or step.name in driver.FOR_THE_PERSON:
         ending = f"the next step ({step.name}) is yours"
+    elif step.phase not in OPEN_PHASES:
+        return None  # while it writes an artifact, an agent stops to ask the person
     elif stalls > MAX_STALLS:
         ending = "it is making no progress"
     elif state["turns"] >= limit:

@@ -10,14 +10,14 @@ from typing import Any
 from smithgit.files import is_within
 from smithgit.git.checkout import Checkout
 from smithgit.git.ignore import PATHSPECS_PER_CALL
+from smithgit.index.roles import LONG, VERY_LONG
 from smithgit.steps import changes, committing, evidence
 from smithgit.steps.markup import code, inline
-from smithgit.workflow import trailers
+from smithgit.workflow import credit, trailers
 from smithgit.workflow.artifacts.model import Acceptance
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
-LONG, VERY_LONG = 300, 500  # lines
 MAX_SECTION = 9000  # characters, so that all of them fit into GitHub's 65,536
 _LOCK_FILE = re.compile(r"[.-]lock(?:\.\w+)?$|(?:^|/)go\.sum$")
 
@@ -80,7 +80,7 @@ def _graded(id_: str, text: str, grades: dict[str, dict[str, Any]]) -> str:
 
 def _tasks(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
     history = reversed(committing.history(checkout, workflow))
-    commits = {task: commit.id for commit in history for task in commit.tasks}
+    commits = {task: commit.id for commit in history for task in credit.named(commit)}
     for task in workflow.folder.tasks:
         notes = [inline(", ".join(task.requirements))]
         if task.done and task.id in commits:

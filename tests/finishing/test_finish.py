@@ -18,6 +18,14 @@ PIECES = (
 )
 
 
+def test_it_names_the_setup_files_that_it_leaves_out(plain):
+    folder = plain.ask("new", "Why so slow", "--kind", "debug")["spec_dir"]
+    plain.write({f"{folder}/report.md": "A sleep.\n"})
+    plain.git("add", folder)
+    plain.git("commit", "--message=Report")
+    assert "not part of it: .smith/config.yaml" in plain.smith("finish").check().err
+
+
 def test_each_gap_is_named_with_its_command_until_none_is_left(plain):
     plain.commit({".smith/config.yaml": "checks: ['true']\n"})
     planned(plain, tasks=DONE.replace("[x]", "[ ]"))

@@ -1,7 +1,7 @@
 import shlex
 
 from tests.steps.login import CODE, FOLDER, SPEC, TASKS, build, grades
-from tests.support import PLAN, begin
+from tests.support import PLAN, Repo, begin
 
 
 def step(repo, *args):
@@ -106,6 +106,56 @@ def test_an_epic_starts_its_children_in_dependency_order(repo):
     assert step(repo)[0] == "finish"
 
 
+def test_only_a_subagent_is_left_to_stop_after_its_task(building):
+    assert step(building)[1].endswith("`git smith next`.")
+    assert "After that" not in step(building, "--task", "T001")[1]
+    assert "waits for T001" in building.smith("next", "--task", "T003").err
+
+
+def test_committing_the_setup_does_not_pass_for_a_bugfix(plain):
+    plain.ask("new", "Typo", "--kind", "bugfix")
+    plain.git("add", "--all")
+    plain.git("commit", "--message=Set up smithgit")
+    assert step(plain)[0] == "bugfix"
+    plain.smith("review", stdin=grades(True, True)).check()
+    assert step(plain)[0] == "finish"
+
+
+def test_an_epic_cannot_finish_without_children(repo):
+    begin(repo.path, "accounts", "epic", quick=True)
+    repo.commit({".specify/specs/accounts/spec.md": SPEC})
+    assert (step(repo)[0], repo.smith("finish").status) == ("triage", 1)
+
+
+def test_an_epic_in_an_empty_repository_gets_a_trunk_first(tmp_path):
+    empty = Repo.create(tmp_path / "empty")
+    hint = empty.smith("new", "All", "--kind", "epic").err.partition("run: ")[2]
+    empty.run("sh", "-c", hint).check()
+    assert empty.ask("new", "All", "--kind", "epic")["phase"] == "spec"
+
+
+def test_a_new_worktree_is_found_and_has_the_uncommitted_constitution(plain):
+    worktree = plain.ask("new", "Login", "--worktree")["worktree"]
+    assert f"`cd {worktree}`" in step(plain)[1]
+    prompt = plain.run("git", "-C", worktree, "smith", "next").out
+    assert plain.read(".specify/memory/constitution.md").strip() in prompt
+
+
+def test_another_tools_folder_is_taken_up_by_a_branch_of_its_name(repo):
+    texts = {
+        "requirements": "# Requirements Document\n### Requirement 1\n1. WHEN asked THEN export\n",
+        "tasks": "- [ ] 1. Build the export\n",
+    }
+    repo.commit({f".kiro/specs/export/{name}.md": text for name, text in texts.items()})
+    repo.git("switch", "--create", "export")
+    assert repo.ask("new", "--here", "--quick")["spec_dir"] == ".kiro/specs/export"
+    repo.try_commit({".kiro/specs/export/design.md": PLAN}).check()
+    prompt = step(repo)[1]
+    assert "of: export" in prompt
+    assert "requirements are in .kiro/specs/export/requirements.md" in prompt
+    repo.smith("verify").check()
+
+
 class TestLoop:
     def start(self, repo, session="s1"):
         assert step(repo, "--loop")[0] == "delegate"
@@ -123,6 +173,15 @@ class TestLoop:
         replies = [building.hook("Stop") for _ in range(4)]
         assert [reply.get("decision") for reply in replies] == ["block", "block", None, None]
         assert "no progress" in replies[2]["systemMessage"]
+
+    def test_it_lets_the_agent_ask_about_a_spec_and_outlasts_the_approvals(self, repo):
+        begin(repo.path, "login", "feature")
+        assert step(repo, "--loop")[1].endswith("`git smith next --loop`.")
+        call = {"tool_name": "Bash", "tool_input": {"command": "git smith next --loop"}}
+        repo.hook("PostToolUse", session_id="s1", **call)
+        assert "decision" not in repo.hook("Stop")
+        repo.commit({f"{FOLDER}/spec.md": SPEC})
+        assert step(repo, "--loop")[1].endswith("`git smith next --loop`.")
 
     def test_it_stops_at_the_limit(self, building):
         building.commit({".smith/config.yaml": "loop: {limit: 1}\n"})
