@@ -6,7 +6,7 @@ from typing import Any
 
 from smithgit.cli import ui
 from smithgit.gate.paths import listed
-from smithgit.steps import conflicts
+from smithgit.steps.trace import conflicts
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
 

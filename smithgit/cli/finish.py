@@ -13,9 +13,9 @@ from smithgit.errors import SmithError
 from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout, current
 from smithgit.memory import amounts, sessions
-from smithgit.steps import finish as finishing
-from smithgit.steps import merge as merging
-from smithgit.steps.finish import Finished
+from smithgit.steps.finish import ending
+from smithgit.steps.finish import merge as merging
+from smithgit.steps.finish.ending import Finished
 from smithgit.workflow.phases import FINISH
 
 
@@ -40,17 +40,17 @@ def finish(
         raise SmithError("--squash is a way to merge", f"run: {FINISH} --merge --squash")
     checkout = current()
     config.load(checkout)
-    finished = finishing.finish(checkout, title)
-    if (renewed := finishing.renew_descriptions(checkout, finished.workflow)).left:
+    finished = ending.finish(checkout, title)
+    if (renewed := ending.renew_descriptions(checkout, finished.workflow)).left:
         ui.note(str(renewed.shortfall))
     marker = finished.workflow.marker
     facts = {"branch": marker.branch, "target": marker.target, "title": finished.title}
     known = {"text": finished.text, "pull_request": marker.pull_request, "merged": None}
-    if left := finishing.left_behind(checkout):
+    if left := ending.left_behind(checkout):
         ui.note(f"Not committed, so not part of it: {listed(left)}")
 
     if not (push or merge):
-        forge = finishing.has_forge(checkout, finished.workflow)
+        forge = ending.has_forge(checkout, finished.workflow)
         command = f"{FINISH} {'--push' if forge else '--merge'}"
         ui.result(as_json, facts | known | {"next": command}, finished.text)
         offer = "Push it for a pull request" if forge else f"Merge it into {marker.target} here"
@@ -71,7 +71,7 @@ def comments(
     as_json: ui.Json = False,
 ) -> None:
     """Turn the pull request's unresolved review comments into tasks."""
-    from smithgit.steps.comments import import_comments
+    from smithgit.steps.finish.comments import import_comments
 
     url, tasks, left_out, workflow = import_comments(current(), everyone)
     added = [{"id": task.id, "title": task.title} for task in tasks]
@@ -89,7 +89,7 @@ def issues(
     as_json: ui.Json = False,
 ) -> None:
     """Open a GitHub issue for each open task that has none."""
-    from smithgit.steps.issues import file_issues
+    from smithgit.steps.finish.issues import file_issues
 
     filed = []
     for each in file_issues(current(), dry_run):
@@ -102,7 +102,7 @@ def issues(
 
 
 def _push(checkout: Checkout, finished: Finished) -> tuple[dict[str, Any], str]:
-    url, created = finishing.push(checkout, finished)
+    url, created = ending.push(checkout, finished)
     return {"pull_request": url, "created": created}, f"{'Opened' if created else 'Updated'} {url}"
 
 

@@ -27,10 +27,9 @@ def trace(
     as_json: ui.Json = False,
 ) -> None:
     """Show each requirement with its tasks, commits and evidence, and mark the gaps."""
-    from smithgit.steps import trace as tracing
-    from smithgit.steps import trace_views as views
+    from smithgit.steps.trace import links, views
 
-    found = tracing.trace(current(), branch)
+    found = links.trace(current(), branch)
     if form == "table":
         rows = ([*map(_fitted, row[:-1]), row.gaps] for row in [views.HEADER, *views.rows(found)])
         text = f"{views.headline(found)}\n\n{ui.table(rows)}\n\nGaps: {len(found.gaps)}"
@@ -44,7 +43,7 @@ def why(
     as_json: ui.Json = False,
 ) -> None:
     """Name the task and the requirements behind a line, also after a squash merge."""
-    from smithgit.steps import why as asking
+    from smithgit.steps.trace import why as asking
 
     answer = asking.why(current(), place)
     commit, tasks = answer.commit, ", ".join(answer.candidates)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from smithgit.reports.page import Chart, Page
-from smithgit.steps.markup import inline
+from smithgit.steps.finish.markup import inline
 
 BAR_WIDTH = 24
 MAX_PADDING = 60

@@ -14,7 +14,8 @@ from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
 from smithgit.index import manifest, roles, systems, view
 from smithgit.reports.findings import SEVERITIES, Finding, key
-from smithgit.steps import changes, trace
+from smithgit.steps import changes
+from smithgit.steps.trace import links
 from smithgit.workflow import SPECS, credit, markers, survey
 from smithgit.workflow.markers import Marker
 
@@ -117,7 +118,7 @@ def _system_drift(checkout: Checkout, scope: Scope) -> Iterator[Finding]:
             yield Finding(key(DRIFT, spec.path, last), DRIFT, "medium", spec.path, summary)
 
 
-def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, trace.Trace]]:
+def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, links.Trace]]:
     """Of the open workflows and the latest merged ones."""
     _, workflows, _ = survey.everything(checkout)
     merged = [each for each in markers.scan_archive(checkout)[0] if each.outcome == "merged"]
@@ -129,7 +130,7 @@ def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, trace.Tr
     ]
     for marker, name in known:
         if not scope.system or scope.touches(_changed(checkout, marker)):
-            yield marker, trace.trace(checkout, name)
+            yield marker, links.trace(checkout, name)
 
 
 def _changed(checkout: Checkout, marker: Marker) -> list[str]:
@@ -137,7 +138,7 @@ def _changed(checkout: Checkout, marker: Marker) -> list[str]:
     return checkout.git.fields(*diff, marker.tip) if marker.tip else []
 
 
-def _drift(checkout: Checkout, marker: Marker, traced: trace.Trace) -> Iterator[Finding]:
+def _drift(checkout: Checkout, marker: Marker, traced: links.Trace) -> Iterator[Finding]:
     # Before it has tasks, a workflow's requirements have none either.
     gaps = [(id_, gap) for id_, gap in traced.gaps if gap in DRIFT_GAPS and traced.tasks]
     for gap in dict.fromkeys(gap for _, gap in gaps):
@@ -157,7 +158,7 @@ def _held(checkout: Checkout, commit: str | None, path: str) -> bool:
     return bool(commit) and checkout.git.maybe("cat-file", "-e", f"{commit}:{path}") is not None
 
 
-def _evidence(marker: Marker, traced: trace.Trace) -> Iterator[Finding]:
+def _evidence(marker: Marker, traced: links.Trace) -> Iterator[Finding]:
     """Work in progress has every right to lack evidence, but not to show what is out of date."""
     is_merged = traced.state == "merged"
     for proof in traced.evidence:

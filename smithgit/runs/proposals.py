@@ -14,7 +14,7 @@ from smithgit.runs import cases, line, pool
 from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
 from smithgit.runs.replay import Conflict, moving
-from smithgit.steps import publish, summary
+from smithgit.steps.finish import publish, summary
 from smithgit.workflow import folders
 from smithgit.workflow.merges import Fate
 from smithgit.workflow.survey import Workflow

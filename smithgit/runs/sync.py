@@ -15,7 +15,8 @@ from smithgit.runs import line, proposals, settling
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
-from smithgit.steps import changes, merge, publish
+from smithgit.steps import changes
+from smithgit.steps.finish import merge, publish
 from smithgit.workflow.branches import Branches
 
 FORWARD = ("--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures")

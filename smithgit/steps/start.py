@@ -14,7 +14,8 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.steps import epics, resume, texts
+from smithgit.steps import epics, texts
+from smithgit.steps.trace import resume
 from smithgit.workflow import SPECS, janitor, markers, merges, names, survey, worktrees
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker

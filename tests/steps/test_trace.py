@@ -3,8 +3,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from smithgit.steps import evidence, trace_views
-from smithgit.steps.trace import trace
+from smithgit.steps import evidence
+from smithgit.steps.trace import views
+from smithgit.steps.trace.links import trace
 from smithgit.workflow import credit, janitor, markers
 from tests.steps import histories as h
 from tests.support import begin
@@ -89,9 +90,9 @@ def test_text_stays_text(repo):
     finished(repo)
     record(repo, said=HOSTILE)
     found = trace(repo.checkout, None)
-    html = MarkdownIt("commonmark").enable("table").render(trace_views.markdown(found))
+    html = MarkdownIt("commonmark").enable("table").render(views.markdown(found))
     cells = re.findall(r"<td>(.*)</td>", html)
-    assert len(cells) == 5 * len([*trace_views.rows(found)])
+    assert len(cells) == 5 * len([*views.rows(found)])
     assert cells[3] == (
         "AC-1 met: a | b <code>c|d</code> \\| &lt;b&gt;x&lt;/b&gt; *y* [l](u) "
         "&quot;] --&gt; z[&quot;q %% &amp;lt;"

@@ -16,7 +16,7 @@ from smithgit.git.checkout import Checkout, holding
 from smithgit.git.commits import Commit
 from smithgit.git.lines import Origin
 from smithgit.git.program import GitError
-from smithgit.steps import carriers
+from smithgit.steps.trace import carriers
 from smithgit.workflow import SPECS, credit, spans, trailers
 from smithgit.workflow.artifacts import discover
 from smithgit.workflow.artifacts.model import Folder, Requirement, Task

@@ -10,7 +10,8 @@ from smithgit.errors import Refusal
 from smithgit.git import unsaved
 from smithgit.git.checkout import Checkout
 from smithgit.hosting import Thread
-from smithgit.steps import committing, markup, publish
+from smithgit.steps import committing
+from smithgit.steps.finish import markup, publish
 from smithgit.workflow import markers, phases, survey, trailers
 from smithgit.workflow.artifacts.edit import append_tasks
 from smithgit.workflow.artifacts.model import Task

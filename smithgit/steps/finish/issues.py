@@ -10,7 +10,7 @@ from urllib.parse import quote
 from smithgit import hosting, lock
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.steps import markup, publish
+from smithgit.steps.finish import markup, publish
 from smithgit.workflow import markers, survey
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.markers import Marker

@@ -10,7 +10,8 @@ from smithgit import files, hosting
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.index import describe
-from smithgit.steps import changes, evidence, publish, summary
+from smithgit.steps import changes, evidence
+from smithgit.steps.finish import publish, summary
 from smithgit.workflow import markers, names, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from smithgit.steps import markup
-from smithgit.steps.trace import RequirementLink, TaskLink, Trace
+from smithgit.steps.finish import markup
+from smithgit.steps.trace.links import RequirementLink, TaskLink, Trace
 
 SHORT = 8  # digits of a commit id
 LABEL = 80  # characters in a node

@@ -10,8 +10,9 @@ from smithgit import config
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
-from smithgit.steps import changes, evidence, resume
+from smithgit.steps import changes, evidence
 from smithgit.steps.rollback import EVERYTHING
+from smithgit.steps.trace import resume
 from smithgit.workflow import branches as branching
 from smithgit.workflow import credit, markers, spans, survey, trailers
 from smithgit.workflow.artifacts.model import Folder, Task

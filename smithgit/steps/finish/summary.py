@@ -12,7 +12,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.ignore import PATHSPECS_PER_CALL
 from smithgit.index.roles import LONG, VERY_LONG
 from smithgit.steps import changes, committing, evidence
-from smithgit.steps.markup import code, inline
+from smithgit.steps.finish.markup import code, inline
 from smithgit.workflow import credit, trailers
 from smithgit.workflow.artifacts.model import Acceptance
 from smithgit.workflow.markers import Marker

@@ -1,0 +1,1 @@
+"""Hands a workflow over: to a pull request, to its target, or to issues."""
