@@ -38,6 +38,8 @@ def ask(job: Job, scratch: Path) -> Reply:
         command += ["--add-dir", str(folder)]
     if job.schema is not None:
         command += ["--json-schema", json.dumps(job.schema)]
+    if job.model:
+        command.append(f"--model={job.model}")
     if job.budget is not None:
         command += ["--max-budget-usd", str(job.budget)]
     session = _Session()

@@ -40,6 +40,8 @@ def ask(job: Job) -> Reply:
         settings, env = _users_settings()
     except (OSError, ValueError) as error:
         return Reply("missing", message=f"codex cannot read its config.toml: {error}")
+    if job.model:
+        settings["model"] = job.model
     root = workspace.roots(job)[0]
     repositories = workspace.git_entries(root)
     command = ["codex", *FLAGS]

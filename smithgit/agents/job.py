@@ -25,6 +25,7 @@ class Job:
     timeout: float | None = None  # seconds
     budget: float | None = None  # US dollars
     log: StrPath | None = None  # appended to
+    model: str | None = None  # in place of the one that the client is set to
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,33 @@ def programs(value: Any) -> dict[str, str]:
     return {" ".join(name.split()): line for name, line in value.items()}
 
 
+def prefixes(value: Any) -> list[str]:
+    return [item.strip().removeprefix("./").lstrip("/") for item in texts(value)]
+
+
+def systems(value: Any) -> dict[str, list[str]]:
+    if not isinstance(value, dict):
+        raise Expected('lines such as "billing: [src/billing/]"')
+    return {name: prefixes(paths) for name, paths in value.items()}
+
+
+def context(value: Any) -> dict[str, dict[str, Any]]:
+    """For each skill, or for ``_default``, what the prompt hook tells it."""
+    readers: dict[str, Reader] = {
+        "navigator": switch,
+        "navigator_scope": one_of("task_specific", "changed_files_context", "full_project"),
+        "system_specs": one_of("none", "affected_systems_only", "all"),
+    }
+    if not isinstance(value, dict) or not all(
+        isinstance(block, dict) and block.keys() <= readers.keys() for block in value.values()
+    ):
+        raise Expected(f"a block for each skill, with the keys {', '.join(readers)}")
+    return {
+        skill: {key: readers[key](each) for key, each in block.items()}
+        for skill, block in value.items()
+    }
+
+
 SETTINGS: dict[str, tuple[Reader, Any]] = {
     "trunk": (branch, None),
     "checks": (checks, []),
@@ -135,9 +162,17 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "limits.night.cost": (dollars, 100.0),
     "sync": (one_of("auto", "local", "pull-requests"), "auto"),
     "programs": (programs, {}),
+    "systems": (systems, {}),
+    "context": (context, {}),
     "vault.log": (switch, True),
     "vault.days": (count, 90),
     "vault.megabytes": (count, 100),
+    "ledger.enabled": (switch, True),
+    "ledger.auto_reflect": (switch, True),
+    "ledger.reflection_model": (text, None),
+    "ledger.context_budget_tokens": (count, 2000),
+    "ledger.pruning.low_max_age_days": (count, 30),
+    "ledger.pruning.medium_max_age_days": (count, 90),
     "hooks.on_save": (checks, []),
     "hooks.large_read_kb": (count, 50),
     "hooks.route": (switch, False),

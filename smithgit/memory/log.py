@@ -38,11 +38,16 @@ def record(
 
 
 def spent(
-    checkout: Checkout, session: str | None, node: str, tokens: int | None, cost: float | None
+    checkout: Checkout,
+    session: str | None,
+    node: str,
+    tokens: int | None,
+    cost: float | None,
+    **about: object,
 ) -> None:
     """Record one call of an agent that we started ourselves."""
     dollars = None if cost is None else f"{cost:.6f}"
-    record(checkout, session, "usage", node=node, tokens=tokens, cost=dollars)
+    record(checkout, session, "usage", node=node, tokens=tokens, cost=dollars, **about)
 
 
 def is_kept(checkout: Checkout) -> bool:

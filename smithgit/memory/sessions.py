@@ -17,6 +17,11 @@
 | usage    | input, output, cache_read, cache_write, cost: each since the last such entry |
 |          | or, for an agent that we started: node, tokens, cost                         |
 | end      | reason                                                                       |
+| shown    | lessons: the ids of those in a prompt                                        |
+| setback  | cause (rejection, objection, conflict), text                                 |
+
+A `reflection`, with the `lessons` that came of it, covers the entries before it. A run's session
+is named by its id, and its checks also have the `tree` that they ran on.
 """
 
 from __future__ import annotations
@@ -32,9 +37,6 @@ from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 
-KINDS = """
-    start prompt read edit command tool denial check done subagent response grade usage end
-""".split()
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write", "tokens")
 IDLE_SECONDS = 600  # a longer silence is a break, not work
 

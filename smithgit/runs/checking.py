@@ -9,6 +9,7 @@ from typing import Any
 
 from smithgit import sandbox
 from smithgit.runs.workspace import Workspace
+from smithgit.secrets.redact import redact
 from smithgit.steps import checks
 from smithgit.steps.briefs import quote
 
@@ -27,6 +28,8 @@ class Checker:
         self._readable = readable
         self._outputs: list[str] = []
         self.failed: list[str] = []
+        self.results: list[checks.Result] = []
+        self.said: dict[str, str] = {}  # by each command that failed
 
     @property
     def feedback(self) -> str:
@@ -36,19 +39,23 @@ class Checker:
         if not due:
             return []
         try:
-            return checks.run(self._workspace.checkout, due, self._execute)
+            self.results = checks.run(self._workspace.checkout, due, self._execute)
+            return self.results
         finally:
             self._workspace.mend_pointer()
             self._workspace.discard(self._workspace.edits())
 
     def _execute(self, command: str, folder: str) -> int:
         with self._log.open("a", encoding="utf-8", errors="replace") as log:
-            log.write(f"$ {command}\n")
+            log.write(f"$ {redact(command)}\n")
         root = self._workspace.root
         ended = sandbox.run(command, root, folder, self._timeout, self._log, self._readable)
         if not (ended.status or ended.timed_out):
             return 0
         how = f"took over {self._timeout:g} s" if ended.timed_out else f"exited with {ended.status}"
-        self.failed.append(f"{shlex.quote(' '.join(command.split()))} {how}")
-        self._outputs.append(f"{self.failed[-1]}.\n{quote('output', ended.tail[-MAX_OUTPUT:])}")
+        # Both end up in the ticket, which is pushed.
+        self.failed.append(f"{shlex.quote(' '.join(redact(command).split()))} {how}")
+        output = quote("output", redact(ended.tail)[-MAX_OUTPUT:])
+        self._outputs.append(f"{self.failed[-1]}.\n{output}")
+        self.said[command] = ended.tail
         return ended.status or 1

@@ -12,7 +12,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.runs import cases, limits, line, nodes, plugs, pool, template
+from smithgit.runs import cases, learning, limits, line, nodes, plugs, pool, template
 from smithgit.runs.cases import Case, Lost, Run
 from smithgit.runs.driver import Driver, Shift
 from smithgit.runs.limits import Failure, Halt, Setback
@@ -45,7 +45,12 @@ def follow(shift: Shift, claimed: Case, footing: Footing) -> Case:
             driver = Driver(shift, case, workspace, references)
             if claimed.marker and driver.workflow.phase == "review" and workspace.edits():
                 driver.note(rework=driver.run.rework or LEFT_OVER)
-            _drive(driver, steps, footing)
+            try:
+                _drive(driver, steps, footing)
+            except Failure:
+                learning.look_back(driver)
+                raise
+            learning.look_back(driver)
             workspace.release()
             return _hand_in(driver)
     except Lost:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from smithgit import agents
 from smithgit.agents import Job, Reply
 from smithgit.gate import leaks
 from smithgit.git.refs import Swap
+from smithgit.memory import log
 from smithgit.runs import cases, limits, plugs, screening
 from smithgit.runs.cases import Case, Lost, Run
 from smithgit.runs.checking import Checker
@@ -20,7 +22,7 @@ from smithgit.runs.limits import Budget, Failure, Halt, Setback
 from smithgit.runs.project import Project
 from smithgit.runs.prompts import Prompts
 from smithgit.runs.workspace import Workspace
-from smithgit.steps import changes, committing, evidence
+from smithgit.steps import changes, checks, committing, evidence
 from smithgit.workflow import folders, markers
 from smithgit.workflow.artifacts.model import Folder
 from smithgit.workflow.markers import Marker
@@ -90,8 +92,8 @@ class Driver:
         self.run = self.run._replace(**fields)
 
     def tell(self, text: str) -> None:
-        with self._log.open("a", encoding="utf-8", errors="replace") as log:
-            log.write(f"\n== {markers.now()} {text}\n")
+        with self._log.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(f"\n== {markers.now()} {text}\n")
         self.shift.report(self.stored.ticket.id, text)
 
     def save(self, reason: str, swaps: Sequence[Swap] = ()) -> None:
@@ -112,35 +114,42 @@ class Driver:
         can_edit: bool = True,
     ) -> tuple[Any, dict[str, str]]:
         """The agent's answer, and those of its edits that may stay. Pauses cost no attempt."""
-        spec_dir = f"{self.workspace.root}/{self.marker.spec_dir}"
-        env = {"SMITH_SPEC_DIR": spec_dir, "SMITH_TASK": task or ""}
         while True:
             self._admit()
             self.tell(f"{node} {task or ''}".strip())
             plugs.lay_out_target(self.workspace, self.case)
-            job = Job(
-                prompt(self.prompts),
-                self.workspace.root,
-                node,
-                can_edit,
-                env,
-                schema,
-                self._references,
-                self._timeout(),
-                min(self.settings["limits.run.cost"] - self.run.charged, self.shift.budget.dollars),
-                self._log,
-            )
-            reply, edits = self._call(job)
+            reply, edits = self._call(self._job(node, prompt(self.prompts), task, schema, can_edit))
             if reply.outcome == "ok":
                 return reply.answer, edits
             self._weigh(reply)
 
+    def ask_aside(self, node: str, prompt: str, schema: dict[str, Any], model: str | None) -> Reply:
+        """One call that only looks, and is never repeated. What a failed try left is kept."""
+        self._admit()
+        self.tell(node)
+        left = self.workspace.edits()
+        reply = self._charged(replace(self._job(node, prompt, None, schema, False), model=model))
+        edits = self.workspace.edits()
+        self.workspace.discard({path: edits[path] for path in edits.keys() - left.keys()})
+        return reply
+
+    def note_setback(self, cause: str, text: str) -> None:
+        about = {"branch": self.marker.branch, "cause": cause, "text": text}
+        log.record(self.project.checkout, self.run.id, "setback", **about)
+
     @contextmanager
-    def checker(self) -> Iterator[Checker]:
+    def checker(self, task: str | None = None) -> Iterator[Checker]:
         self._admit()
         plugs.lay_out_target(self.workspace, self.case)
         with self._timed():
-            yield Checker(self.workspace, self._timeout(), self._log, self._references)
+            checker = Checker(self.workspace, self._timeout(), self._log, self._references)
+            yield checker
+        if log.is_kept(self.project.checkout):
+            about = {"branch": self.marker.branch, "task": task, "commit": self.tip}
+            about["tree"] = self.workspace.git("write-tree")
+            for each in checker.results:
+                output = checker.said.get(each.run)
+                checks.note(self.project.checkout, [each], self.run.id, output=output, **about)
 
     @contextmanager
     def staged(self, edits: dict[str, str]) -> Iterator[None]:
@@ -161,11 +170,32 @@ class Driver:
         if self.code_among(paths):
             self.moved_to(self.tip)
 
-    def _call(self, job: Job) -> tuple[Reply, dict[str, str]]:
+    def _job(
+        self, node: str, prompt: str, task: str | None, schema: dict[str, Any] | None, edits: bool
+    ) -> Job:
+        spec_dir = f"{self.workspace.root}/{self.marker.spec_dir}"
+        env = {"SMITH_SPEC_DIR": spec_dir, "SMITH_TASK": task or ""}
+        return Job(
+            prompt,
+            self.workspace.root,
+            node,
+            edits,
+            env | {"SMITH_SESSION": self.run.id},
+            schema,
+            self._references,
+            self._timeout(),
+            min(self.settings["limits.run.cost"] - self.run.charged, self.shift.budget.dollars),
+            self._log,
+        )
+
+    def _charged(self, job: Job) -> Reply:
         workspace = self.workspace
         before = workspace.fingerprint()
         with self._timed():
             reply = agents.ask(self.settings["agent"], job)
+        if reply.outcome != "paused":
+            used = (job.node, reply.tokens, reply.cost)
+            log.spent(self.project.checkout, self.run.id, *used, branch=self.marker.branch)
         cost = reply.cost or 0
         unpriced = self.run.unpriced or (reply.cost is None and reply.outcome != "paused")
         self.note(cost=self.run.cost + cost, charged=self.run.charged + cost, unpriced=unpriced)
@@ -175,12 +205,16 @@ class Driver:
             self._keep_out({".git": "it ties the worktree to its repository"})
         if workspace.fingerprint() != before:
             workspace.unstage()
+        return reply
+
+    def _call(self, job: Job) -> tuple[Reply, dict[str, str]]:
+        reply = self._charged(job)
         edits = self._screened(job)
-        target = plugs.saved_target(workspace, self.case) if job.can_edit else self.run.target
+        target = plugs.saved_target(self.workspace, self.case) if job.can_edit else self.run.target
         if target != self.run.target:
             self.note(target=target)
             self.marker = self.marker._replace(checks=None, review=None)
-        if cost or target != self.stored.run.target:  # so that a crash forgets neither
+        if reply.cost or target != self.stored.run.target:  # so that a crash forgets neither
             self.save(f"Note {job.node}")
         return reply, edits
 

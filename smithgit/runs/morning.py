@@ -10,6 +10,7 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
+from smithgit.memory import log
 from smithgit.runs import line, plugs, pool, scope, settling
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
@@ -86,7 +87,10 @@ def reject(checkout: Checkout, id: str, reason: str) -> Case:
         _require(case, "waiting", "landed")
         run = case.run._replace(reasons=[*case.run.reasons, reason])
         feedback = f"The operator says:\n\n{reason}"
-        return line.send_back(project, case, reason[:200], feedback, case._replace(run=run))
+        sent = line.send_back(project, case, reason[:200], feedback, case._replace(run=run))
+        about = {"branch": sent.ticket.branch, "cause": "rejection", "text": reason}
+        log.record(checkout, run.id, "setback", **about)
+        return sent
 
 
 def rescope(checkout: Checkout, id: str, edit: scope.Edit) -> Case:

@@ -39,6 +39,7 @@ def rebase(driver: Driver, onto: str) -> None:
     def resolve(conflict: replay.Conflict) -> str:
         workspace.enter(objects.write_commit(workspace.checkout, conflict.tree, [], "Conflict"))
         task = next(iter(trailers.values(conflict.message, trailers.TASK)), None)
+        driver.note_setback("conflict", " ".join(conflict.paths))
         _, edits = driver.ask("work", lambda prompts: prompts.resolving(conflict), task)
         for path in conflict.paths:
             if CONFLICT_MARKER.search(workspace.read(path) or b""):
@@ -138,7 +139,7 @@ def _verify(driver: Driver, task: Task, code: list[str]) -> tuple[list[str], lis
             code or evidence.fault_of_checks(driver.marker.checks, driver.code_tree, due)
         ):
             return [check["run"] for check in due], []
-    with driver.checker() as checker:
+    with driver.checker(task.id) as checker:
         results = checker.run(due)
     if checker.failed:
         raise Setback(f"{task.id} is not done: {checker.failed[0]}", checker.feedback)
@@ -248,6 +249,7 @@ def _custom(driver: Driver, node: Node) -> bool:
 def _raise_objections(driver: Driver, judge: str, objections: list[str]) -> None:
     if objections:
         lines = "\n".join(f"- {each}" for each in objections)
+        driver.note_setback("objection", lines)
         _send_back(driver, f"{judge} objects: {objections[0]}", lines)
 
 

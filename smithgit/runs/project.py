@@ -14,7 +14,7 @@ from smithgit.config import Config
 from smithgit.errors import Refusal
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
-from smithgit.steps.briefs import CONSTITUTION
+from smithgit.workflow import CONSTITUTION
 from smithgit.workflow.branches import Branches
 
 RULES = (config.PATH, CONSTITUTION, ".smith/prompts", ".smith/runs")
@@ -47,7 +47,7 @@ class Project(NamedTuple):
 
     def log(self, name: str) -> Path:
         folder = Path(self.checkout.local_dir, "runs")
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder / f"{name}.log"
 
 

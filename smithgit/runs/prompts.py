@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 
@@ -14,8 +14,9 @@ from smithgit.runs.replay import Conflict
 from smithgit.runs.template import Node
 from smithgit.runs.workspace import TARGET, Workspace
 from smithgit.steps import evidence, reading, texts
-from smithgit.steps.briefs import CONSTITUTION, Briefs, quote
+from smithgit.steps.briefs import Briefs, quote
 from smithgit.tickets.brief import brief
+from smithgit.workflow import CONSTITUTION
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow
 
@@ -45,10 +46,13 @@ class Prompts(Briefs):
         is_small = Path(self.checkout.git_dir, "index").stat().st_size <= MAX_RANKED
         return super().files(task) if is_small else ""
 
+    def advice(self, text: str, paths: Iterable[str] = ()) -> str:
+        return super().advice(f"{text}\n{self._case.ticket.body}", paths)
+
     def planning(self) -> str:
         steps = (self.say(step) for step in ("requirements", "design", "tasks"))
         files = self.files(self.workflow.marker.title)
-        return self._framed(self._quote_file(CONSTITUTION), files, *steps)
+        return self._framed(self._quote_file(CONSTITUTION), files, self.advice(""), *steps)
 
     def building(self, task: Task) -> str:
         return self._framed(self.implement(task))
@@ -60,6 +64,7 @@ class Prompts(Briefs):
             self._quote_file(self._paths["plan"]),
             quote("acceptance", "\n".join(items)),
             self._diff(),
+            self.advice(self._case.run.rework),
             self.say("rework", objections=self._case.run.rework),
         )
 

@@ -7,16 +7,15 @@ run does for its agent.
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from smithgit.git.checkout import Checkout
-from smithgit.steps import changes, epics, evidence, reading, texts
-from smithgit.workflow import credit, phases
+from smithgit.steps import changes, epics, evidence, lessons, reading, texts
+from smithgit.workflow import CONSTITUTION, credit, phases
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow
 
-CONSTITUTION = ".specify/memory/constitution.md"
 PROGRESS = ".progress.md"
 MAX_QUOTED = 12_000  # characters; a longer file is named instead, for the agent to read in part
 MAX_LEARNINGS = 4_000
@@ -80,7 +79,11 @@ class Briefs:
         earlier = (self._paths.get(name, f"{spec_dir}/{name}") for name in READS.get(step, ()))
         quoted = (self._quote_file(path) for path in (CONSTITUTION, *earlier))
         files = self.files(self.workflow.marker.title) if step in READS_CODE else ""
-        return self.join(*quoted, *self._inherited(), files, self.say(step, **values))
+        advice = self.advice(" ".join(each.text for each in self.workflow.folder.requirements))
+        return self.join(*quoted, *self._inherited(), files, advice, self.say(step, **values))
+
+    def advice(self, text: str, paths: Iterable[str] = ()) -> str:
+        return lessons.advice(self.checkout, self.workflow.marker, text, paths)
 
     def files(self, task: str) -> str:
         return reading.for_step(self.checkout, task, self.patience)
@@ -100,6 +103,7 @@ class Briefs:
             quote("requirements", "\n".join(owed)) or self._whole_spec(),
             quote("task", task.text),
             self.files(task.text),
+            self.advice("\n".join([task.text, *owed]), task.files),
             self.say("implement", task=task.id),
             self.say("checkpoint", task=task.id) if task.checkpoint else "",
             self.say("recheck", task=task.id) if task.id in marker.outdated else "",

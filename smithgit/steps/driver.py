@@ -152,7 +152,9 @@ def _closing(briefs: Briefs) -> tuple[str, str]:
     gap = next(iter(evidence.gaps(checkout, workflow)), None)
     if not gap:
         ending = {"debug": "reported", "epic": "gathered"}.get(marker.kind, "finish")
-        return "finish", briefs.say(f"then/{ending}")
+        from smithgit.steps.reflect_episodes import offer  # only this step reads the logs
+
+        return "finish", briefs.join(briefs.say(f"then/{ending}"), offer(checkout, marker))
     if marker.kind == "epic" and not workflow.folder.children:
         return "triage", _named(briefs, "triage")
     if marker.kind == "epic":
@@ -170,7 +172,7 @@ def _closing(briefs: Briefs) -> tuple[str, str]:
         objections = "\n".join(f"- {each}" for each in evidence.objections(marker.review))
         rework = briefs.say("rework", objections=objections)
         then = (briefs.say("then/fixed"), briefs.say("then/dispute"))
-        return "rework", briefs.join(rework, briefs.asking, *then)
+        return "rework", briefs.join(briefs.advice(objections), rework, briefs.asking, *then)
     return gap.kind, briefs.say("then/gap", cause=gap.cause, command=gap.command)
 
 

@@ -9,6 +9,7 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.gate.paths import listed
 from smithgit.gate.rule import OPEN_PHASES
 from smithgit.git.checkout import Checkout
+from smithgit.memory import log
 from smithgit.steps import changes, evidence
 from smithgit.workflow import markers
 from smithgit.workflow.survey import Workflow
@@ -47,6 +48,8 @@ def record(checkout: Checkout, workflow: Workflow, answer: bytes) -> dict[str, A
     markers.update(
         checkout, marker.branch, "Record review", lambda old: old._replace(review=review)
     )
+    if held := evidence.objections(review):
+        log.record(checkout, None, "setback", cause="objection", text="\n".join(held))
     return review
 
 

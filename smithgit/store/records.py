@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
-from smithgit.store import parsed
+from smithgit.store import bounds, parsed
 
 FORMAT = 1
 FILE = "record.yaml"
@@ -23,6 +24,10 @@ T = TypeVar("T")
 
 class RecordError(SmithError):
     """One record cannot be read. The others still can."""
+
+
+class NewerRecord(RecordError):
+    """It is sound, for all that this version can tell."""
 
 
 class Record(NamedTuple):
@@ -47,8 +52,23 @@ class Collection:
         """The names that begin with ``start``, which holds no wildcard."""
         return [self._name(ref) for ref in refs.read(self.checkout, f"{self.ref(start)}*")]
 
+    def complete(self, noun: str, typed: str, listing: str) -> str:
+        """The one name that starts as typed, with or without the noun's initial and a dash."""
+        kind = f"{noun[0]}-"
+        digits = typed.strip().lower().removeprefix(kind)
+        names = self.names(kind + digits) if digits.isalnum() else []
+        if kind + digits in names:
+            return kind + digits
+        if not names:
+            raise SmithError(f"there is no {noun} {typed[:40]!r}", f"see: {listing}")
+        if len(names) > 1:
+            raise SmithError(
+                f"{len(names)} {noun}s start with {kind}{digits}", "give more of the id"
+            )
+        return names[0]
+
     def get(self, name: str) -> Record | None:
-        records, errors = self._read(refs.read(self.checkout, self.ref(name)))
+        records, errors = self.read(refs.read(self.checkout, self.ref(name)))
         if errors:
             raise errors[0]
         return records[0] if records else None
@@ -57,7 +77,7 @@ class Collection:
         """Every record that can be read, and what is wrong with each of the rest."""
         commits = refs.read(self.checkout, self.prefix)
         known = parsed.recall(self._parsed, set(commits.values()))
-        fresh, errors = self._read({ref: id for ref, id in commits.items() if id not in known})
+        fresh, errors = self.read({ref: id for ref, id in commits.items() if id not in known})
         states = {record.commit: record.fields for record in fresh}
         parsed.remember(self._parsed, states)
         known |= states
@@ -80,11 +100,33 @@ class Collection:
         query = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %cI %s")
         listing = self.checkout.git("rev-list", *query, self.ref(name), "--")
         changes = [line.split(" ", 2) for line in listing.split("\n")]
-        blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit, _, _ in changes])
-        return [
-            (at.replace("+00:00", "Z"), reason, Record(name, commit, self._decode(name, blob)))
-            for (commit, at, reason), blob in zip(changes, blobs, strict=True)
-        ]
+        states = self.vetted([(name, commit) for commit, _, _ in changes])
+        found = []
+        for (_, at, reason), state in zip(changes, states, strict=True):
+            if isinstance(state, RecordError):
+                raise state
+            found.append((at.replace("+00:00", "Z"), reason, state))
+        return found
+
+    def vetted(self, states: Sequence[tuple[str, str]]) -> list[Record | RecordError]:
+        """The state at each name and commit, which another clone may have written."""
+        names = [f"{commit}:{FILE}" for _, commit in states]
+        too_large = bounds.oversized(self.checkout, names)
+        readable = [name for name, skip in zip(names, too_large, strict=True) if not skip]
+        blobs = iter(objects.read(self.checkout, readable))
+        found: list[Record | RecordError] = []
+        for (name, commit), skip in zip(states, too_large, strict=True):
+            try:
+                if skip:
+                    raise self.damaged(name, f"is larger than {bounds.MAX_BYTES >> 20} MiB")
+                found.append(Record(name, commit, self._decode(name, next(blobs), vet=True)))
+            except RecordError as error:
+                found.append(error)
+        return found
+
+    def clear_cache(self) -> None:
+        """So that no file keeps the text of a record that has been deleted."""
+        Path(self._parsed).unlink(missing_ok=True)
 
     def create(
         self, name: str, fields: dict[str, Any], reason: str, keep: Sequence[str] = ()
@@ -137,7 +179,8 @@ class Collection:
     def _name(self, ref: str) -> str:
         return ref.removeprefix(self.prefix).replace("%2F", "/").replace("%25", "%")
 
-    def _read(self, commits: Mapping[str, str]) -> tuple[list[Record], list[RecordError]]:
+    def read(self, commits: Mapping[str, str]) -> tuple[list[Record], list[RecordError]]:
+        """The records at these commits, which are given by ref."""
         blobs = objects.read(self.checkout, [f"{commit}:{FILE}" for commit in commits.values()])
         records, errors = [], []
         for (ref, commit), blob in zip(commits.items(), blobs, strict=True):
@@ -158,7 +201,7 @@ class Collection:
         if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
             raise self.damaged(name, f"has no {FILE} with a format version")
         if fields.pop("format") > FORMAT:
-            raise RecordError(f"a newer smithgit wrote {self.ref(name)}", "upgrade smithgit")
+            raise NewerRecord(f"a newer smithgit wrote {self.ref(name)}", "upgrade smithgit")
         return fields
 
 

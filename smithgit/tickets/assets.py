@@ -48,7 +48,7 @@ class Stored(NamedTuple):
 def get(checkout: Checkout, id: str) -> Asset:
     """The asset with this id, or with this start of one."""
     assets = _assets(checkout)
-    id = store.complete(assets, "asset", id, LISTING)
+    id = assets.complete("asset", id, LISTING)
     return _decode(assets, assets.get(id) or store.vanished(id))
 
 

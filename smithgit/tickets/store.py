@@ -29,21 +29,7 @@ def new_id(kind: str = "t") -> str:
 
 def resolve(checkout: Checkout, typed: str) -> str:
     """The whole id of the one ticket whose id starts as typed."""
-    return complete(_tickets(checkout), "ticket", typed, "git smith queue list --all")
-
-
-def complete(collection: Collection, noun: str, typed: str, listing: str) -> str:
-    """The one name in a collection that starts as typed, with or without its ``t-`` or ``a-``."""
-    kind = f"{noun[0]}-"
-    digits = typed.strip().lower().removeprefix(kind)
-    names = collection.names(kind + digits) if digits.isalnum() else []
-    if kind + digits in names:
-        return kind + digits
-    if not names:
-        raise SmithError(f"there is no {noun} {typed[:40]!r}", f"see: {listing}")
-    if len(names) > 1:
-        raise SmithError(f"{len(names)} {noun}s start with {kind}{digits}", "give more of the id")
-    return names[0]
+    return _tickets(checkout).complete("ticket", typed, "git smith queue list --all")
 
 
 def vanished(id: str) -> NoReturn:

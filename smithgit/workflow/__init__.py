@@ -1,3 +1,4 @@
 """Workflows: markers, phases, artifacts, merges and the trace."""
 
+CONSTITUTION = ".specify/memory/constitution.md"
 SPECS = ".specify/specs/"

@@ -1,0 +1,272 @@
+"""Keeps lessons as records under refs/smith/ledger/. Callers pass the time in."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from smithgit import config
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.memory import LEDGER
+from smithgit.memory import lesson as rules
+from smithgit.memory.lesson import CATEGORIES, KINDS, LEVELS, PRUNED, Lesson, Reflection, Ruling
+from smithgit.secrets.redact import redact
+from smithgit.store.records import Collection, Record, RecordError
+
+LIMITS = {"title": 300, "context": 2000, "pattern": 4000, "evidence": 2000, "file": 500}
+LISTING = "git smith ledger list"
+MAX_LINKS = 20  # files, and related lessons
+
+
+class Draft(NamedTuple):
+    kind: str
+    title: str
+    context: str
+    pattern: str
+    category: str = CATEGORIES[0]
+    evidence: str = ""
+    files: Sequence[str] = ()
+    related: Sequence[str] = ()
+
+
+def records(checkout: Checkout) -> Collection:
+    return Collection(checkout, LEDGER)
+
+
+def scan(checkout: Checkout) -> tuple[list[Lesson], list[RecordError]]:
+    """Every lesson in the ledger's order, pruned ones too, and an error for each unreadable one."""
+    ledger = records(checkout)
+    found, errors = ledger.scan_as(lambda record: decode(ledger, record))
+    return rules.ordered(found), errors
+
+
+def get(checkout: Checkout, typed: str) -> Lesson:
+    """The lesson with this id, or with this start of one."""
+    ledger = records(checkout)
+    return _present(ledger, typed, ledger.get(ledger.complete("lesson", typed, LISTING)))
+
+
+def add(checkout: Checkout, draft: Draft, sources: Sequence[str], now: datetime) -> Lesson:
+    """A new lesson, with its first reflection."""
+    draft = checked(draft)
+    related = [get(checkout, each).id for each in draft.related]
+    words = (draft.kind, draft.category, draft.title, draft.context, draft.pattern)
+    blank = Lesson(_new_id("l"), *words, list(draft.files), related, [], [])
+    lesson = _reflected(blank, draft.evidence, sources, now)
+    records(checkout).create(lesson.id, encode(lesson), "Add")
+    return lesson
+
+
+def reinforce(
+    checkout: Checkout, typed: str, evidence: str, sources: Sequence[str], now: datetime
+) -> tuple[Lesson, bool]:
+    """One more reflection. Also says whether it counted, which no source does twice."""
+    evidence, counted = _required(evidence, "evidence"), False
+
+    def change(old: Lesson) -> Lesson:
+        nonlocal counted
+        new = _reflected(old, evidence, sources, now)
+        counted = len(new.counted) > len(old.counted)
+        return new if counted else old
+
+    return _update(checkout, _survivor(checkout, typed), "Reinforce", change), counted
+
+
+def shift(checkout: Checkout, typed: str, step: int, now: datetime) -> Lesson:
+    """Promote by one level, or demote with a step of -1."""
+
+    def change(old: Lesson) -> Lesson:
+        standing = old.standing
+        if standing.pruned:
+            raise Refusal(f"{old.id} is pruned", f"run: git smith ledger recover {old.id}")
+        place = LEVELS.index(standing.confidence) + step
+        if not 0 <= place < len(LEVELS):
+            way = "nothing is higher" if step > 0 else f"run: git smith ledger prune {old.id}"
+            raise Refusal(f"{old.id} is already {standing.confidence}", way)
+        return _ruled(old, LEVELS[place], now)
+
+    return _update(checkout, typed, "Promote" if step > 0 else "Demote", change)
+
+
+def prune(checkout: Checkout, typed: str, now: datetime) -> Lesson:
+    def change(old: Lesson) -> Lesson:
+        return old if old.standing.pruned else _ruled(old, PRUNED, now)
+
+    return _update(checkout, typed, "Prune", change)
+
+
+def recover(checkout: Checkout, typed: str, now: datetime) -> Lesson:
+    """Bring a pruned or merged lesson back as it was, with its clock reset."""
+
+    def change(old: Lesson) -> Lesson:
+        if not old.standing.pruned:
+            raise Refusal(f"{old.id} is not pruned", f"see: {LISTING} --pruned")
+        return _ruled(old, old.standing.confidence, now)._replace(merged_into=None)
+
+    return _update(checkout, typed, "Recover", change)
+
+
+def age(checkout: Checkout, now: datetime, dry_run: bool = False) -> list[Lesson]:
+    """Prune and demote whatever is too old. Returns those lessons as they then are."""
+    settings = config.load(checkout)
+    days = [settings[f"ledger.pruning.{level}_max_age_days"] for level in ("low", "medium")]
+
+    def change(old: Lesson) -> Lesson:
+        due = rules.aged(old.standing, now, *days)
+        return _ruled(old, due, now) if due else old
+
+    old = [lesson for lesson in scan(checkout)[0] if change(lesson) != lesson]
+    return [change(each) if dry_run else _update(checkout, each.id, "Age", change) for each in old]
+
+
+def merge(checkout: Checkout, kept: str, duplicate: str) -> Lesson:
+    """Give one lesson the other's reflections, files and links. Safe to repeat after a crash."""
+    kept, other = _survivor(checkout, kept), get(checkout, duplicate)
+    if kept == other.id:
+        raise SmithError(f"{kept} cannot be merged into itself", "name two different lessons")
+
+    def change(old: Lesson) -> Lesson:
+        reflections = {each.id: each for each in (*other.reflections, *old.reflections)}
+        related = dict.fromkeys([*old.related, *other.related])
+        return old._replace(
+            reflections=list(reflections.values()),
+            files=list(dict.fromkeys([*old.files, *other.files])),
+            related=[each for each in related if each not in (kept, other.id)],
+        )
+
+    if get(checkout, kept).standing.pruned:
+        raise Refusal(f"{kept} is pruned", f"run: git smith ledger recover {kept}")
+    merged = _update(checkout, kept, f"Take in {other.id}", change)
+    _update(checkout, other.id, f"Merge into {kept}", lambda old: old._replace(merged_into=kept))
+    return merged
+
+
+def checked(draft: Draft) -> Draft:
+    """The draft as it may be stored: tidy, within its limits, and without secrets."""
+    if max(len(draft.files), len(draft.related)) > MAX_LINKS:
+        raise SmithError(f"a lesson names over {MAX_LINKS} files or lessons", "keep the main ones")
+    return draft._replace(
+        kind=choice(draft.kind, "kind", KINDS),
+        category=choice(draft.category, "category", CATEGORIES),
+        title=_required(draft.title, "title"),
+        context=_required(draft.context, "context"),
+        pattern=_required(draft.pattern, "pattern"),
+        evidence=_tidy(draft.evidence, "evidence"),
+        files=list(dict.fromkeys(map(_path, draft.files))),
+    )
+
+
+def choice(typed: str, what: str, choices: Sequence[str]) -> str:
+    word = typed.strip().lower().replace("_", "-")
+    for each in choices:
+        if word in (each, f"{each}s"):
+            return each
+    raise SmithError(f"there is no {what} {typed[:40]!r}", f"choose from: {', '.join(choices)}")
+
+
+def one_line(text: str) -> str:
+    """Without control characters, and without the invisible ones that could hide words."""
+    spaced = " ".join(text.split())
+    # The two joiners are part of the spelling of Persian and the Indic scripts.
+    return "".join(char for char in spaced if char.isprintable() or char in "\u200c\u200d").strip()
+
+
+def encode(lesson: Lesson) -> dict[str, Any]:
+    return lesson._asdict() | {
+        "reflections": [each._asdict() for each in lesson.reflections],
+        "rulings": [each._asdict() for each in lesson.rulings],
+    }
+
+
+def decode(ledger: Collection, record: Record) -> Lesson:
+    fields = record.fields
+    try:
+        events: dict[str, Any] = {
+            "reflections": [Reflection(**each) for each in fields["reflections"]],
+            "rulings": [Ruling(**each) for each in fields["rulings"]],
+        }
+        lesson = Lesson(**fields | events)
+        if lesson.id == record.name and _is_sound(lesson):
+            return lesson
+    except (KeyError, TypeError, ValueError):
+        pass
+    raise ledger.damaged(record.name, "is not a lesson")
+
+
+def _is_sound(lesson: Lesson) -> bool:
+    events: list[Reflection | Ruling] = [*lesson.reflections, *lesson.rulings]
+    texts = [lesson.title, lesson.context, lesson.pattern, lesson.merged_into or ""]
+    texts += lesson.files + lesson.related + [each.id for each in events]
+    for each in lesson.reflections:
+        texts += [each.evidence, *each.sources]
+    return (
+        set(map(type, texts)) == {str}
+        and bool(lesson.reflections)
+        and lesson.kind in KINDS
+        and lesson.category in CATEGORIES
+        and all(each.to in (*LEVELS, PRUNED) for each in lesson.rulings)
+        and all(datetime.fromisoformat(each.at).tzinfo for each in events)
+    )
+
+
+def _update(
+    checkout: Checkout, typed: str, reason: str, change: Callable[[Lesson], Lesson]
+) -> Lesson:
+    ledger = records(checkout)
+    id = ledger.complete("lesson", typed, LISTING)
+    record = ledger.update(id, reason, lambda old: encode(change(decode(ledger, old))))
+    return _present(ledger, id, record)
+
+
+def _present(ledger: Collection, id: str, record: Record | None) -> Lesson:
+    if not record:
+        raise SmithError(f"the lesson {id} has just been deleted", "add it anew")
+    return decode(ledger, record)
+
+
+def _survivor(checkout: Checkout, typed: str) -> str:
+    """The lesson that this one lives on in. Two clones may have merged a pair both ways."""
+    lesson, passed = get(checkout, typed), set()
+    while lesson.merged_into and lesson.id not in passed:
+        passed.add(lesson.id)
+        lesson = get(checkout, lesson.merged_into)
+    return lesson.id
+
+
+def _reflected(lesson: Lesson, evidence: str, sources: Sequence[str], now: datetime) -> Lesson:
+    reflection = Reflection(_new_id("e"), lesson.stamp(now), evidence, list(sources))
+    return lesson._replace(reflections=[*lesson.reflections, reflection])
+
+
+def _ruled(lesson: Lesson, to: str, now: datetime) -> Lesson:
+    return lesson._replace(rulings=[*lesson.rulings, Ruling(_new_id("e"), lesson.stamp(now), to)])
+
+
+def _new_id(kind: str) -> str:
+    return f"{kind}-{os.urandom(6).hex()}"
+
+
+def _tidy(text: str, what: str) -> str:
+    if len(text) > LIMITS[what]:
+        raise SmithError(f"the {what} is longer than {LIMITS[what]:,} characters", "shorten it")
+    if any("\ud800" <= char <= "\udfff" for char in set(text)):
+        raise SmithError(f"the {what} is not UTF-8 text", "convert it and try again")
+    # Twice: some secrets are known by their lines, and others only once they are whole again.
+    return redact(one_line(redact(text)))
+
+
+def _required(text: str, what: str) -> str:
+    if not (tidy := _tidy(text, what)):
+        raise SmithError(f"the {what} is empty", "give it some words")
+    return tidy
+
+
+def _path(typed: str) -> str:
+    path = posixpath.normpath(_required(typed, "file"))
+    if path.partition("/")[0] in ("", ".", ".."):
+        raise SmithError(f"{typed!r} is no path in the project", "give it from the project's root")
+    return path

@@ -1,0 +1,113 @@
+"""A lesson, and the arithmetic of its confidence.
+
+Only events are stored: reflections and rulings, each with an id. Counts, confidence and age are
+derived from them, so two clones that unite their lists agree on the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+KINDS = ("pattern", "antipattern", "tool-preference", "edge-case", "project-quirk")
+CATEGORIES = ("implementation", "testing", "debugging", "specification", "audit")
+LEVELS = ("low", "medium", "high")
+REFLECTIONS_FOR = {"low": 1, "medium": 2, "high": 6}
+PRUNED = "pruned"
+
+
+class Reflection(NamedTuple):
+    id: str
+    at: str
+    evidence: str
+    sources: list[str]  # the session and its workflows; none for a person at a terminal
+
+
+class Ruling(NamedTuple):
+    """It names the outcome and not the step, so that two clones' demotions make one."""
+
+    id: str
+    at: str
+    to: str  # a level, or PRUNED
+
+
+class Standing(NamedTuple):
+    confidence: str
+    reflections: int
+    since: datetime  # from when its age counts
+    pruned: bool
+
+
+class Lesson(NamedTuple):
+    id: str
+    kind: str
+    category: str
+    title: str
+    context: str
+    pattern: str
+    files: list[str]
+    related: list[str]
+    reflections: list[Reflection]
+    rulings: list[Ruling]
+    merged_into: str | None = None
+
+    @property
+    def counted(self) -> list[Reflection]:
+        """The reflections, oldest first, but for those whose source has already spoken."""
+        heard, found = set[str](), []
+        for each in sorted(self.reflections, key=_order):
+            if heard.isdisjoint([each.id, *each.sources]):
+                heard.update([each.id, *each.sources])
+                found.append(each)
+        return found
+
+    @property
+    def standing(self) -> Standing:
+        events: list[Reflection | Ruling] = [*self.counted, *self.rulings]
+        events.sort(key=_order)
+        level, count, pruned = "low", 0, False
+        for event in events:
+            if isinstance(event, Reflection):
+                count += 1
+                level, pruned = max(level, earned(count), key=LEVELS.index), False
+            else:
+                pruned = event.to == PRUNED
+                level = level if pruned else event.to
+        since = datetime.fromisoformat(events[-1].at)
+        return Standing(level, count, since, pruned or bool(self.merged_into))
+
+    def stamp(self, now: datetime) -> str:
+        """The time of a new event: after all the others, even if a clone's clock ran ahead."""
+        events: list[Reflection | Ruling] = [*self.reflections, *self.rulings]
+        tick = timedelta(microseconds=1)
+        latest = max([now, *(datetime.fromisoformat(each.at) + tick for each in events)])
+        return latest.astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def earned(reflections: int) -> str:
+    return [level for level, needed in REFLECTIONS_FOR.items() if reflections >= needed][-1]
+
+
+def aged(standing: Standing, now: datetime, low_days: int, medium_days: int) -> str | None:
+    """What a lesson that has not been met again for too long is to become."""
+    days = (now - standing.since) / timedelta(days=1)
+    if standing.pruned:
+        return None
+    if standing.confidence == "low" and days > low_days:
+        return PRUNED
+    return "low" if standing.confidence == "medium" and days > medium_days else None
+
+
+def ordered(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """The most confident first, and among equals the most recent."""
+
+    def rank(lesson: Lesson) -> tuple[int, datetime]:
+        standing = lesson.standing
+        return LEVELS.index(standing.confidence), standing.since
+
+    return sorted(lessons, key=rank, reverse=True)
+
+
+def _order(event: Reflection | Ruling) -> tuple[datetime, str]:
+    return datetime.fromisoformat(event.at), event.id

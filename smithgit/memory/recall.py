@@ -1,0 +1,190 @@
+"""Finds the lessons that bear on a text, through a full-text index that follows the records."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path, PurePosixPath
+
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.memory import DIGEST, ledger
+from smithgit.memory.lesson import Lesson
+from smithgit.store.records import RecordError
+
+POINTS = {"title": 2, "body": 1, "paths": 3}  # for each word or path shared with the question
+WEIGHTS = {"low": 1.0, "medium": 1.25, "high": 1.5}
+SHORT_QUESTION = 12  # words; a longer one meets more by chance, and so has to score a point more
+MAX_QUESTION = 4_000  # characters
+MAX_PATHS = 50
+MAX_HITS = 300  # a word that is in more lessons tells none of them apart
+SETTLING_SECONDS = 2  # some file systems would give a change within this time the same stamp
+# Words that any task and any lesson may hold.
+COMMON = """
+    a about ac add after again all also always an and any are as at avoid be because been before but
+    by call can change check code create depends do does each edit error every fail failure feature
+    file first fix for fr from get has have how if implement in instead into is it its js just keep
+    lib make md more must need never new no not of on once one only or our pass project py run set
+    should so src step support task test than that the their them then there these they this to ts
+    txt under update use verify was we were what when where which while will with without work write
+    you your
+"""
+TOKENS = "tokenize='porter unicode61 remove_diacritics 2'"
+SCHEMA = f"""
+    CREATE TABLE IF NOT EXISTS lessons (row INTEGER PRIMARY KEY, ref TEXT UNIQUE, tip TEXT);
+    CREATE TABLE IF NOT EXISTS seen (stamp TEXT);
+    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, body, paths, {TOKENS});
+    PRAGMA temp_store = MEMORY;
+    CREATE VIRTUAL TABLE temp.places USING fts5vocab(main, words, instance);
+    CREATE VIRTUAL TABLE temp.question USING fts5(text, {TOKENS});
+    CREATE VIRTUAL TABLE temp.stems USING fts5vocab(temp, question, instance);
+"""
+_PATH = re.compile(r"(?<![\w./-])[\w./-]*\w{2}\.[A-Za-z]\w{0,7}\b")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{2}))")  # Chinese and Japanese are matched by pairs
+
+
+def relevant(checkout: Checkout, text: str, paths: Iterable[str], limit: int) -> list[Lesson]:
+    """The lessons that have enough in common with a task and its files, the best first."""
+    return _find(checkout, text, paths, limit, strict=True)
+
+
+def similar(checkout: Checkout, text: str, limit: int) -> list[Lesson]:
+    """The nearest lessons, however little they share with the text."""
+    return _find(checkout, text, (), limit, strict=False)
+
+
+def _find(
+    checkout: Checkout, text: str, paths: Iterable[str], limit: int, strict: bool
+) -> list[Lesson]:
+    text = text[:MAX_QUESTION].encode(errors="replace").decode()
+    files = [*paths, *_PATH.findall(text)][:MAX_PATHS]
+    file = Path(checkout.local_dir, DIGEST)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        return _consult(checkout, str(file), text, files, limit, strict)
+    except (OSError, sqlite3.DatabaseError) as error:
+        if not isinstance(error, sqlite3.OperationalError):  # damaged, not just busy or read-only
+            with suppress(OSError):
+                file.unlink()
+        return _consult(checkout, ":memory:", text, files, limit, strict)
+
+
+def _consult(
+    checkout: Checkout, file: str, text: str, paths: list[str], limit: int, strict: bool
+) -> list[Lesson]:
+    with closing(sqlite3.connect(file, isolation_level=None)) as index:
+        index.execute("PRAGMA synchronous = OFF")
+        index.executescript(SCHEMA)
+        _catch_up(checkout, index)
+        index.execute("BEGIN")
+        words = _stems(index, _spaced(text))
+        telling = {word for word in words - _stems(index, COMMON) if not word.isdigit()}
+        places = _stems(index, _keys(folder for path in paths for folder in _with_folders(path)))
+        needed = (2 if len(telling) <= SHORT_QUESTION else 3) if strict else 1
+        scores = _scores(index, (telling if strict else telling or words) | places, needed)
+        # Confidence may reorder the best, so more are read than are wanted.
+        query = "SELECT ref, tip FROM lessons WHERE row = ?"
+        best = {
+            index.execute(query, [row]).fetchone(): s for row, s in scores.most_common(2 * limit)
+        }
+    by_id = {ref.rpartition("/")[2]: score for (ref, _), score in best.items()}
+    found = list(_read(checkout, dict(best.keys())))
+    found.sort(key=lambda each: by_id[each.id] * WEIGHTS[each.standing.confidence], reverse=True)
+    return found[:limit]
+
+
+def _scores(index: sqlite3.Connection, stems: set[str], needed: int) -> Counter[int]:
+    """Of each lesson that has the points needed. Rare words weigh more."""
+    (total,) = index.execute("SELECT count(*) FROM lessons").fetchone()
+    hits = "SELECT DISTINCT doc, col FROM places WHERE term = ? LIMIT ?"
+    found = [index.execute(hits, [stem, MAX_HITS]).fetchall() for stem in sorted(stems)]
+    rare = [each for each in found if 0 < len(each) < MAX_HITS]
+    points, scores = Counter[int](), Counter[int]()
+    for places in rare or found:
+        worth: dict[int, int] = {}
+        for row, column in places:
+            worth[row] = max(worth.get(row, 0), POINTS[column])
+        rarity = round(100 * math.log(1 + total / (len(worth) or 1)))
+        for row, value in worth.items():
+            points[row] += value
+            scores[row] += value * rarity
+    return Counter({row: score for row, score in scores.items() if points[row] >= needed})
+
+
+def _stems(index: sqlite3.Connection, text: str) -> set[str]:
+    index.execute("DELETE FROM question")
+    index.execute("INSERT INTO question VALUES (?)", [text])
+    return {stem for (stem,) in index.execute("SELECT term FROM stems")}
+
+
+def _catch_up(checkout: Checkout, index: sqlite3.Connection) -> None:
+    """Index the records that have changed. Listing thousands of refs is the slow part."""
+    stamp = _stamp(checkout)
+    if stamp and index.execute("SELECT stamp FROM seen").fetchall() == [(stamp,)]:
+        return
+    index.execute("BEGIN IMMEDIATE")
+    prefix = ledger.records(checkout).prefix
+    tips = refs.read(checkout, prefix)
+    for row, ref, tip in index.execute("SELECT row, ref, tip FROM lessons").fetchall():
+        if tips.get(ref) == tip:
+            del tips[ref]
+        else:
+            index.execute("DELETE FROM lessons WHERE row = ?", [row])
+            index.execute("DELETE FROM words WHERE rowid = ?", [row])
+    index.executemany("INSERT INTO lessons (ref, tip) VALUES (?, ?)", tips.items())
+    index.executemany(
+        "INSERT INTO words (rowid, title, body, paths) "
+        "SELECT row, ?, ?, ? FROM lessons WHERE ref = ?",
+        [(*_columns(each), prefix + each.id) for each in _read(checkout, tips)],
+    )
+    index.execute("DELETE FROM seen")
+    index.execute("INSERT INTO seen VALUES (?)", [stamp])
+    index.execute("COMMIT")
+
+
+def _stamp(checkout: Checkout) -> str | None:
+    """Changes with any of the ledger's refs, since git moves a ref by renaming a file."""
+    states = []
+    for name in (ledger.records(checkout).prefix, "packed-refs", "reftable/tables.list"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            found = os.stat(f"{checkout.common_dir}/{name}")
+            if abs(time.time() - found.st_mtime) < SETTLING_SECONDS:
+                return None
+            states.append((name, found.st_ino, found.st_mtime_ns, found.st_size))
+    return repr(states)
+
+
+def _read(checkout: Checkout, tips: dict[str, str]) -> Iterator[Lesson]:
+    """Those that are readable and not pruned. `ledger list` reports the damaged ones."""
+    records = ledger.records(checkout)
+    for record in records.read(tips)[0]:
+        with suppress(RecordError):
+            lesson = ledger.decode(records, record)
+            if not lesson.standing.pruned:
+                yield lesson
+
+
+def _columns(lesson: Lesson) -> tuple[str, str, str]:
+    body = f"{lesson.context} {lesson.pattern}"
+    named = _PATH.findall(f"{lesson.title} {body}")
+    return _spaced(lesson.title), _spaced(body), _keys([*lesson.files, *named])
+
+
+def _spaced(text: str) -> str:
+    return " ".join([_HUMP.sub(" ", text), *_UNSPACED.findall(text)])
+
+
+def _keys(paths: Iterable[str]) -> str:
+    """Each path as one word, which the final digit keeps from being stemmed."""
+    return " ".join(f"p{os.fsencode(os.path.normpath(path)).hex()}0" for path in paths)
+
+
+def _with_folders(path: str) -> list[str]:
+    return [path, *map(str, PurePosixPath(path).parents[:-1])]

@@ -1,0 +1,166 @@
+"""Asks for the lessons of an episode, and enters the answer in the ledger."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from smithgit import agents, config
+from smithgit.agents import answers
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.memory import ledger, log, recall
+from smithgit.memory.ledger import Draft
+from smithgit.memory.lesson import CATEGORIES, KINDS, Lesson
+from smithgit.steps import lessons, reflect_signals, texts
+from smithgit.steps.briefs import Briefs, quote
+from smithgit.steps.reflect_episodes import Episode
+
+NODE = "reflect"
+MAX_LESSONS = 5
+MAX_ANSWER = 200_000  # bytes
+SHORTLIST = 10
+SHORTLIST_TEXT = 400  # characters of a known lesson's context, and of its pattern
+TIMEOUT_SECONDS = 300
+BUDGET_DOLLARS = 1.0
+
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_LESSON = {
+    "type": "object",
+    "required": ["kind", "title", "context", "pattern"],
+    "properties": {
+        "kind": {"type": "string", "enum": list(KINDS)},
+        "category": {"type": "string", "enum": list(CATEGORIES)},
+        **dict.fromkeys(("title", "context", "pattern", "evidence"), _TEXT),
+        **dict.fromkeys(("files", "related"), _TEXTS),
+        "same_as": {"type": ["string", "null"]},
+    },
+}
+SCHEMA = {
+    "type": "object",
+    "required": ["lessons"],
+    "properties": {"lessons": {"type": "array", "maxItems": MAX_LESSONS, "items": _LESSON}},
+}
+
+
+class Learnt(NamedTuple):
+    session: str
+    added: list[Lesson]
+    reinforced: list[Lesson]
+    aged: list[Lesson]
+
+
+def require(checkout: Checkout) -> None:
+    if not config.load(checkout)["ledger.enabled"]:
+        raise Refusal("the ledger is switched off", f"set ledger.enabled in {config.PATH}")
+
+
+def prompt(checkout: Checkout, episode: Episode, instructions: str) -> str:
+    """For an agent that is given the schema, and whose answer we collect."""
+    return Briefs.join(instructions, _material(checkout, episode))
+
+
+def conversation(checkout: Checkout, episodes: Sequence[Episode]) -> str:
+    """For an agent that hands each answer in itself."""
+    parts = [_instructions(checkout), f"Each answer is {answers.request(SCHEMA).strip()}"]
+    for episode in episodes:
+        command = shlex.join(["git", "smith", "reflect", f"--session={episode.session}"])
+        parts += [
+            f"## Session {episode.session}",
+            _material(checkout, episode),
+            f"Hand in its answer, even an empty one:\n\n{command} --answer - <<'EOF'\nJSON\nEOF",
+        ]
+    return Briefs.join(*parts)
+
+
+def ask(checkout: Checkout, episode: Episode) -> Any:
+    """The configured agent's answer."""
+    settings = config.load(checkout)
+    job = agents.Job(
+        prompt(checkout, episode, _instructions(checkout)),
+        checkout.root,
+        NODE,
+        schema=SCHEMA,
+        timeout=TIMEOUT_SECONDS,
+        budget=BUDGET_DOLLARS,
+        model=settings["ledger.reflection_model"],
+    )
+    reply = agents.ask(settings["agent"], job)
+    log.spent(checkout, None, NODE, reply.tokens, reply.cost)
+    if reply.outcome != "ok":
+        raise Refusal(reply.message, "try again, or answer it yourself: git smith reflect --prompt")
+    return reply.answer
+
+
+def parse(written: bytes) -> Any:
+    hint = 'send {"lessons": [...]}, as `git smith reflect --prompt` describes it'
+    if len(written) > MAX_ANSWER:
+        raise SmithError(f"the answer is larger than {MAX_ANSWER // 1000} kB", hint)
+    reply = answers.attach(agents.Reply("ok"), written.decode("utf-8-sig", "replace"), SCHEMA)
+    if reply.outcome != "ok":
+        raise SmithError(reply.message, hint)
+    return reply.answer
+
+
+def learn(checkout: Checkout, episode: Episode, answer: Any, now: datetime) -> Learnt:
+    """Enter an answer that fits the schema, then age the ledger. A bad lesson enters nothing."""
+    known = {each.id: each for each in ledger.scan(checkout)[0]}
+    drafts = [(_draft(each, known), each.get("same_as")) for each in answer["lessons"]]
+    workflows = reflect_signals.workflows(checkout, episode)
+    sources = [episode.session, *(marker.id for marker in workflows)]
+    by_words = {_words(each): each for each in known.values()}
+    added, reinforced = [], []
+    for draft, same_as in drafts:
+        if same := known.get(same_as) or by_words.get(_words(draft)):
+            evidence = draft.evidence or draft.title
+            lesson, counted = ledger.reinforce(checkout, same.id, evidence, sources, now)
+            reinforced += [lesson] if counted else []
+        else:
+            added.append(ledger.add(checkout, draft, sources, now))
+            by_words[_words(draft)] = added[-1]
+    ids = " ".join(each.id for each in (*added, *reinforced))
+    branch = episode.entries[-1].branch
+    log.record(checkout, episode.session, "reflection", branch=branch, lessons=ids)
+    return Learnt(episode.session, added, reinforced, ledger.age(checkout, now))
+
+
+def _instructions(checkout: Checkout) -> str:
+    return texts.render(checkout, "prompts/reflect.md").strip()
+
+
+def _material(checkout: Checkout, episode: Episode) -> str:
+    signals = reflect_signals.extract(checkout, episode)
+    known = (
+        lessons.quoted(e, context=e.context[:SHORTLIST_TEXT], pattern=e.pattern[:SHORTLIST_TEXT])
+        for e in _shortlist(checkout, signals)
+    )
+    return Briefs.join(
+        quote("signals", "\n".join(map(lessons.as_data, signals))),
+        quote("known-lessons", "\n".join(known)),
+    )
+
+
+def _shortlist(checkout: Checkout, signals: list[reflect_signals.Signal]) -> list[Lesson]:
+    """Each signal's best match, then each one's second best, and so on.
+
+    A duplicate may share no word, so any places left go to the top of the ledger.
+    """
+    told = ([str(v) for key, v in each.items() if v and key != "signal"] for each in signals)
+    matches = [recall.similar(checkout, " ".join(words), SHORTLIST) for words in told]
+    ranked = [each for peers in zip_longest(*matches) for each in peers if each]
+    ranked += [each for each in ledger.scan(checkout)[0] if not each.standing.pruned]
+    return list({each.id: each for each in ranked}.values())[:SHORTLIST]
+
+
+def _draft(fields: dict[str, Any], known: dict[str, Lesson]) -> Draft:
+    given = {name: fields[name] for name in Draft._fields if name in fields}
+    related = [id for id in fields.get("related", ()) if id in known]
+    return ledger.checked(Draft(**given)._replace(related=related))
+
+
+def _words(lesson: Draft | Lesson) -> tuple[str, str]:
+    return lesson.title.casefold(), lesson.pattern.casefold()
