@@ -51,7 +51,7 @@ def add(
 ) -> None:
     """Add a ticket. Nothing runs before its go."""
     checkout = current()
-    draft = Draft(title, _piped(body), priority, after, not_before, template, note, asset, target)
+    draft = Draft(title, piped(body), priority, after, not_before, template, note, asset, target)
     state = "ready" if go else VIEWS[context.obj][0]
     _report(operations.add(checkout, actor.current(checkout), draft, state), as_json)
 
@@ -98,7 +98,7 @@ def edit(
     checkout = current()
     draft = Draft(
         title,
-        _piped(body),
+        piped(body),
         priority,
         after or None,
         not_before,
@@ -119,7 +119,7 @@ def comment(
 ) -> None:
     """Comment. A person's comment overrides the body; a model's is information."""
     checkout = current()
-    _report(operations.comment(checkout, actor.current(checkout), id, _piped(words) or ""), as_json)
+    _report(operations.comment(checkout, actor.current(checkout), id, piped(words) or ""), as_json)
 
 
 def promote(id: Id, as_json: ui.Json = False) -> None:
@@ -163,7 +163,7 @@ def go(
     ui.result(as_json, [pages.summary(each) for each in tickets], pages.listing(tickets, {}))
 
 
-def _piped(words: str | None) -> str | None:
+def piped(words: str | None) -> str | None:
     if words != "-":
         return words
     # Enough bytes to tell that a text is past the limit, however wide its characters.

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 OPERATOR_ONLY = (
     "approve",
     "cancel",
+    "chat reject",
+    "chat sign-off",
     "comments --all",
     "finish --merge",
     "finish --push",

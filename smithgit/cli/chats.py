@@ -1,0 +1,101 @@
+"""`chat`: the briefs that are handed to side chats, and their reports."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from smithgit.cli import ui
+from smithgit.cli.tickets import piped
+from smithgit.git.checkout import Checkout, current
+from smithgit.tickets import actor, brief, chats
+from smithgit.tickets.chats import Chat
+
+chat = Typer(help="Hand briefs to side chats, and sign off their reports.")
+
+Id = Annotated[str, Argument(metavar="ID", help="A side chat's id, or the start of it.")]
+Text = Annotated[str, Argument(metavar="TEXT", help="`-` reads stdin.")]
+
+
+@chat.command()
+def add(
+    title: Annotated[str, Argument(metavar="TITLE")],
+    words: Text,
+    sign_off: Annotated[
+        bool, Option("--sign-off", help="Hold the report until the operator has signed it off.")
+    ] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Hand over a brief. Prints the prompt to start the side chat with."""
+    checkout = current()
+    words = piped(words) or ""
+    _show(
+        checkout,
+        chats.hand_over(checkout, actor.current(checkout), title, words, sign_off),
+        as_json,
+    )
+
+
+@chat.command("list")
+def list_(as_json: ui.Json = False) -> None:
+    """List the side chats, the newest first."""
+    checkout = current()
+    found, errors = chats.scan(checkout, actor.current(checkout))
+    ui.result(as_json, [each._asdict() for each in found], _listing(*found))
+    for error in errors:
+        ui.note(f"smithgit: {error}")
+    if not (found or errors or as_json):
+        ui.note('No side chats. Hand over a brief with: git smith chat add "TITLE" "TEXT"')
+
+
+@chat.command()
+def show(id: Id, as_json: ui.Json = False) -> None:
+    """Show an open chat's prompt, or else its report."""
+    checkout = current()
+    _show(checkout, chats.get(checkout, actor.current(checkout), id), as_json)
+
+
+@chat.command()
+def report(id: Id, words: Text, as_json: ui.Json = False) -> None:
+    """Send a side chat's report to its manager."""
+    checkout = current()
+    _changed(chats.report(checkout, actor.current(checkout), id, piped(words) or ""), as_json)
+
+
+@chat.command("sign-off")
+def sign_off(id: Id, as_json: ui.Json = False) -> None:
+    """Release a waiting report to the manager."""
+    checkout = current()
+    _changed(chats.sign_off(checkout, actor.current(checkout), id), as_json)
+
+
+@chat.command()
+def reject(
+    id: Id,
+    reason: Annotated[str, Argument(metavar="REASON", help="The side chat reads it.")],
+    as_json: ui.Json = False,
+) -> None:
+    """Send a waiting report back to its side chat."""
+    checkout = current()
+    _changed(chats.send_back(checkout, actor.current(checkout), id, reason), as_json)
+
+
+def _show(checkout: Checkout, shown: Chat, as_json: bool) -> None:
+    if shown.state == "open":
+        page = chats.prompt(checkout, shown)
+    else:
+        page = f"{_listing(shown)}\n\nBrief from {shown.manager}:\n{brief.quoted(shown.brief)}"
+        held = "It waits for the operator's sign-off."
+        page += f"\n\nReport from {shown.reporter}:\n{brief.quoted(shown.report) or held}"
+    ui.result(as_json, shown._asdict() | {"scratch": str(chats.scratch(checkout, shown))}, page)
+
+
+def _changed(changed: Chat, as_json: bool) -> None:
+    ui.result(as_json, changed._asdict(), _listing(changed))
+    if changed.state == "waiting" and not as_json:
+        ui.note(f"It waits for the operator: git smith chat sign-off {changed.id}")
+
+
+def _listing(*listed: Chat) -> str:
+    return ui.table((each.id, each.state, each.title) for each in listed)

@@ -1,0 +1,170 @@
+"""Side chats: a manager hands over a brief, and a report comes back, if need be after a sign-off.
+
+open ─ report ─▶ waiting ─ sign-off ─▶ reported
+  ▲                 │
+  └─── send back ───┘       Without a sign-off, a report goes straight to `reported`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit.errors import Refusal
+from smithgit.git.checkout import Checkout
+from smithgit.store.records import Collection, Record, RecordError
+from smithgit.tickets import brief, store, text, times
+from smithgit.tickets.model import Actor
+from smithgit.workflow import worktrees
+
+STATES = ("open", "waiting", "reported")
+LISTING = "git smith chat list"
+
+
+class Chat(NamedTuple):
+    id: str
+    title: str
+    brief: str
+    manager: str  # a name, and its role in brackets
+    created: str
+    needs_sign_off: bool = False
+    state: str = "open"
+    report: str = ""
+    reporter: str = ""
+    feedback: str = ""  # why the operator sent the last report back
+    signed_off_by: str = ""
+    revision: str | None = None  # the record's commit that this was read from; not stored
+
+
+def hand_over(
+    checkout: Checkout, actor: Actor, title: str, words: str, needs_sign_off: bool = False
+) -> Chat:
+    """Open a side chat, with an empty scratch folder."""
+    title, words = text.line(title, "title"), _prose(words, "brief")
+    chat = Chat(store.new_id("s"), title, words, _name(actor), times.stamp(), needs_sign_off)
+    record = _chats(checkout).create(chat.id, _encode(chat), f"Hand over, by {_name(actor)}")
+    scratch(checkout, chat).mkdir(parents=True, mode=0o700, exist_ok=True)
+    return chat._replace(revision=record.commit)
+
+
+def report(checkout: Checkout, actor: Actor, id: str, words: str) -> Chat:
+    words = _prose(words, "report")
+
+    def change(chat: Chat) -> Chat:
+        _require(chat, "open", "has its report already")
+        state = "waiting" if chat.needs_sign_off else "reported"
+        return chat._replace(state=state, report=words, reporter=_name(actor))
+
+    return _update(checkout, id, f"Report, by {_name(actor)}", change)
+
+
+def sign_off(checkout: Checkout, actor: Actor, id: str, revision: str | None = None) -> Chat:
+    """Release a report to the manager. The caller answers for its being the operator's decision.
+
+    With the ``revision`` that was on screen, a report that has changed since is refused.
+    """
+
+    def change(chat: Chat) -> Chat:
+        _require(chat, "waiting", "has no report that waits for a sign-off")
+        if revision not in (None, chat.revision):
+            raise Refusal(f"{chat.id} has changed", f"look again: git smith chat show {chat.id}")
+        return chat._replace(state="reported", feedback="", signed_off_by=_name(actor))
+
+    return _update(checkout, id, f"Sign off, by {_name(actor)}", change)
+
+
+def send_back(checkout: Checkout, actor: Actor, id: str, reason: str) -> Chat:
+    """Reopen a chat whose report waits. The reason becomes part of its prompt."""
+    reason = text.required(text.prose(reason, "reason", text.REMARK_LIMIT), "reason")
+
+    def change(chat: Chat) -> Chat:
+        _require(chat, "waiting", "has no report that waits for a sign-off")
+        return chat._replace(state="open", report="", reporter="", feedback=reason)
+
+    return _update(checkout, id, f"Send back, by {_name(actor)}", change)
+
+
+def get(checkout: Checkout, actor: Actor, id: str) -> Chat:
+    chats = _chats(checkout)
+    return _seen_by(actor, _decode(chats, chats.get(_resolve(chats, id)) or store.vanished(id)))
+
+
+def scan(checkout: Checkout, actor: Actor) -> tuple[list[Chat], list[RecordError]]:
+    """Every chat, the newest first, and an error for each that cannot be read."""
+    chats = _chats(checkout)
+    found, errors = chats.scan_as(lambda record: _seen_by(actor, _decode(chats, record)))
+    return sorted(found, key=lambda chat: chat.created, reverse=True), errors
+
+
+def scratch(checkout: Checkout, chat: Chat) -> Path:
+    """Beside the main worktree: inside it the gate applies, and clients do not write in .git."""
+    return Path(worktrees.sibling(checkout, "smith-chats"), chat.id)
+
+
+def prompt(checkout: Checkout, chat: Chat) -> str:
+    """What the side chat is to be told."""
+    parts = [
+        f"# {chat.title}",
+        f"You are the side chat {chat.id}, and this is the brief from {chat.manager}:",
+        brief.quoted(chat.brief),
+        chat.feedback and f"The operator sent your last report back:\n\n{chat.feedback}",
+        f"Keep your working files in {scratch(checkout, chat)}. Others share the checkout, so "
+        "stage paths by name, and leave the worktrees of runs alone. When you are done, use the "
+        f"tool report_back, or run: git smith chat report {chat.id} TEXT",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _seen_by(actor: Actor, chat: Chat) -> Chat:
+    is_held = chat.state == "waiting" and not actor.is_person
+    return chat._replace(report="") if is_held else chat
+
+
+def _require(chat: Chat, state: str, problem: str) -> None:
+    if chat.state != state:
+        raise Refusal(f"{chat.id} {problem}", f"see: git smith chat show {chat.id}")
+
+
+def _prose(words: str, what: str) -> str:
+    return text.required(text.prose(words, what, text.BODY_LIMIT), what)
+
+
+def _name(actor: Actor) -> str:
+    return f"{text.line(actor.name, 'name')} ({actor.role})"
+
+
+def _update(checkout: Checkout, id: str, reason: str, change: Callable[[Chat], Chat]) -> Chat:
+    chats = _chats(checkout)
+    record = chats.update(
+        _resolve(chats, id), reason, lambda record: _encode(change(_decode(chats, record)))
+    )
+    return _decode(chats, record or store.vanished(id))
+
+
+def _chats(checkout: Checkout) -> Collection:
+    return Collection(checkout, "chats")
+
+
+def _resolve(chats: Collection, typed: str) -> str:
+    return chats.complete("side chat", typed, LISTING)
+
+
+def _encode(chat: Chat) -> dict[str, Any]:
+    return {key: value for key, value in chat._asdict().items() if key != "revision"}
+
+
+def _decode(chats: Collection, record: Record) -> Chat:
+    try:
+        chat = Chat(**record.fields, revision=record.commit)
+    except TypeError:
+        raise chats.damaged(record.name, "does not have a side chat's fields") from None
+    is_typed = all(
+        type(value) is (bool if key == "needs_sign_off" else str)
+        for key, value in _encode(chat).items()
+    )
+    # The id names a folder, so it has to be the record's own name and hold no path.
+    is_named = chat.id == record.name and chat.id.removeprefix("s-").isalnum()
+    if not (is_typed and is_named and chat.state in STATES):
+        raise chats.damaged(record.name, "holds a value that no side chat has")
+    return chat
