@@ -1,12 +1,12 @@
 import random
 
 import pytest
-from tests.ending.work import DONE, TASKS, bugfix, feature, hook, refused, reviewed
 
 from smithgit.hosting import Comment, Thread
 from smithgit.steps.finish import comments
 from smithgit.workflow.artifacts.edit import append_tasks
 from smithgit.workflow.artifacts.read import read_folder
+from tests.finishing.work import DONE, TASKS, bugfix, feature, hook, refused, reviewed
 from tests.support import SPEC
 
 TWO_REQUIREMENTS = SPEC.replace("## Acceptance", "- **FR-002**: Users sign out.\n## Acceptance") + (

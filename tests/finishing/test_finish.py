@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
-from tests.ending.work import CODE, DONE, archived, bugfix, feature, planned, refused, reviewed
 
 from smithgit.steps.finish import markup
+from tests.finishing.work import CODE, DONE, archived, bugfix, feature, planned, refused, reviewed
 from tests.support import begin
 
 PIECES = (
