@@ -10,7 +10,6 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from smithgit.cli import ui
-from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.memory import amounts, sessions, usage
 from smithgit.memory import log as writing
@@ -100,10 +99,6 @@ def _caught_up() -> Checkout:
 
 
 def _chosen(logged: list[Entry], branch: str | None, kind: str | None) -> list[Entry]:
-    if kind and kind not in sessions.KINDS:
-        raise SmithError(
-            f"no entry is of kind {kind!r}", f"use one of: {', '.join(sessions.KINDS)}"
-        )
     return [each for each in logged if branch in (None, each.branch) and kind in (None, each.kind)]
 
 

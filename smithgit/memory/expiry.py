@@ -1,4 +1,4 @@
-"""Keeps the session logs within their limits of age and size. This module is on the hooks' path."""
+"""Keeps the logs of sessions and runs within their limits of age and size. On the hooks' path."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ def sweep(checkout: Checkout) -> None:
     settings = config.load(checkout)
     oldest = time.time() - settings["vault.days"] * 86400
     room = settings["vault.megabytes"] << 20
-    for written, size, path in sorted(_files(log.folder(checkout)), reverse=True):
+    of_runs = [each for each in _files(f"{checkout.local_dir}/runs") if each[2].endswith(".log")]
+    # Runs can log many megabytes, and get only the room that the sessions leave.
+    logs = [*sorted(_files(log.folder(checkout)), reverse=True), *sorted(of_runs, reverse=True)]
+    for written, size, path in logs:
         fits = size <= room
         room -= size if fits else 0
         if written < oldest or not fits:

@@ -66,7 +66,7 @@ def _figures(activity: Activity) -> list[Figure]:
             amounts.counted(totals.sessions, "session"),
         ),
         Figure("Cost", amounts.cost(totals), f"tokens: {amounts.tokens(totals.tokens)}"),
-        Figure("Denials", str(activity.denials.total()), "by the gate and the guard"),
+        Figure("Denials", str(activity.denials.total()), "by gate and guard"),
     ]
 
 

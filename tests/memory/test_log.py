@@ -147,4 +147,4 @@ def test_checks_are_logged_and_the_commands_read_them(repo):
     assert [entry["text"] for entry in repo.ask("search", "parser", "MEND")] == ["Mend the Parser"]
     assert repo.smith("search", "parser", "--branch", "main").status == 1
     assert "2 sessions" in repo.smith("vault").out and "cost unknown" in repo.smith("vault").out
-    assert repo.smith("log", "nobody").status == repo.smith("log", "--kind", "x").status == 2
+    assert repo.smith("log", "nobody").status == 2

@@ -43,7 +43,7 @@ def test_a_missing_program_blocks_tools_but_never_a_stop(repo):
     lose_interpreter(repo)
     blocked = fire(repo, "PreToolUse")
     assert blocked.status == 2
-    assert [fire(repo, event).status for event in list(claude.MATCHERS)[1:]] == [0, 0, 0]
+    assert {fire(repo, event).status for event in claude.MATCHERS.keys() - {"PreToolUse"}} == {0}
 
     repo.run("sh", "-c", blocked.err.partition("switch it off with: ")[2]).check()
     assert fire(repo, "PreToolUse").status == 0
@@ -58,7 +58,7 @@ def test_events_that_the_user_has_wired_are_not_wired_again(plain, home):
     (home / ".claude").mkdir()
     (home / ".claude/settings.json").write_text(json.dumps({"hooks": {"PreToolUse": [hook]}}))
     clone.initialise(plain.checkout)
-    assert list(settings(plain)["hooks"]) == ["PostToolUse", "PostToolUseFailure", "Stop"]
+    assert claude.MATCHERS.keys() - settings(plain)["hooks"].keys() == {"PreToolUse"}
     assert faults(plain) == {}
 
 
