@@ -1,6 +1,8 @@
 """The hooks with logging on: around an Edit and a command, on a prompt, and at a stop."""
 
 import json
+import time
+from functools import partial
 
 from smithgit.memory import log
 from tests.benchmarks.harness import Job, compare, hook, wide_repo
@@ -15,7 +17,7 @@ def run(scratch):
         before = hook(repo, f"Before {name}", "PreToolUse", **call)
         compare(repo, before)
         after = hook(repo, f"After {name}", "PostToolUse", **call)
-        after.before = lambda job=before: job.time(repo)
+        after.before = partial(begin_call, repo, before, call is edit)
         compare(repo, after)
 
     prompts = {
@@ -35,6 +37,12 @@ def run(scratch):
         log.record(repo.checkout, f"s{number // 500}", "command", text=f"pytest -k case{number}")
     for command in (["search", "case49999"], ["report"]):
         compare(repo, Job(f"{command[0]}, 50,000 entries", ["git", "smith", *command]), runs=3)
+
+
+def begin_call(repo, before, edits):
+    before.time(repo)
+    if edits:
+        repo.write({"src/p0/m0.py": f"x = {time.time_ns()}\n"})
 
 
 def add_turn(transcript):
