@@ -59,6 +59,8 @@ def build(
     if check + rebuild + describe + bool(context.invoked_subcommand) > 1:
         raise SmithError("--check, --rebuild, --describe and subcommands do not mix", "choose one")
     if context.invoked_subcommand:
+        if as_json:
+            raise SmithError("--json comes too early", f"put it after {context.invoked_subcommand}")
         return
     checkout = current()
     if check:

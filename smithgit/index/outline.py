@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 KINDS = ("function", "method", "class", "type", "variable")  # the first to claim a name has it
 MAX_DEPTH = 40  # of the syntax tree; matching below that would take quadratic time
+MAX_STRAY_TOKENS = 5000  # in one syntax error; so would matching among more
 MAX_NAME = 200
 QUOTES = "\"'`"
 
@@ -59,10 +60,13 @@ def read(content: bytes, language: str) -> Outline:
     from tree_sitter import Parser, QueryCursor
 
     grammar, query = _compiled(language)
+    root = Parser(grammar).parse(content).root_node
+    if _is_rubble(root):
+        return Outline(language, lines)
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(MAX_DEPTH)
     found: dict[str, list[dict[str, Node]]] = defaultdict(list)
-    for _, captures in cursor.matches(Parser(grammar).parse(content).root_node):
+    for _, captures in cursor.matches(root):
         match = {capture: nodes[0] for capture, nodes in captures.items()}
         for capture in match:
             found[capture].append(match)
@@ -87,6 +91,16 @@ def _compiled(language: str) -> tuple[tree_sitter.Language, tree_sitter.Query]:
     paths = (f"{os.path.dirname(__file__)}/queries/{name}.scm" for name in row.queries.split())
     source = b"\n".join(files.read(path) or b"" for path in paths)
     return grammar, tree_sitter.Query(grammar, source.decode())
+
+
+def _is_rubble(root: Node) -> bool:
+    faulty = [root]
+    while faulty:
+        node = faulty.pop()
+        if node.is_error and node.child_count - node.named_child_count > MAX_STRAY_TOKENS:
+            return True
+        faulty += (child for child in node.children if child.has_error) if node.has_error else ()
+    return False
 
 
 def _symbols(found: dict[str, list[dict[str, Node]]]) -> Iterator[Symbol]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 
 from smithgit.index import signals
 from smithgit.index.ranking import Ranking
@@ -42,15 +43,14 @@ def _reason(ranking: Ranking, path: str, signal: str) -> str:
         return f"{verb} {', '.join(shown[:MAX_WORDS])}"
     leads = [*ranking.leads, *ranking.tests]
     match signal:
-        case "similar" | "similar lately" | "subject lift":
-            like = (change.subject for change, _ in search.similar if path in change.paths)
-            return _first('changed in "{}"', like)
-        case "body lift":
-            rows = {row for term in search.terms for row in term.commits["body"]}
-            told = (
-                each.subject for each in index.changes if each.row in rows and path in each.paths
+        case "similar" | "similar lately" | "subject lift" | "body lift":
+            changes = chain((change for change, _ in search.similar), search.mentioning)
+            return _first(
+                'changed in "{}"', (each.subject for each in changes if path in each.paths)
             )
-            return _first('changed in "{}"', told)
+        case "abbreviation":
+            words = (term.word for term in search.terms if path in term.abbreviated)
+            return _first("has a path that abbreviates {}", words)
         case "recent":
             ages = (change.age for change in index.changes if path in change.paths)
             return "changed recently" if next(ages) < 5 * signals.RECENT else ""

@@ -28,6 +28,7 @@ class Term(NamedTuple):
     rarity: float  # among the files of code
     novelty: float  # from 1 down to near 0 for a word that most commits use, such as "fix"
     fields: dict[str, dict[str, int]]  # in each, how often each file holds it
+    abbreviated: set[str]  # the files whose path has the start of it, as config.py has
     commits: dict[str, list[int]]  # in each field, the changes that use it
 
     @property
@@ -68,19 +69,17 @@ class Search:
             for field, rows in self.index.db.postings(table, stem).items()
         }
 
-    def abbreviating(self, term: Term) -> set[str]:
-        """The files with a word in their path that the term begins with, as config.py has."""
-        lengths = () if term.compound else range(SHORTEST_ABBREVIATION, len(term.stem))
-        fields = (each for n in lengths for each in self.holders("paths", term.stem[:n]).values())
-        return set().union(*fields)
-
     @cached_property
     def matched(self) -> set[str]:
         """The files that hold a word of the task, or that a change with such a word touched."""
         holders = (paths for term in self.terms for paths in term.fields.values())
+        return set().union(*holders, *(change.paths for change in self.mentioning))
+
+    @cached_property
+    def mentioning(self) -> list[Change]:
+        """The changes that use a word of the task, newest first."""
         rows = {row for term in self.terms for rows in term.commits.values() for row in rows}
-        changed = (change.paths for change in self.index.changes if change.row in rows)
-        return set().union(*holders, *changed)
+        return [change for change in self.index.changes if change.row in rows]
 
     @cached_property
     def similar(self) -> list[tuple[Change, float]]:
@@ -115,7 +114,10 @@ class Search:
         }
         changes = len(self._changes) + FEW_CHANGES
         novelty = rarity(len(commits["subject"]), changes) / rarity(0, changes)
-        return Term(word, stem, written, rarity(spread, len(self.code)), novelty, fields, commits)
+        lengths = range(SHORTEST_ABBREVIATION, len(stem)) if written == word else ()
+        starts = (paths for n in lengths for paths in self.holders("paths", stem[:n]).values())
+        rare = rarity(spread, len(self.code))
+        return Term(word, stem, written, rare, novelty, fields, set().union(*starts), commits)
 
 
 def rarity(holders: int, total: int) -> float:

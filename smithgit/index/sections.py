@@ -11,6 +11,7 @@ from smithgit.index.search import Term
 WINDOW = 40  # lines, where no symbol marks a section off
 MAX_WHOLE = 80  # lines; a longer symbol is divided into those that it holds
 MAX_SECTIONS = 3
+MAX_GAP = 2  # lines between sections that are shown as one
 CLOSE_SECOND = 0.75  # of the best section's score
 NAME_BONUS = 1.5
 
@@ -37,7 +38,18 @@ def best(text: str, outline: Outline, terms: Sequence[Term]) -> list[Section]:
     scores = {section: score(section) for section in _divide(outline)}
     top = sorted(scores, key=lambda section: -scores[section])[:MAX_SECTIONS]
     close = [each for each in top if scores[each] > CLOSE_SECOND * scores[top[0]]]
-    return sorted(close) or [Section(1, max(outline.lines, 1))]
+    return _joined(sorted(close)) or [Section(1, max(outline.lines, 1))]
+
+
+def _joined(sections: list[Section]) -> list[Section]:
+    joined: list[Section] = []
+    for section in sections:
+        if joined and section.start <= joined[-1].end + MAX_GAP + 1:
+            names = ", ".join(filter(None, [joined[-1].symbol, section.symbol]))
+            joined[-1] = Section(joined[-1].start, section.end, names)
+        else:
+            joined.append(section)
+    return joined
 
 
 def _divide(outline: Outline) -> Iterator[Section]:

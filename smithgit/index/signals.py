@@ -40,7 +40,7 @@ def from_words(search: Search) -> Signals:
         for path in term.fields["name"]:
             parts = words.of(splitext(basename(path))[0].replace("-", "_"))
             found["name"][path] += 1 if term.compound else 1 / max(len(parts) - 1, 1)
-        for path in search.abbreviating(term):
+        for path in term.abbreviated:
             found["abbreviation"][path] += term.novelty
     for path in search.code & search.matched:
         found["any match"][path] = 1

@@ -109,6 +109,10 @@ def test_a_syntax_error_spares_the_rest():
     assert {("before", "function", 1, 2), ("after", "function", 6, 7)} <= set(found.symbols)
 
 
+def test_a_heap_of_stray_tokens_has_no_outline():
+    assert read("a.py", "def f(): ...\n" + "(\n" * 400_000) == outline.Outline("python", 400_001)
+
+
 def test_mangled_source_still_gives_lines_within_the_file():
     rng = random.Random(8)
     for _ in range(300):
