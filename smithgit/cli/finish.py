@@ -46,13 +46,14 @@ def finish(
     marker = finished.workflow.marker
     facts = {"branch": marker.branch, "target": marker.target, "title": finished.title}
     known = {"text": finished.text, "pull_request": marker.pull_request, "merged": None}
-    if left := ending.left_behind(checkout):
-        ui.note(f"Not committed, so not part of it: {listed(left)}")
+    left = ending.left_behind(checkout)
 
     if not (push or merge):
         forge = ending.has_forge(checkout, finished.workflow)
         command = f"{FINISH} {'--push' if forge else '--merge'}"
         ui.result(as_json, facts | known | {"next": command}, finished.text)
+        _note_left(left)
+        left = []
         offer = "Push it for a pull request" if forge else f"Merge it into {marker.target} here"
         if as_json or not ui.agrees(f"\n{offer}?"):
             ui.note(f"Nothing is pushed or merged yet. For that, run: {command}")
@@ -60,6 +61,7 @@ def finish(
         push = forge
     outcome, line = _push(checkout, finished) if push else _merge(checkout, finished, squash)
     ui.result(as_json, facts | known | outcome, line)
+    _note_left(left)
     if logged := sessions.entries(checkout, marker.branch, datetime.fromisoformat(marker.started)):
         ui.note(f"It took {amounts.summary(sessions.totals(logged))}.")
 
@@ -99,6 +101,11 @@ def issues(
             line = f"{state if each.number else 'Would open'}: {each.task} {each.title}"
             ui.result(as_json, None, line)
     ui.result(as_json, {"issues": filed}, "" if filed else "No task is open.")
+
+
+def _note_left(paths: list[str]) -> None:
+    if paths:
+        ui.note(f"Not committed, so not part of it: {listed(paths)}")
 
 
 def _push(checkout: Checkout, finished: Finished) -> tuple[dict[str, Any], str]:
