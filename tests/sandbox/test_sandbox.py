@@ -10,7 +10,7 @@ import pytest
 
 from smithgit import sandbox
 from smithgit.errors import Refusal
-from smithgit.sandbox import policy, seatbelt
+from smithgit.sandbox import bubblewrap, policy, seatbelt
 from tests.support import Repo, skip
 
 
@@ -56,6 +56,30 @@ def test_it_writes_nowhere_else(work, home, tmp_path):
     for workspace in (work, home / "main"):
         for command in ("touch .git", "mv .git moved", "git branch new"):
             assert sandbox.run(command, workspace).status, command
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS cannot give a process its own /tmp")
+def test_tmp_is_private_and_still_shows_the_hosts_files(work, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as host, socket.socket(socket.AF_UNIX) as server:
+        program(Path(host, "check.sh"), f"echo mine >{host}.new && cat {host}.new")
+        assert sandbox.run(f"{host}/check.sh", work).tail == "mine\n"
+        assert sandbox.run(f"test -e {host}.new", work).status
+        assert sandbox.run(f"touch {host}/out", work).status
+        assert not Path(f"{host}.new").exists() and not Path(host, "out").exists()
+
+        # What is covered in /tmp is covered in the view that its links lead to.
+        Repo(Path(host)).write({"home/diary.txt": "hunter2"})
+        monkeypatch.setenv("HOME", f"{host}/home")
+        server.bind(f"{host}/socket")
+        for folder in (host, bubblewrap.HOST_TMP / Path(host).name):
+            command = f"cd {folder} && test -x check.sh -a ! -e home/diary.txt -a ! -S socket"
+            assert sandbox.run(command, work).status == 0
+
+
+def test_a_crowded_tmp_stays_readable(work, tmp_path, monkeypatch):
+    monkeypatch.setattr(bubblewrap, "MAX_TMP_ENTRIES", 0)
+    program(tmp_path / "check.sh", 'touch "$TMPDIR/new"')
+    assert sandbox.run(f"{tmp_path}/check.sh", work).status == 0
 
 
 def test_it_cannot_repoint_a_submodule(work, plain):
