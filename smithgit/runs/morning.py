@@ -11,12 +11,14 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
 from smithgit.memory import log
-from smithgit.runs import line, plugs, pool, scope, settling
+from smithgit.runs import cases, line, plugs, pool, scope, settling
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
 from smithgit.steps import evidence
+from smithgit.store import pulled
 from smithgit.tickets import store, text
+from smithgit.tickets.model import Ticket
 from smithgit.tickets.order import by_priority
 from smithgit.workflow import folders
 from smithgit.workflow.merges import Fate
@@ -60,14 +62,21 @@ def inbox(checkout: Checkout, id: str | None = None) -> list[Entry]:
     return [_entry(project, case, reserved) for case in shown]
 
 
+def examine(checkout: Checkout, ticket: Ticket) -> tuple[Entry, str]:
+    """The run as this revision of its ticket has it, and the patch of its commit."""
+    project = projects.load(checkout)
+    case = cases.of(project.checkout, ticket)
+    entry = _entry(project, case, pool.reserved(project))
+    return entry, _diff(project.checkout, case, entry.base, entry.commit, "--patch")
+
+
 def approve(checkout: Checkout, id: str, commit: str | None = None) -> Case:
     """The case comes back landed, or ready if it has to go back to the worker."""
     id = store.get(checkout, id).id
     with line.locked(checkout) as project:
         known = settling.settle(project).cases
         case = known[id]
-        if commit and refs.resolve(checkout, commit) != (case.run.commit or ""):
-            raise Refusal(f"{id} is not at {commit[:40]}", f"look again: git smith inbox {id}")
+        _require_at(checkout, case, commit)
         if case.state in ("landed", "done"):
             return case
         _require(case, "waiting")
@@ -76,6 +85,7 @@ def approve(checkout: Checkout, id: str, commit: str | None = None) -> Case:
                 raise Refusal(f"{id} builds on {other}", f"first run: git smith approve {other}")
         place = max(each.run.place for each in known.values()) + 1
         landed = line.land(project, case, line.tip(project), place)
+        pulled.adopt(checkout, id, pulled.APPROVAL)
         settling.redo_dependents(project, known | {id: landed})
         return landed
 
@@ -93,10 +103,11 @@ def reject(checkout: Checkout, id: str, reason: str) -> Case:
         return sent
 
 
-def rescope(checkout: Checkout, id: str, edit: scope.Edit) -> Case:
+def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = None) -> Case:
     """Commit another acceptance list, and queue the run to be graded by it."""
     with _deciding(checkout, id) as (project, case):
         _require(case, "waiting")
+        _require_at(checkout, case, commit)
         marker, old = case.marker, str(case.run.commit)
         if not marker:
             raise SmithError(f"the workflow of {case.ticket.id} is closed", "see: git smith list")
@@ -114,7 +125,7 @@ def rescope(checkout: Checkout, id: str, edit: scope.Edit) -> Case:
 def _deciding(checkout: Checkout, id: str) -> Iterator[tuple[Project, Case]]:
     id = store.get(checkout, id).id
     with line.locked(checkout) as project:
-        yield project, settling.everything(project)[0][id]
+        yield project, settling.conclude(project, settling.everything(project)[0])[id]
         settling.redo_dependents(project, settling.everything(project)[0])
 
 
@@ -125,6 +136,22 @@ def _require(case: Case, *states: str) -> None:
         raise Refusal(f"{ticket.id} is {case.state}{why}, not waiting", "see: git smith inbox")
 
 
+def _require_at(checkout: Checkout, case: Case, commit: str | None) -> None:
+    id = case.ticket.id
+    if commit and refs.resolve(checkout, commit) != (case.run.commit or ""):
+        raise Refusal(f"{id} is not at {commit[:40]}", f"look again: git smith inbox {id}")
+
+
+def _diff(checkout: Checkout, case: Case, base: str | None, commit: str | None, form: str) -> str:
+    """The changes to the code and to the target asset. The spec folder is left out."""
+    if not (case.marker and base and commit):
+        return ""
+    code = ("--", f":(top,exclude,literal){case.marker.spec_dir}")
+    parts = [checkout.git("diff-tree", "-r", "-M", form, base, commit, *code)]
+    parts.append(plugs.target_diff(checkout, case, "-r", form))
+    return "\n".join(filter(None, parts))
+
+
 def _entry(project: Project, case: Case, reserved: dict[str, str]) -> Entry:
     checkout, ticket, run, marker = project.checkout, case.ticket, case.run, case.marker
     is_reviewed = case.state in ("waiting", "landed", "done")
@@ -133,7 +160,7 @@ def _entry(project: Project, case: Case, reserved: dict[str, str]) -> Entry:
     )
     review = (marker and marker.review) or {"items": [], "findings": []}
     grades = {item["id"]: item for item in review["items"]}
-    acceptance, stats = [], []
+    acceptance = []
     if marker and base and commit:
         (folder,) = folders.committed(checkout, [(marker, commit)])
         acceptance = [
@@ -143,9 +170,6 @@ def _entry(project: Project, case: Case, reserved: dict[str, str]) -> Entry:
                 Workflow(marker, Fate("active", commit), commit, folder)
             )
         ]
-        code = ("--", f":(top,exclude,literal){marker.spec_dir}")
-        stats.append(checkout.git("diff-tree", "-r", "-M", "--stat=100", base, commit, *code))
-        stats.append(plugs.target_diff(checkout, case, "-r", "--stat=100"))
     return Entry(
         ticket.id,
         ticket.title,
@@ -160,7 +184,7 @@ def _entry(project: Project, case: Case, reserved: dict[str, str]) -> Entry:
         marker.checks["results"] if marker and marker.checks else [],
         {name: given["answer"] for name, given in run.answers.items() if given["answer"]},
         run.kept_out,
-        "\n".join(filter(None, stats)),
+        _diff(checkout, case, base, commit, "--stat=100"),
         None if run.unpriced else round(run.cost, 4),
         reserved.get(ticket.branch or ""),
         str(project.log(ticket.id)),

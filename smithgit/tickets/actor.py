@@ -15,5 +15,9 @@ def current(checkout: Checkout) -> Actor:
     for variable, name in AGENT_VARIABLES.items():
         if os.environ.get(variable):
             return Actor("model", name)
+    return operator(checkout)
+
+
+def operator(checkout: Checkout) -> Actor:
     name = checkout.git.run("config", "user.name").stdout.decode(errors="replace")
     return Actor("operator", " ".join(name.split()) or "operator")

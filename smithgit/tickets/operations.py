@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.store import pulled
 from smithgit.tickets import assets, moves, order, store, text, times
 from smithgit.tickets.model import PRIORITIES, Actor, Card, Comment, Go, Plug, Ticket
 
@@ -49,18 +50,17 @@ def add(checkout: Checkout, actor: Actor, draft: Draft, state: str = "proposed")
 
 def edit(checkout: Checkout, actor: Actor, id: str, draft: Draft) -> Ticket:
     """An edit by a model or an app withdraws the go."""
+    reason = _signed("Edit", actor)
+    return store.update(checkout, id, reason, lambda old: _edited(checkout, actor, old, draft))
+
+
+def propose(checkout: Checkout, actor: Actor, id: str, draft: Draft) -> Ticket:
+    """Put an idea or a todo in the queue, with its card filled in."""
 
     def change(ticket: Ticket) -> Ticket:
-        edited = moves.edit(ticket, _filled(checkout, ticket, draft), actor)
-        added = set(edited.after) - set(ticket.after)
-        if added and order.leads_to(store.scan(checkout)[0], added, ticket.id):
-            raise Refusal(
-                f"that would make a dependency cycle: {ticket.id} would wait for itself",
-                "leave that dependency out",
-            )
-        return _pinned(checkout, edited) if edited.card.go else edited
+        return _edited(checkout, actor, moves.propose(ticket), draft)
 
-    return store.update(checkout, id, _signed("Edit", actor), change)
+    return store.update(checkout, id, _signed("Propose", actor), change)
 
 
 def comment(checkout: Checkout, actor: Actor, id: str, words: str) -> Ticket:
@@ -78,14 +78,25 @@ def promote(checkout: Checkout, actor: Actor, id: str) -> Ticket:
     return store.update(checkout, id, _signed("Promote", actor), moves.promote)
 
 
-def go(checkout: Checkout, actor: Actor, ids: Sequence[str]) -> list[Ticket]:
-    """Let these tickets run. The caller answers for its being the operator's decision."""
+def go(
+    checkout: Checkout, actor: Actor, ids: Sequence[str], revision: str | None = None
+) -> list[Ticket]:
+    """Let these tickets run. The caller answers for its being the operator's decision.
+
+    With the ``revision`` that was on screen, a card that has changed since is refused.
+    """
 
     def change(ticket: Ticket) -> Ticket:
+        if revision not in (None, ticket.revision):
+            raise Refusal(
+                f"{ticket.id} has changed", f"look again: git smith queue show {ticket.id}"
+            )
         return _going(checkout, ticket, actor)
 
     # A dry run first, so that one wrong id starts nothing.
     found = dict.fromkeys(change(store.get(checkout, id)).id for id in ids)
+    for id in found:
+        pulled.adopt(checkout, id, pulled.GO)
     return [store.update(checkout, id, _signed("Go", actor), change) for id in found]
 
 
@@ -114,6 +125,17 @@ def history(checkout: Checkout, id: str) -> list[Event]:
 
 def _signed(verb: str, actor: Actor) -> str:
     return f"{verb}, by {text.line(actor.name, 'name')} ({actor.role})"
+
+
+def _edited(checkout: Checkout, actor: Actor, ticket: Ticket, draft: Draft) -> Ticket:
+    edited = moves.edit(ticket, _filled(checkout, ticket, draft), actor)
+    added = set(edited.after) - set(ticket.after)
+    if added and order.leads_to(store.scan(checkout)[0], added, ticket.id):
+        raise Refusal(
+            f"that would make a dependency cycle: {ticket.id} would wait for itself",
+            "leave that dependency out",
+        )
+    return _pinned(checkout, edited) if edited.card.go else edited
 
 
 def _going(checkout: Checkout, ticket: Ticket, actor: Actor) -> Ticket:
