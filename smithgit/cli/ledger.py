@@ -156,6 +156,8 @@ def prune(
     else:
         changed = [store.get(checkout, id) if dry_run else store.prune(checkout, id, _now())]
     _list(checkout, changed, as_json, "No lesson is old enough.")
+    if dry_run and changed:
+        ui.note("This was a dry run, so nothing has changed.")
 
 
 @ledger.command()

@@ -23,7 +23,7 @@ WEIGHTS = {"low": 1.0, "medium": 1.25, "high": 1.5}
 SHORT_QUESTION = 12  # words; a longer one meets more by chance, and so has to score a point more
 MAX_QUESTION = 4_000  # characters
 MAX_PATHS = 50
-MAX_HITS = 300  # a word that is in more lessons tells none of them apart
+MAX_HITS = 300  # a word that is in more lessons hardly tells them apart, and is a last resort
 SETTLING_SECONDS = 2  # some file systems would give a change within this time the same stamp
 # Words that any task and any lesson may hold.
 COMMON = """
@@ -106,8 +106,12 @@ def _scores(index: sqlite3.Connection, stems: set[str], needed: int) -> Counter[
     hits = "SELECT DISTINCT doc, col FROM places WHERE term = ? LIMIT ?"
     found = [index.execute(hits, [stem, MAX_HITS]).fetchall() for stem in sorted(stems)]
     rare = [each for each in found if 0 < len(each) < MAX_HITS]
+    return _tally(rare, total, needed) or _tally(found, total, needed)
+
+
+def _tally(found: list[list[tuple[int, str]]], total: int, needed: int) -> Counter[int]:
     points, scores = Counter[int](), Counter[int]()
-    for places in rare or found:
+    for places in found:
         worth: dict[int, int] = {}
         for row, column in places:
             worth[row] = max(worth.get(row, 0), POINTS[column])

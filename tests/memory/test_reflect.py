@@ -1,4 +1,4 @@
-"""From the trouble in a session or a run to a lesson, and on to a later prompt."""
+"""From the trouble in a session to a lesson."""
 
 import json
 import re
@@ -6,31 +6,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from smithgit import sandbox
-from smithgit.errors import Refusal
-from smithgit.memory import ledger, log, sessions
+from smithgit.memory import ledger, log
 from smithgit.memory.ledger import Draft
-from smithgit.runs import morning
 from smithgit.steps import reflect, reflect_episodes
 from tests.clients import drive
-from tests.runs.desk import Desk
+from tests.memory.reflecting import ANSWER, ANSWERING, LESSON, signals
 from tests.steps.login import grades
-from tests.support import PLAN, ROOT, SPEC, begin, skip
+from tests.support import PLAN, ROOT, SPEC, begin
 
-LESSON = {
-    "kind": "antipattern",
-    "title": "Round invoice totals with Decimal",
-    "context": "Billing code",
-    "pattern": "Floats lose cents.",
-}
-ANSWER = json.dumps({"lessons": [LESSON]})
-ANSWERING = f"echo '{ANSWER}' >\"$SMITH_RESULT\""
 IN_SESSION = {"CLAUDE_CODE_SESSION_ID": "s1", "CLAUDECODE": "1"}
-
-
-def signals(prompt):
-    lines = prompt.split("<signals>\n")[1].split("\n</signals>")[0].split("\n")
-    return {each["signal"]: each for each in map(json.loads, lines)}
 
 
 def worked(repo, session, failed=False):
@@ -146,61 +130,3 @@ def test_a_real_client_reflects_with_the_configured_model(repo, client):
     session = drive.smith(client, repo, script, "reflect")
     assert LESSON["title"] in session.run.check().out
     assert session.requests[-1]["model"] == "thrifty"
-
-
-@pytest.fixture
-def desk(repo, tmp_path):
-    try:
-        sandbox.require()
-    except Refusal as refusal:
-        skip(refusal.cause)
-    desk = Desk.create(repo, tmp_path / "desk")
-    desk.configure(checks=["! grep -H float *.txt"])
-    return desk
-
-
-def reflections(desk):
-    return [desk.prompt(call) for call in desk.calls() if ".reflect." in call]
-
-
-def test_a_failed_check_teaches_a_related_run_and_no_other(desk):
-    work = "[ $n = 1 ] && echo float >totals.txt || echo Decimal >totals.txt"
-    desk.script("all", reflect=f"{ANSWERING}; touch litter")
-    first = desk.add("totals", work=work)
-    desk.run()
-    (prompt,) = reflections(desk)
-    failure = signals(prompt)["failed-check"]
-    assert "totals.txt:float" in failure["output"] and "-float\n+Decimal" in failure["fix"]
-    assert "same_as" in prompt.split("JSON Schema")[1] and desk.changed(first) == ["totals.txt"]
-
-    later = [desk.add("invoices"), desk.add("logo")]
-    desk.run()
-    assert desk.states(first, *later) == ["waiting"] * 3 and len(reflections(desk)) == 1
-    taught = [call for call in desk.calls() if "Floats lose cents." in desk.prompt(call)]
-    assert taught == ["invoices.plan.1", "invoices.work.1"]
-    (lesson,) = desk.repo.ask("ledger", "list")
-    assert desk.repo.ask("ledger", "show", lesson["id"])["passed_first_time"] == 1
-
-
-def test_a_missing_answer_fails_no_run(desk):
-    id = desk.add("logo")
-    desk.run()
-    morning.reject(desk.repo.checkout, id, "It has to be blue")
-    desk.run()
-    (prompt,) = reflections(desk)
-    assert signals(prompt)["rejection"]["text"] == "It has to be blue"
-    assert desk.states(id) == ["waiting"] and desk.repo.ask("ledger", "list") == []
-    assert not sessions.find(desk.repo.checkout, desk.ticket(id).run["id"]).of("reflection")
-
-
-def test_a_failed_run_teaches_too_and_keeps_its_edits(desk):
-    desk.script("all", reflect=ANSWERING)
-    id = desk.add("totals", work="echo float >totals.txt; echo $n >>tries")
-    desk.run()
-    assert desk.states(id) == ["failed"] and len(desk.repo.ask("ledger", "list")) == 1
-    assert signals(reflections(desk)[0])["failed-check"]["then"] == "never passed"
-    desk.configure(checks=["! grep -H float *.txt"], ledger={"auto_reflect": False})
-    desk.script("totals", work="echo Decimal >totals.txt")
-    desk.retry(id)
-    desk.run()
-    assert desk.show(id, "tries") == "1\n2\n3" and len(reflections(desk)) == 1
