@@ -76,6 +76,12 @@ def test_the_end_of_the_runner_is_the_end_of_all(alive, number):
     assert eventually(lambda: alive.read(9) == b"")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a session's processes")
+def test_a_program_does_not_outlive_its_keeper(alive):
+    assert run("exec 9>alive; sleep 60 & kill -9 $PPID; wait").status == 128 + signal.SIGKILL
+    assert eventually(lambda: alive.read(9) == b"")
+
+
 def test_a_flood_fills_neither_memory_nor_the_disk(tmp_path):
     log = tmp_path / "logs/flood.log"
     tracemalloc.start()

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 import selectors
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -67,7 +68,10 @@ def run(
             timed_out = False
         except TimeoutError:
             timed_out = True
-    return Finished(keeper.returncode, output.tail.decode(errors="replace"), timed_out)
+    if (status := keeper.returncode) < 0:
+        _end_session(keeper.pid)
+        status = 128 - status
+    return Finished(status, output.tail.decode(errors="replace"), timed_out)
 
 
 def _start(
@@ -100,6 +104,14 @@ def _start(
     finally:
         os.close(watched)
         stack.callback(os.close, lifeline)
+
+
+def _end_session(leader: int) -> None:
+    """Do the work of a keeper that was itself killed. All that it started is in its session."""
+    for pid in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else []):
+        with suppress(ProcessLookupError, PermissionError):
+            if os.getsid(int(pid)) == leader:
+                os.killpg(os.getpgid(int(pid)), signal.SIGKILL)
 
 
 def _chunks(keeper: subprocess.Popen[bytes], deadline: float) -> Iterator[tuple[object, bytes]]:
