@@ -9,7 +9,7 @@ from smithgit.git.checkout import Checkout
 FILES = 4
 AT_ONCE = 5  # files to parse while somebody waits for `next`
 ANY = 1 << 30
-MAX_LISTING = 150_000  # bytes in git's own index: about 1,500 files
+MAX_LISTING = 100_000  # bytes in git's own index: about 1,000 files
 COLD = "To find the files for this step, run `git smith navigate` with a few words on it."
 
 
