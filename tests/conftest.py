@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from smithgit.setup import clone
 from tests.support import Repo, isolated_environment
 
 
@@ -30,7 +31,7 @@ def plain(tmp_path):
 @pytest.fixture
 def repo(plain):
     """An initialised repository, idle on main, with the setup files committed."""
-    plain.smith("init").check()
+    clone.initialise(plain.checkout)
     plain.git("add", "--all")
     plain.commit({}, "Set up smithgit")
     return plain
