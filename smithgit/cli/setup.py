@@ -5,20 +5,31 @@ from typing import Annotated
 import typer
 
 from smithgit.cli import ui
-from smithgit.git.checkout import current
-from smithgit.setup import claude, clone
-from smithgit.setup.doctor import examine, hook_faults
+from smithgit.errors import SmithError
+from smithgit.git.checkout import current, current_if_any
+from smithgit.setup import claude, clone, copies, storage
+from smithgit.setup.doctor import examine, hook_faults, mend
 
 
 def init(
     remove: Annotated[
         bool, typer.Option("--remove", help="Take out what init added. Records stay.")
     ] = False,
+    resident: Annotated[
+        bool | None,
+        typer.Option(
+            "--resident/--no-resident",
+            help="Judge Claude Code's tool calls in a server that it keeps running.",
+            show_default=False,
+        ),
+    ] = None,
     as_json: ui.Json = False,
 ) -> None:
     """Wire the hooks into this clone, and draft the project's files. Run it again to repair."""
+    if remove and resident is not None:
+        raise SmithError("--remove takes the resident gate out too", "give it alone")
     checkout = current()
-    changed = clone.remove(checkout) if remove else clone.initialise(checkout)
+    changed = clone.remove(checkout) if remove else clone.initialise(checkout, resident)
     data = {"initialised": checkout.initialised, "changed": changed}
     ui.result(as_json, data, "\n".join(changed))
     if remove:
@@ -26,20 +37,39 @@ def init(
         return
     for finding in hook_faults(checkout):
         ui.note(f"warning: {finding.message}; {finding.fix}")
-    if not claude.plugin_enabled(checkout):
-        ui.note(f"For the /smith skills in Claude Code, run: {claude.plugin_installation()}")
+    if resident is not None:
+        ui.note("Restart the Claude Code sessions that are open in this clone.")
+    if not (claude.plugin_enabled(checkout) or copies.has_skills()):
+        ui.note("For the skills in Claude Code and Codex, run: git smith install")
     ui.note('Initialised; nothing was committed. Next, run: git smith new "TITLE"')
 
 
-def doctor(as_json: ui.Json = False) -> None:
+def doctor(
+    fix: Annotated[bool, typer.Option("--fix", help="Mend what can be mended.")] = False,
+    as_json: ui.Json = False,
+) -> None:
     """Check that the hooks would really run, and say how to mend what is wrong."""
-    findings = examine(current())
+    from smithgit.runs.pool import MAX_IDLE
+
+    checkout = current_if_any()
+    findings = examine(checkout)
+    mended = mend(checkout, findings) if fix else []
+    for path in mended:
+        ui.note(f"mended {path}")
+    findings = examine(checkout) if fix else findings
+    usage = storage.measure(checkout, MAX_IDLE) if checkout else []
     healthy = all(finding.status != "fault" for finding in findings)
     rows = [
-        (status, check, f"{message}; {fix}" if fix else message)
-        for check, status, message, fix in findings
+        (status, check, f"{message}; {step}" if step else message)
+        for check, status, message, step in findings
     ]
-    data = {"ok": healthy, "findings": [finding._asdict() for finding in findings]}
-    ui.result(as_json, data, ui.table(rows))
+    sizes = [(f"{size / 2**20:.1f} MB", name, f"limit: {limit}") for name, size, limit in usage]
+    data = {
+        "ok": healthy,
+        "findings": [finding._asdict() for finding in findings],
+        "storage": [each._asdict() for each in usage],
+        "mended": mended,
+    }
+    ui.result(as_json, data, ui.table(rows + sizes))
     if not healthy:
         raise typer.Exit(1)

@@ -40,10 +40,12 @@ class Judgement:
         self.git_calls: Sequence[GitCall] = ()
 
 
-def judge_call(tool: str, tool_input: dict[str, Any], cwd: str) -> Judgement:
+def judge_call(
+    tool: str, tool_input: dict[str, Any], cwd: str, session: str | None = None
+) -> Judgement:
     if tool in SHELL_TOOLS:
         # Monitor may watch a socket in place of a command.
-        return judge_command(tool_input.get("command") or "", cwd)
+        return judge_command(tool_input.get("command") or "", cwd, session=session)
     if tool in EDIT_TOOLS:
         return _judge_edits([(effects.WRITE, tool_input[EDIT_TOOLS[tool]])], cwd)
     if tool == "apply_patch":
@@ -58,7 +60,9 @@ def judge_call(tool: str, tool_input: dict[str, Any], cwd: str) -> Judgement:
     return Judgement(None)
 
 
-def judge_command(command: str, cwd: str, here: Checkout | None = None) -> Judgement:
+def judge_command(
+    command: str, cwd: str, here: Checkout | None = None, session: str | None = None
+) -> Judgement:
     """Judges a command that would start in ``cwd``, a resolved path. ``here`` needs no `init`."""
     from smithgit.shell.reader import read
 
@@ -68,7 +72,7 @@ def judge_command(command: str, cwd: str, here: Checkout | None = None) -> Judge
     except effects.TooComplexError as error:
         question = ask("too-complex", f"This command {error}, so it cannot be judged.")
         return Judgement(question if here else None, opaque=True)
-    verdict = _judge(reading.effects, reading.git_calls, here)
+    verdict = _judge(reading.effects, reading.git_calls, here, session)
     judgement = Judgement(verdict, opaque=reading.opaque)
     judgement.effects, judgement.git_calls = reading.effects, reading.git_calls
     return judgement
@@ -94,10 +98,17 @@ def _judge_reads(names: list[str], cwd: str) -> Judgement:
 
 
 def _judge(
-    found: Sequence[Effect], git_calls: Sequence[GitCall], here: Checkout | None
+    found: Sequence[Effect],
+    git_calls: Sequence[GitCall],
+    here: Checkout | None,
+    session: str | None = None,
 ) -> Verdict | None:
     danger = guard.judge(found, git_calls, here)
     changed = [path for effect in found if (path := _gated_path(effect))]
+    if changed or git_calls:
+        from smithgit.gate import neighbours
+
+        danger = strictest([danger, *neighbours.judge(changed, git_calls, here, session)])
     if not changed or (danger and danger.decision == "deny"):
         return danger
     from smithgit.gate import paths

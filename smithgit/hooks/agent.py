@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
-from smithgit.hooks import replies
+from smithgit.hooks import once, replies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,15 @@ def handle(payload: Any) -> Json | None:
     return reply or None
 
 
+def falls_to(wiring: str, event: bytes, payload: Any) -> bool:
+    """False only where another wiring has taken this very event."""
+    try:
+        checkout = _enforced(payload)
+    except Exception:
+        return True  # `handle` knows what to do with a payload like this
+    return not checkout or once.claim(checkout, event, wiring)
+
+
 def _answer(listener: Listener, payload: Json) -> Json | None:
     """One listener's failure silences no other."""
     try:
@@ -46,7 +55,8 @@ def _answer(listener: Listener, payload: Json) -> Json | None:
 def _before_tool(payload: Json) -> Json | None:
     from smithgit.gate.calls import judge_call
 
-    judgement = judge_call(payload["tool_name"], payload["tool_input"], _cwd(payload))
+    session = str(payload.get("session_id") or "")
+    judgement = judge_call(payload["tool_name"], payload["tool_input"], _cwd(payload), session)
     if judgement.verdict or payload["tool_name"] in READ_TOOLS:
         _log_judgement(payload, judgement.verdict)
     reply = _objection(payload, judgement.verdict) if judgement.verdict else None
@@ -109,12 +119,23 @@ def _feature(module: str, function: str, *tools: str) -> Listener:
     return listen
 
 
+_present = _feature("presence", "arrive")
 # In the order in which they run. A file is formatted before undo records it.
 LISTENERS: dict[str, tuple[Listener, ...]] = {
-    "SessionStart": (_feature("journal", "start"), _feature("advice", "bearings")),
-    "UserPromptSubmit": (_feature("journal", "prompt"), _feature("advice", "route")),
+    "SessionStart": (_present, _feature("journal", "start"), _feature("advice", "bearings")),
+    "UserPromptSubmit": (
+        _present,
+        _feature("journal", "prompt"),
+        _feature("advice", "route"),
+        _feature("context", "files"),
+    ),
     "PreToolUse": (_before_tool, _feature("advice", "large_read", "Read")),
-    "PostToolUse": (_feature("journal", "call"), _feature("chores", "on_save"), _after_tool),
+    "PostToolUse": (
+        _present,
+        _feature("journal", "call"),
+        _feature("chores", "on_save"),
+        _after_tool,
+    ),
     "PostToolUseFailure": (_feature("journal", "call"), _after_tool),
     "SubagentStop": (_feature("journal", "subagent"),),
     "Stop": (
@@ -122,8 +143,9 @@ LISTENERS: dict[str, tuple[Listener, ...]] = {
         _stop,
         _feature("chores", "grade"),
         _feature("advice", "stamp"),
+        _feature("once", "sweep"),
     ),
-    "SessionEnd": (_feature("journal", "end"),),
+    "SessionEnd": (_feature("presence", "leave"), _feature("journal", "end")),
 }
 
 
@@ -139,7 +161,8 @@ def _log_judgement(payload: Json, verdict: Verdict | None) -> None:
 
 def _objection(payload: Json, verdict: Verdict) -> Json:
     decision, reason = verdict.decision, verdict.reason
-    if decision == "ask" and "turn_id" in payload:  # Codex, which would run the call
+    is_codex = "turn_id" in payload or payload["tool_name"] == "apply_patch"
+    if decision == "ask" and is_codex:  # which would run the call
         decision, reason = "deny", f"{reason} Only the person can allow this: ask them to do it."
     return _decision(decision, reason)
 

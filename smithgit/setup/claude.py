@@ -4,17 +4,18 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from smithgit import files
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, program
+from smithgit.setup import edits, program, resident
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]
+Strip = Callable[[Json], Json]  # gives the settings without our part
 
 LOCAL = ".claude/settings.local.json"
 EDITS = "Write|Edit|MultiEdit|NotebookEdit"
@@ -29,49 +30,73 @@ MATCHERS = {
     "SessionEnd": "",
 }
 PLUGIN = "smithgit@"  # and then the name of a marketplace
-WRITTEN_BY_INIT = re.compile(r'smithgit/hooks/launch\.py|"\$smith_state/hook" agent')
+WRITTEN_BY_US = re.compile(
+    r"""smithgit/hooks/launch\.py|"\$smith_state/hook" agent|/smithgit/run'? user \|\|"""
+)
 EXCLUDED = f"# smithgit: these settings name paths on this machine\n/{LOCAL}\n".encode()
 
 
-def wiring(checkout: Checkout) -> Iterator[Edit]:
+def wiring(checkout: Checkout, as_resident: bool = False) -> Iterator[Edit]:
     main = checkout.worktrees()[0]
     path = Path(main.root, LOCAL)
-    present = read(path)
-    wanted = _without_ours(present)
+    wanted = without_ours(read(path))
     others = [*readable_settings(checkout)[:-1], wanted]
-    for event in () if plugin_enabled(checkout) else MATCHERS:
-        if not any(commands(settings, event) for settings in others):
-            group = {"matcher": MATCHERS[event]} if MATCHERS[event] else {}
-            group_with_hook = group | {"hooks": [_handler(main, event)]}
-            wanted.setdefault("hooks", {}).setdefault(event, []).append(group_with_hook)
-    if _groups(wanted) == _groups(present):
-        return
-    if path.exists() and present == _without_ours(present):
-        yield edits.Write(_original(main), path.read_bytes(), 0o600)
-    yield from edits.appending(_exclude(checkout), EXCLUDED)
-    yield edits.Write(path, _encode(wanted))
+    handlers = {
+        event: _handler(main, event)
+        for event in (() if plugin_enabled(checkout) else MATCHERS)
+        if not any(commands(settings, event) for settings in others)
+    }
+    if as_resident:
+        _require_room_for_resident(main, others)
+        handlers |= {event: resident.handler(event) for event in resident.EVENTS}
+        wanted["env"] = wanted.get("env", {}) | {resident.VARIABLE: str(resident.flag(main))}
+    add_hooks(wanted, handlers)
+    if planned := list(saving(path, wanted, _original(main))):
+        yield from edits.appending(_exclude(checkout), EXCLUDED)
+        yield from planned
 
 
 def unwiring(checkout: Checkout) -> Iterator[Edit]:
     main = checkout.worktrees()[0]
-    path, original = Path(main.root, LOCAL), _original(main)
+    yield from restoring(Path(main.root, LOCAL), _original(main), top=Path(main.root))
+    yield from edits.cutting(_exclude(checkout), EXCLUDED)
+
+
+def add_hooks(settings: Json, handlers: dict[str, Json]) -> None:
+    for event, handler in handlers.items():
+        group = ({"matcher": MATCHERS[event]} if MATCHERS[event] else {}) | {"hooks": [handler]}
+        settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+
+
+def saving(path: Path, wanted: Json, original: Path, strip: Strip | None = None) -> Iterator[Edit]:
+    """Keeps the file's bytes in ``original``, if nothing of ours is in it yet."""
     present = read(path)
-    theirs = _without_ours(present)
+    if _pruned(wanted) != _pruned(present):
+        if path.exists() and present == (strip or without_ours)(present):
+            yield edits.Write(original, path.read_bytes(), 0o600)
+        yield edits.Write(path, _encode(wanted))
+
+
+def restoring(
+    path: Path, original: Path, strip: Strip | None = None, top: Path | None = None
+) -> Iterator[Edit]:
+    """Takes ours out. The original bytes come back, unless the person has changed a setting."""
+    present = read(path)
+    theirs = (strip or without_ours)(present)
     if theirs != present:
         if original.exists() and _pruned(read(original)) == _pruned(theirs):
             yield edits.Write(path, original.read_bytes())
         elif theirs or path.is_symlink():
             yield edits.Write(path, _encode(theirs))
         else:
-            yield edits.Delete(path, Path(main.root))
+            yield edits.Delete(path, top)
     yield from edits.deleting(original)
-    yield from edits.cutting(_exclude(checkout), EXCLUDED)
 
 
 def layers(checkout: Checkout) -> list[Path]:
     """The user's, the project's and the local settings file. A later one overrides an earlier."""
     project = Path(checkout.root, ".claude/settings.json")
-    return [_home() / "settings.json", project, Path(checkout.worktrees()[0].root, LOCAL)]
+    return [home() / "settings.json", project, Path(checkout.worktrees()[0].root, LOCAL)]
 
 
 def readable_settings(checkout: Checkout) -> list[Json]:
@@ -89,7 +114,7 @@ def read(path: Path) -> Json:
         raise SmithError(f"{path} is not readable JSON", "save it as plain UTF-8 JSON") from None
     if not _well_formed(settings):
         shape = '{"hooks": {"EVENT": [{"hooks": [{...}]}]}}'
-        raise SmithError(f"{path} is not a Claude Code settings file", f"give it the shape {shape}")
+        raise SmithError(f"{path} is not shaped like settings", f"give it the shape {shape}")
     return settings
 
 
@@ -97,14 +122,15 @@ def commands(settings: Json, event: str) -> list[str]:
     """The commands in these settings that start smithgit on this event, whoever wrote them."""
     groups = settings.get("hooks", {}).get(event, [])
     found = (str(handler.get("command")) for group in groups for handler in group["hooks"])
-    return [line for line in found if "git-smith-hook" in line or WRITTEN_BY_INIT.search(line)]
+    return list(filter(starts_smithgit, found))
 
 
-def plugin_installation() -> str:
-    """The commands that install the plugin from this copy of smithgit."""
-    market = Path(files.bundled("claude-hooks")).parent
-    add = shlex.join(["claude", "plugin", "marketplace", "add", str(market)])
-    return f"{add} && claude plugin install smithgit@smithgit"
+def starts_smithgit(command: str) -> bool:
+    return "git-smith-hook" in command or bool(WRITTEN_BY_US.search(command))
+
+
+def is_resident(checkout: Checkout) -> bool:
+    return bool(resident.events(readable_settings(checkout)[-1]))
 
 
 def plugin_enabled(checkout: Checkout) -> bool:
@@ -112,8 +138,22 @@ def plugin_enabled(checkout: Checkout) -> bool:
     for settings in readable_settings(checkout):
         enabled |= settings.get("enabledPlugins", {})
     # A project can enable a plugin that this user has never installed.
-    installed = _read_or_skip(_home() / "plugins/installed_plugins.json").get("plugins", {})
+    installed = _read_or_skip(home() / "plugins/installed_plugins.json").get("plugins", {})
     return any(name.startswith(PLUGIN) and enabled.get(name) for name in installed)
+
+
+def _require_room_for_resident(main: Checkout, others: list[Json]) -> None:
+    if edits.in_index(main, Path(main.root, LOCAL)) is not None:
+        raise SmithError(
+            f"{LOCAL} is committed, so the resident gate would block everyone without its server",
+            f"untrack that file, or run: {resident.UNDO}",
+        )
+    wired = (line for each in others for event in resident.EVENTS for line in commands(each, event))
+    if any(resident.VARIABLE not in line for line in wired):  # those of `install` stand aside
+        raise SmithError(
+            "hooks that init did not write already start smithgit for each tool call",
+            f"take them out of Claude Code's settings, or run: {resident.UNDO}",
+        )
 
 
 def _handler(main: Checkout, event: str) -> Json:
@@ -134,15 +174,17 @@ def _handler(main: Checkout, event: str) -> Json:
     return {"type": "command", "command": command, "onFailure": "block"}
 
 
-def _without_ours(settings: Json) -> Json:
+def without_ours(settings: Json) -> Json:
     """A copy that lacks the handlers that init wrote, and whatever held only those."""
+    if resident.VARIABLE in settings.get("env", {}):
+        env = {name: value for name, value in settings["env"].items() if name != resident.VARIABLE}
+        rest = {key: value for key, value in settings.items() if key != "env"}
+        settings = settings | {"env": env} if env else rest
     hooks = {}
     for event, groups in settings.get("hooks", {}).items():
         kept = []
         for group in groups:
-            theirs = [
-                h for h in group["hooks"] if not WRITTEN_BY_INIT.search(str(h.get("command")))
-            ]
+            theirs = [handler for handler in group["hooks"] if not _is_ours(handler)]
             if theirs or not group["hooks"]:
                 kept.append(group | {"hooks": theirs})
         if kept or not groups:
@@ -150,6 +192,10 @@ def _without_ours(settings: Json) -> Json:
     if hooks or settings.get("hooks") == {}:
         return settings | {"hooks": hooks}
     return {key: value for key, value in settings.items() if key != "hooks"}
+
+
+def _is_ours(handler: Json) -> bool:
+    return resident.is_handler(handler) or bool(WRITTEN_BY_US.search(str(handler.get("command"))))
 
 
 def _groups(settings: Json) -> dict[str, list[str]]:
@@ -163,14 +209,14 @@ def _groups(settings: Json) -> dict[str, list[str]]:
 
 
 def _pruned(settings: Json) -> Json:
-    return settings | {"hooks": _groups(settings)}
+    return settings | {"hooks": _groups(settings), "mcpServers": settings.get("mcpServers") or {}}
 
 
 def _well_formed(settings: Any) -> bool:
     if not isinstance(settings, dict):
         return False
-    hooks = settings.get("hooks", {})
-    if not isinstance(hooks, dict) or not isinstance(settings.get("enabledPlugins", {}), dict):
+    hooks, *maps = (settings.get(key, {}) for key in ("hooks", "enabledPlugins", "env"))
+    if not all(isinstance(each, dict) for each in (hooks, *maps)):
         return False
     return all(
         _is_list_of_objects(groups) and all(_is_list_of_objects(g.get("hooks")) for g in groups)
@@ -194,8 +240,8 @@ def _encode(settings: Json) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+def home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
 def _original(main: Checkout) -> Path:

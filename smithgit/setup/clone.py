@@ -7,27 +7,48 @@ from pathlib import Path
 from smithgit import config, files, lock
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.setup import claude, edits, git_hooks, lefthook, program, project
+from smithgit.setup import claude, edits, git_hooks, lefthook, program, project, registry, resident
 from smithgit.setup.edits import Edit
 
 UNDOING = (claude.unwiring, git_hooks.unwiring, lefthook.unwiring, project.withdrawing)
 
 
-def initialise(checkout: Checkout) -> list[str]:
-    """Wire the hooks and draft the project's files. Returns the paths that changed."""
-    state = Path(checkout.local_dir)
+def initialise(checkout: Checkout, as_resident: bool | None = None) -> list[str]:
+    """Wire the hooks and draft the project's files. Returns the paths that changed.
+
+    The gate stays resident, or not, unless ``as_resident`` says otherwise.
+    """
+    state, main = Path(checkout.local_dir), checkout.worktrees()[0]
+    as_resident = claude.is_resident(checkout) if as_resident is None else as_resident
     with _changing_files(checkout):
         config.load(checkout)
         planned = [
             *edits.writing(state / "run", Path(files.bundled("git-hooks"), "run").read_bytes()),
             *edits.writing(state / "hook", program.script()),
-            *claude.wiring(checkout),
+            *claude.wiring(checkout, as_resident),
             *project.drafting(checkout),
         ]
+        # The server comes before its hooks and goes after them, since without it they block.
+        if as_resident:
+            resident.register(main)
+            planned += edits.writing(resident.flag(main), b"")
+        else:
+            planned[:0] = edits.deleting(resident.flag(main))
         edits.apply(planned)
-        planned += _wire_git(checkout.worktrees()[0], checkout)
+        if not as_resident:
+            resident.unregister(main)
+        planned += _wire_git(main, checkout)
         edits.apply(edits.writing(state / "initialised", b""))
+    registry.add(main.root)
     return _shown(checkout, planned)
+
+
+def update(checkout: Checkout) -> tuple[list[str], list[str]]:
+    """Bring the hooks and drafts up to this version. Returns what changed, and what clashes."""
+    with _changing_files(checkout):
+        planned, clashes = project.refreshing(checkout)
+        edits.apply(planned)
+    return _shown(checkout, planned) + initialise(checkout), clashes
 
 
 def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
@@ -37,7 +58,7 @@ def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
             _wire_git(source_checkout, new_checkout)
             if new_checkout.worktrees()[0].root == new_checkout.root:
                 # A bare repository has no main worktree whose settings would serve the others.
-                _applied(claude.wiring(new_checkout))
+                _applied(claude.wiring(new_checkout, claude.is_resident(new_checkout)))
 
 
 def remove(checkout: Checkout) -> list[str]:
@@ -50,7 +71,9 @@ def remove(checkout: Checkout) -> list[str]:
             for undo in UNDOING:
                 planned += _applied(undo(worktree))
         edits.apply(project.forgetting(checkout))
-        edits.apply(edits.Delete(state / name) for name in ("run", "hook", "off"))
+        edits.apply(edits.Delete(state / name) for name in ("run", "hook", "off", "resident"))
+        resident.unregister(checkout.worktrees()[0])
+        registry.remove(checkout.worktrees()[0].root)
     return _shown(checkout, planned)
 
 

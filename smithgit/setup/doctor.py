@@ -1,41 +1,46 @@
-"""Finds out whether the hooks would really run. It changes nothing, and needs no valid config."""
+"""Finds out whether the hooks would really run. Examining changes nothing, and needs no config."""
 
 import json
 import os
 import re
 import shlex
 import shutil
-import site
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
-from smithgit.setup import claude, git_hooks, hook_file, lefthook
+from smithgit.git.program import Git
+from smithgit.setup import claude, clone, git_hooks, hook_file, lefthook, machine, resident, user
+from smithgit.setup.machine import Finding
 from smithgit.workflow import markers
 
 OLDEST_GIT = (2, 39)
 INIT = "run: git smith init"
-MAN_PAGE = "share/man/man1/git-smith.1"
 
 
-class Finding(NamedTuple):
-    check: str
-    status: Literal["ok", "warning", "fault"]
-    message: str
-    fix: str | None = None
-
-
-def examine(checkout: Checkout) -> list[Finding]:
-    found = [_git(checkout), _config(checkout), _clone(checkout)]
+def examine(checkout: Checkout | None) -> list[Finding]:
+    if checkout is None:
+        return [_git(), *machine.examine(str(Path.home()))]
+    found = [_git(), _config(checkout), _clone(checkout)]
     if checkout.initialised:
-        found += [_program(checkout), *_hooks(checkout)]
-    return [*found, *_records(checkout), _man_page()]
+        found += [_program(checkout), *_hooks(checkout), *_resident(checkout)]
+    return [*found, *_records(checkout), *machine.examine(checkout.root)]
+
+
+def mend(checkout: Checkout | None, findings: list[Finding]) -> list[str]:
+    """Takes the steps that override no choice of the person's. Returns the paths that changed."""
+    fixes = {each.check: each.fix for each in findings if each.fix}
+    changed = []
+    lacks_page = fixes.get("man page", "").startswith("run:")
+    if fixes.get("install") == machine.UPDATE or lacks_page:
+        changed += user.install([user.SHELL] if lacks_page else []).changed
+    if checkout and "config" not in fixes and any(fix.startswith(INIT) for fix in fixes.values()):
+        changed += clone.initialise(checkout)
+    return changed
 
 
 def hook_faults(checkout: Checkout) -> list[Finding]:
@@ -47,8 +52,8 @@ def _hooks(checkout: Checkout) -> list[Finding]:
     return [*_git_hooks(checkout), _claude(checkout)]
 
 
-def _git(checkout: Checkout) -> Finding:
-    version = checkout.git("version").removeprefix("git version ")
+def _git() -> Finding:
+    version = Git("/")("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
         return Finding("git", "fault", f"{version} is too old", "install git 2.39 or newer")
     return Finding("git", "ok", version)
@@ -126,11 +131,26 @@ def _claude(checkout: Checkout) -> Finding:
         return Finding("claude", "ok", "through the plugin")
     for event in claude.MATCHERS:
         commands = [line for layer in settings for line in claude.commands(layer, event)]
-        if not commands:
+        if not commands and event not in resident.events(settings[-1]):
             return Finding("claude", "fault", f"no {event} hook calls smithgit", INIT)
         if lost := next(filter(None, map(_lost_path, commands)), None):
             return Finding("claude", "fault", f"the {event} hook names {lost}, which is gone", INIT)
     return Finding("claude", "ok", ", ".join(claude.MATCHERS))
+
+
+def _resident(checkout: Checkout) -> Iterator[Finding]:
+    if not claude.is_resident(checkout):
+        return
+    main, fix = checkout.worktrees()[0], f"{INIT}, or go back to command hooks: {resident.UNDO}"
+    wired = claude.readable_settings(checkout)[-1]["hooks"]
+    for event in resident.EVENTS:
+        if not any(resident.handler(event) in group["hooks"] for group in wired.get(event, [])):
+            yield Finding("resident", "fault", f"the {event} hook is not as init wrote it", fix)
+            return
+    if problem := resident.problem(main):
+        yield Finding("resident", "fault", problem, fix)
+    else:
+        yield Finding("resident", "ok", f"{resident.SERVER} is registered, and starts")
 
 
 def _lost_path(command: str) -> str | None:
@@ -151,18 +171,3 @@ def _records(checkout: Checkout) -> Iterator[Finding]:
     yield from (Finding("records", "fault", error.cause, error.hint) for error in errors + more)
     if not errors + more:
         yield Finding("records", "ok", f"{len(active)} open, {len(archived)} archived")
-
-
-def _man_page() -> Finding:
-    """Git answers `git smith --help` itself, by running man."""
-    if not shutil.which("man"):
-        return Finding("man page", "warning", "man is not installed", "use: git smith -h")
-    done = subprocess.run(["man", "-w", "git-smith"], capture_output=True, check=False)
-    if done.returncode == 0:
-        return Finding("man page", "ok", os.fsdecode(done.stdout).strip())
-    installed = (Path(prefix, MAN_PAGE) for prefix in (sys.prefix, site.getuserbase()))
-    fix = "use: git smith -h"
-    if page := next(filter(Path.exists, installed), None):
-        folder = "~/.local/share/man/man1"
-        fix = f"run: mkdir -p {folder} && cp {shlex.quote(str(page))} {folder}"
-    return Finding("man page", "warning", "`git smith --help` finds no page", fix)

@@ -24,6 +24,11 @@ def promote(ticket: Ticket) -> Ticket:
     return ticket._replace(state=PROMOTIONS[ticket.state])
 
 
+def propose(ticket: Ticket) -> Ticket:
+    _require(ticket, (*PROMOTIONS, "proposed"), "proposed")
+    return ticket._replace(state="proposed")
+
+
 def go(ticket: Ticket, given: Go) -> Ticket:
     _require(ticket, UNSTARTED, "given a go")
     return ticket._replace(state="ready", card=ticket.card._replace(go=given))

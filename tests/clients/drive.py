@@ -32,6 +32,7 @@ class ToolResult:
 class Session:
     run: Run
     requests: list  # the bodies that the model was sent, in order
+    times: list  # when each arrived, in seconds
 
     @property
     def results(self):
@@ -99,7 +100,8 @@ def _wrapped(client, program, repo, script, arguments, env=None, timeout=60):
     done = repo.run(*command, env=wrapper_env)
     record = scratch / "requests.jsonl"
     assert record.exists(), done.out + done.err
-    return Session(done, [json.loads(line)["body"] for line in record.read_text().splitlines()])
+    sent = [json.loads(line) for line in record.read_text().splitlines()]
+    return Session(done, [each["body"] for each in sent], [each["time"] for each in sent])
 
 
 def require(client):

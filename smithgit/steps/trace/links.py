@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from smithgit import config
 from smithgit.errors import Refusal
+from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.steps import changes, evidence
@@ -15,7 +16,7 @@ from smithgit.steps.rollback import EVERYTHING
 from smithgit.steps.trace import resume
 from smithgit.workflow import branches as branching
 from smithgit.workflow import credit, markers, spans, survey, trailers
-from smithgit.workflow.artifacts.model import Folder, Task
+from smithgit.workflow.artifacts.model import FILE_NAMES, Folder, Task
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 
@@ -78,9 +79,7 @@ def trace(checkout: Checkout, branch: str | None) -> Trace:
     """Of the open workflow on a branch, else of the last one that had its name."""
     branches = Branches(checkout)
     marker, state = _find(branches, branch or checkout.branch())
-    found = spans.History(branches, [marker]).spans(marker)
-    owned = ((span.tip, spans.own(checkout, span)) for span in found)
-    tip, history = next((each for each in owned if each[1]), (marker.tip or marker.base, []))
+    tip, history = _work(branches, marker)
     folder = credit.folder_at(checkout, tip, marker.spec_dir) if tip else Folder()
 
     by_task, loose = _sort_commits(checkout, marker, folder, history)
@@ -96,6 +95,23 @@ def trace(checkout: Checkout, branch: str | None) -> Trace:
     return Trace(
         marker.branch, marker.title, marker.kind, state, requirements, tasks, commits, proofs
     )
+
+
+def documents(checkout: Checkout, branch: str) -> dict[str, str]:
+    """The artifacts that the same workflow has committed, by path."""
+    branches = Branches(checkout)
+    marker, _ = _find(branches, branch)
+    tip, _ = _work(branches, marker)
+    paths = [f"{marker.spec_dir}/{name}" for name in sorted(FILE_NAMES)] if tip else []
+    blobs = zip(paths, objects.read(checkout, [f"{tip}:{path}" for path in paths]), strict=True)
+    return {path: blob.content.decode(errors="replace") for path, blob in blobs if blob}
+
+
+def _work(branches: Branches, marker: Marker) -> tuple[str | None, list[Commit]]:
+    """The workflow's last commit, and all its own."""
+    found = spans.History(branches, [marker]).spans(marker)
+    owned = ((span.tip, spans.own(branches.checkout, span)) for span in found)
+    return next((each for each in owned if each[1]), (marker.tip or marker.base, []))
 
 
 def _find(branches: Branches, name: str | None) -> tuple[Marker, str]:

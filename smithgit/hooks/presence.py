@@ -1,0 +1,22 @@
+"""Tells the gate which sessions come and go."""
+
+from __future__ import annotations
+
+from smithgit.gate import presence
+from smithgit.git.checkout import Checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def arrive(checkout: Checkout, payload: dict[str, Any]) -> None:
+    if session := payload.get("session_id"):
+        try:
+            presence.arrive(checkout, str(session))
+        except OSError:
+            pass  # not worth a warning at every call
+
+
+def leave(checkout: Checkout, payload: dict[str, Any]) -> None:
+    presence.leave(checkout, str(payload.get("session_id")))
