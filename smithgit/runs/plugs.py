@@ -8,6 +8,7 @@ from pathlib import Path
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.runs.cases import Case
+from smithgit.runs.replay import Conflict, replay
 from smithgit.runs.workspace import TARGET, Workspace, remove
 from smithgit.tickets import assets, folders
 from smithgit.tickets.model import Plug, Ticket
@@ -52,12 +53,28 @@ def target_diff(checkout: Checkout, case: Case, *options: str) -> str:
     return checkout.git("diff-tree", *options, *prefixes, _given(checkout, case), case.run.target)
 
 
-def publish_target(checkout: Checkout, case: Case) -> None:
-    """Make the run's files the asset's next version. Doing so twice adds nothing."""
-    if (plug := target(case.ticket)) and case.run.target:
-        with tempfile.TemporaryDirectory() as folder:
-            folders.unpack(checkout, case.run.target, Path(folder), writable=True)
-            assets.publish(checkout, plug.asset, Path(folder), f"From {case.ticket.id}")
+def publish_target(checkout: Checkout, case: Case) -> str | None:
+    """Put the run's changes into the asset's next version. Doing so twice adds nothing.
+
+    Where they clash with a newer version, the run's files win, and a remark says so.
+    """
+    if not ((plug := target(case.ticket)) and case.run.target):
+        return None
+    latest, remark = assets.get(checkout, plug.asset).latest, None
+    given = objects.write_commit(checkout, _given(checkout, case), [], "Given")
+    tree = checkout.git("rev-parse", f"{case.run.target}^{{tree}}")
+    ours, theirs = (
+        objects.write_commit(checkout, each, [given], side)
+        for each, side in ((tree, "Run"), (latest.tree, "Latest"))
+    )
+    try:
+        merged = replay(checkout, given, ours, theirs)
+    except Conflict as conflict:
+        merged, remark = ours, f"it replaces {latest.id} of {plug.asset}, since {conflict.cause}"
+    with tempfile.TemporaryDirectory() as folder:
+        folders.unpack(checkout, merged, Path(folder), writable=True)
+        assets.publish(checkout, plug.asset, Path(folder), f"From {case.ticket.id}")
+    return remark
 
 
 def _given(checkout: Checkout, case: Case) -> str:
