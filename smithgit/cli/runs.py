@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from smithgit.cli import ui
 from smithgit.git.checkout import current
@@ -40,3 +40,24 @@ def run(
     rows = ((each.id, each.state, each.title) for each in tickets)
     ui.result(as_json, data | {"held": outcome.held}, ui.table(rows))
     ui.note("Next, run: git smith inbox" if tickets else "No ticket is ready to run.")
+
+
+def join(
+    name: Annotated[str | None, Argument(metavar="[REMOTE]", help="Default: origin.")] = None,
+    as_json: ui.Json = False,
+) -> None:
+    """Let this clone run the remote's tickets, and publish what its runs make."""
+    from smithgit.sharing import membership, remote
+
+    joined = remote.Remote(current(), name)
+    membership.join(joined)
+    text = f"Joined {joined.name}. Whoever can push there can now have tickets run on this machine."
+    ui.result(as_json, {"joined": joined.name}, text)
+
+
+def leave(as_json: ui.Json = False) -> None:
+    """Run only the tickets that have had their go in this clone."""
+    from smithgit.sharing import membership
+
+    membership.leave(current())
+    ui.result(as_json, {"joined": None}, "This clone shares no queue.")

@@ -199,3 +199,5 @@ queue = _view("queue", "Propose tickets for unattended runs, and follow them.")
 # The subcommands of the queue alone. One that needs the runner imports it when it is called.
 queue.command()(go)
 queue.command()(runs.run)
+queue.command()(runs.join)
+queue.command()(runs.leave)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from smithgit.config import PATH, ConfigError, document
+from smithgit.config import PATH, ConfigError, document, variable
 from smithgit.config.globs import Globs, compile_globs
 from smithgit.config.programs import ROLES, TERMS, Row
 
@@ -160,6 +161,7 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "limits.night.attempts": (count, 100),
     "limits.night.time": (duration, 8 * 3600),
     "limits.night.cost": (dollars, 100.0),
+    "limits.lease.time": (duration, 5 * 60),
     "sync": (one_of("auto", "local", "pull-requests"), "auto"),
     "programs": (programs, {}),
     "systems": (systems, {}),
@@ -190,6 +192,16 @@ def parse(content: bytes) -> dict[str, Any]:
         except Expected as shape:
             raise ConfigError(f"{PATH}: {key} must be {shape}", "correct that value") from None
     return values
+
+
+def override(key: str, given: str) -> Any:
+    """A variable's value: text, or YAML if it opens a list or a mapping."""
+    name, given = variable(key), given.strip()
+    value = document.parse(os.fsencode(given), name) if given.startswith(("[", "{")) else given
+    try:
+        return SETTINGS[key][0](value)
+    except Expected as shape:
+        raise ConfigError(f"{name} must be {shape}", "correct or unset that variable") from None
 
 
 def _settings(section: Any, prefix: str) -> Iterator[tuple[str, Any]]:

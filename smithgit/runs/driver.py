@@ -16,13 +16,14 @@ from smithgit.gate import leaks
 from smithgit.git.refs import Swap
 from smithgit.memory import log
 from smithgit.runs import cases, limits, plugs, screening
-from smithgit.runs.cases import Case, Lost, Run
+from smithgit.runs.cases import Case, Lost
 from smithgit.runs.checking import Checker
 from smithgit.runs.limits import Budget, Failure, Halt, Setback
 from smithgit.runs.project import Project
 from smithgit.runs.prompts import Prompts
 from smithgit.runs.workspace import Workspace
 from smithgit.steps import changes, checks, committing, evidence
+from smithgit.tickets.model import Run
 from smithgit.workflow import folders, markers
 from smithgit.workflow.artifacts.model import Folder
 from smithgit.workflow.markers import Marker

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from smithgit import agents, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.runs import cases, course, limits, line, pool, screening, settling
+from smithgit.runs import cases, course, limits, line, pool, screening, settling, team
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case, Lost
 from smithgit.runs.driver import Shift
 from smithgit.runs.limits import Budget, Halt
+from smithgit.sharing import membership
+from smithgit.store import pulled
 from smithgit.tickets import order, store
 from smithgit.tickets.model import Ticket
 from smithgit.workflow import markers
@@ -29,18 +32,23 @@ def run(checkout: Checkout, jobs: int, report: Callable[[str, str], None]) -> Ni
     """``report`` gets a ticket's id and its news, from any thread."""
     project = projects.load(checkout)
     shift = Shift(project, Budget(project.settings), projects.identity(project.checkout), report)
-    queue = _Queue(shift)
+    others = team.of(shift)
+    queue = _Queue(shift, others)
     try:
         limits.require_space(checkout.common_dir)
+        if others:
+            others.catch_up()
         with line.locked(checkout) as latest:
             for case in settling.settle(latest).changed:
                 report(case.ticket.id, f"{case.state}: {case.ticket.outcome}")
-        if queue.refill():
+        if queue.refill() or (others and others.await_work(queue.refill)):
             agents.require(project.settings["agent"], checkout.root)
             sandbox.require()
             screening.require_safe_filters(project)
             line.prove(project, line.tip(project), project.settings["checks"])
             queue.drain(jobs)
+            while others and others.await_work(queue.refill):
+                queue.drain(jobs)
             pool.tidy(project, ())
     except Exception as error:
         if not (halt := course.as_halt(error, checkout.root)):
@@ -50,12 +58,14 @@ def run(checkout: Checkout, jobs: int, report: Callable[[str, str], None]) -> Ni
 
 
 class _Queue:
-    def __init__(self, shift: Shift) -> None:
+    def __init__(self, shift: Shift, others: team.Team | None) -> None:
         self._shift = shift
+        self._others = others
         self._tickets: list[Ticket] = []
         self._due: list[Ticket] = []
         self._tried: set[tuple[str, str | None]] = set()
         self._busy: dict[Future[None], str] = {}
+        self._unshared: set[str] = set()
         self._obstacles: dict[str, str] = {}
         self.ended: list[Case] = []
 
@@ -63,11 +73,13 @@ class _Queue:
         """Read the queue again. Runs that a crash left come first."""
         self._tickets = store.scan(self._shift.project.checkout)[0]
         left = [ticket for ticket in self._tickets if ticket.state == "running"]
+        left = [each for each in left if not (self._others and self._others.is_taken(each.id))]
         self._due = [
             ticket
-            for ticket in (*left, *order.runnable(self._tickets, markers.now()))
+            for ticket in self._trusted([*left, *order.runnable(self._tickets, markers.now())])
             if (ticket.id, ticket.revision) not in self._tried
             and ticket.id not in self._busy.values()
+            and ticket.id not in self._unshared
         ]
         return bool(self._due)
 
@@ -106,14 +118,32 @@ class _Queue:
         try:
             shift.budget.admit()
             with cases.claim(shift.project, ticket) as case:
-                if case and (footing := self._footing(case.ticket)):
-                    ended = course.follow(shift, case, footing)
+                if case and (ended := self._follow(case)):
                     self.ended.append(ended)
                     shift.report(ticket.id, f"{ended.state}: {ended.ticket.outcome}")
+        except team.Unshared as obstacle:
+            self._obstacles[ticket.id] = str(obstacle)
+            self._unshared.add(ticket.id)
+            shift.report(ticket.id, str(obstacle))
         except Lost:
             shift.report(ticket.id, "left alone, since somebody else has changed it")
         except Halt as halt:
             shift.budget.stop(halt)
+
+    def _follow(self, claimed: Case) -> Case | None:
+        if not (self._trusted([claimed.ticket]) and (footing := self._footing(claimed.ticket))):
+            return None
+        with self._others.lease(claimed) if self._others else nullcontext(claimed) as case:
+            return course.follow(self._shift, case, footing) if case else None
+
+    def _trusted(self, tickets: list[Ticket]) -> list[Ticket]:
+        sources = membership.distrusted(self._shift.project.checkout, pulled.GO)
+        for id, remote in sources.items():
+            self._obstacles[id] = (
+                f"it has come from {remote}; read it and run: git smith go {id}, "
+                f"or trust all that {remote} queues with: git smith queue join {remote}"
+            )
+        return [ticket for ticket in tickets if ticket.id not in sources]
 
     def _footing(self, ticket: Ticket) -> line.Footing | None:
         try:

@@ -6,15 +6,16 @@ project that the record keeps safe from `git gc`.
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
-from smithgit.store import bounds, parsed
+from smithgit.store import parsed
 
 FORMAT = 1
 FILE = "record.yaml"
@@ -110,6 +111,8 @@ class Collection:
 
     def vetted(self, states: Sequence[tuple[str, str]]) -> list[Record | RecordError]:
         """The state at each name and commit, which another clone may have written."""
+        from smithgit.store import bounds
+
         names = [f"{commit}:{FILE}" for _, commit in states]
         too_large = bounds.oversized(self.checkout, names)
         readable = [name for name, skip in zip(names, too_large, strict=True) if not skip]
@@ -126,7 +129,8 @@ class Collection:
 
     def clear_cache(self) -> None:
         """So that no file keeps the text of a record that has been deleted."""
-        Path(self._parsed).unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self._parsed)
 
     def create(
         self, name: str, fields: dict[str, Any], reason: str, keep: Sequence[str] = ()
@@ -191,12 +195,16 @@ class Collection:
                 errors.append(error)
         return records, errors
 
-    def _decode(self, name: str, blob: objects.Object | None) -> dict[str, Any]:
+    def _decode(self, name: str, blob: objects.Object | None, vet: bool = False) -> dict[str, Any]:
         import yaml  # slow, and most reads are served from the cache
 
+        from smithgit.store import bounds
+
         try:
+            if vet and blob and (excess := bounds.excess(blob.content)):
+                raise self.damaged(name, excess)
             fields = yaml.load(blob.content, yaml.CSafeLoader) if blob else None
-        except yaml.YAMLError:
+        except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # a tag can raise these
             raise self.damaged(name, "is not valid YAML") from None
         if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
             raise self.damaged(name, f"has no {FILE} with a format version")
@@ -208,10 +216,11 @@ class Collection:
 def _encode(fields: Mapping[str, Any]) -> bytes:
     import yaml
 
+    from smithgit.store.bounds import Dumper
+
     versioned = {"format": FORMAT, **fields}
     try:
-        # The dumper that is written in Python turns U+0085 into a space.
-        text = yaml.dump(versioned, Dumper=yaml.CSafeDumper, allow_unicode=True, sort_keys=False)
+        text = yaml.dump(versioned, Dumper=Dumper, allow_unicode=True, sort_keys=False)
     except UnicodeEncodeError as error:
         raise SmithError(
             f"{error.object[:80]!a} is not UTF-8, and so cannot be recorded", "convert or rename it"

@@ -49,12 +49,12 @@ def get(checkout: Checkout, id: str) -> Asset:
     """The asset with this id, or with this start of one."""
     assets = _assets(checkout)
     id = assets.complete("asset", id, LISTING)
-    return _decode(assets, assets.get(id) or store.vanished(id))
+    return decode(assets, assets.get(id) or store.vanished(id))
 
 
 def scan(checkout: Checkout) -> tuple[list[Asset], list[RecordError]]:
     assets = _assets(checkout)
-    found, errors = assets.scan_as(lambda record: _decode(assets, record))
+    found, errors = assets.scan_as(lambda record: decode(assets, record))
     return sorted(found, key=lambda asset: asset.versions[0].at), errors
 
 
@@ -72,14 +72,14 @@ def publish(checkout: Checkout, asset: str, folder: Path, reason: str) -> Stored
     version, commit, left_out = _snapshot(checkout, folder, text.line(reason, "reason"))
 
     def change(record: Record) -> dict[str, Any]:
-        old = _decode(assets, record)
+        old = decode(assets, record)
         if old.latest.tree == version.tree:
             return record.fields
         # Never before the latest, whose clock may have been ahead.
         dated = version._replace(at=max(times.stamp(), old.latest.at))
         return _encode(old._replace(versions=(*old.versions, dated)))
 
-    stored = _decode(
+    stored = decode(
         assets, assets.update(id, version.reason, change, [commit]) or store.vanished(id)
     )
     return Stored(stored, stored.latest.id == version.id, left_out)
@@ -107,7 +107,7 @@ def _encode(asset: Asset) -> dict[str, Any]:
     return asset._asdict() | {"versions": [version._asdict() for version in asset.versions]}
 
 
-def _decode(assets: Collection, record: Record) -> Asset:
+def decode(assets: Collection, record: Record) -> Asset:
     try:
         versions = [Version(**version) for version in record.fields["versions"]]
         versions.sort(key=lambda version: version.at)

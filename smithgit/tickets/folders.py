@@ -54,7 +54,7 @@ def files(checkout: Checkout, tree: str) -> list[File]:
         mode, _, blob, size = facts.split()
         parts = path.split("/")
         is_plain = mode in (PLAIN, EXECUTABLE) and size.isdigit()
-        if not is_plain or len(parts) > DEPTH_LIMIT or not all(map(_is_safe, parts)):
+        if not is_plain or len(parts) > DEPTH_LIMIT or not all(map(is_safe, parts)):
             raise SmithError(
                 f"the asset holds {path[:200]!r}, which is not a plain file inside its folder",
                 "store a clean version with: git smith asset update",
@@ -92,7 +92,7 @@ def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, str | None]]:
 
 
 def _unfit(path: Path) -> str | None:
-    if not _is_safe(path.name):
+    if not is_safe(path.name):
         return "its name is git's own, or has a control character"
     if path.is_symlink():
         return "it is a symlink"
@@ -106,7 +106,7 @@ def _secret_in(path: Path) -> str | None:
     return f"line {found[0][0]} holds {found[0][1]}" if found else None
 
 
-def _is_safe(name: str) -> bool:
+def is_safe(name: str) -> bool:
     # Some file systems skip invisible characters and trailing dots, and so find .git.
     seen = "".join(filter(str.isprintable, name)).lower()
     is_special = name in ("", ".", "..") or seen.rstrip(". ") in (".git", "git~1")

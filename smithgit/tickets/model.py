@@ -58,6 +58,32 @@ class Card(NamedTuple):
     go: Go | None = None
 
 
+class Run(NamedTuple):
+    """What neither the graph nor the marker can tell of a run. It is stored in the ticket."""
+
+    id: str = ""
+    workflow: str = ""  # the marker's id, under which it is archived
+    on: dict[str, str] = {}  # noqa: RUF012  # each dependency's commit that it was built on
+    rework: str = ""  # what the worker still has to answer
+    setback: str = ""  # why the last try at the current node failed
+    reasons: list[str] = []  # noqa: RUF012  # the operator's, for sending it back
+    kept_out: list[str] = []  # noqa: RUF012  # changes that were taken back, each with its cause
+    answers: dict[str, Any] = {}  # noqa: RUF012  # of the template's own nodes
+    target: str | None = None  # a commit of the target asset's files, once the run has changed them
+    resumed: str | None = None  # the commit at which it took up a stopped run's worktree
+    attempts: int = 0  # failed tries since it last moved on
+    seconds: float = 0  # since the operator last started it
+    charged: float = 0  # dollars, likewise
+    cost: float = 0  # dollars in all
+    unpriced: bool = False  # some call's cost is unknown
+    base: str | None = None  # the reviewed work is base..commit
+    commit: str | None = None
+    place: int = 0  # in the landed line
+    landed_on: str | None = None  # its copy in that line is landed_on..landed
+    landed: str | None = None
+    proposed: str | None = None  # the commit and the target of its pull request
+
+
 class Ticket(NamedTuple):
     id: str
     title: str

@@ -39,13 +39,13 @@ def vanished(id: str) -> NoReturn:
 def get(checkout: Checkout, id: str) -> Ticket:
     """The ticket with this id, or with this start of one. Raises SmithError if there is none."""
     tickets = _tickets(checkout)
-    return _decode(tickets, tickets.get(resolve(checkout, id)) or vanished(id))
+    return decode(tickets, tickets.get(resolve(checkout, id)) or vanished(id))
 
 
 def scan(checkout: Checkout) -> tuple[list[Ticket], list[RecordError]]:
     """Every ticket, oldest first, and an error for each that cannot be read."""
     tickets = _tickets(checkout)
-    found, errors = tickets.scan_as(lambda record: _decode(tickets, record))
+    found, errors = tickets.scan_as(lambda record: decode(tickets, record))
     return sorted(found, key=lambda ticket: (ticket.created, ticket.id)), errors
 
 
@@ -61,9 +61,9 @@ def update(checkout: Checkout, id: str, reason: str, change: Callable[[Ticket], 
     """
     tickets = _tickets(checkout)
     record = tickets.update(
-        resolve(checkout, id), reason, lambda record: encode(change(_decode(tickets, record)))
+        resolve(checkout, id), reason, lambda record: encode(change(decode(tickets, record)))
     )
-    return _decode(tickets, record or vanished(id))
+    return decode(tickets, record or vanished(id))
 
 
 def ref(checkout: Checkout, id: str) -> str:
@@ -80,7 +80,7 @@ def history(checkout: Checkout, id: str) -> list[tuple[str, str, Ticket]]:
     """The time, the reason and the result of each change, oldest first."""
     tickets = _tickets(checkout)
     changes = tickets.history(resolve(checkout, id))
-    return [(at, reason, _decode(tickets, record)) for at, reason, record in changes]
+    return [(at, reason, decode(tickets, record)) for at, reason, record in changes]
 
 
 def encode(ticket: Ticket) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def _tickets(checkout: Checkout) -> Collection:
     return Collection(checkout, "tickets")
 
 
-def _decode(tickets: Collection, record: Record) -> Ticket:
+def decode(tickets: Collection, record: Record) -> Ticket:
     fields = record.fields
     try:
         card = fields["card"]

@@ -62,7 +62,7 @@ def ref(checkout: Checkout, branch: str) -> str:
 
 def get(checkout: Checkout, branch: str) -> Marker | None:
     record = _open(checkout).get(branch)
-    return _decode(_open(checkout), record) if record else None
+    return decode(_open(checkout), record) if record else None
 
 
 def scan(checkout: Checkout) -> tuple[list[Marker], list[RecordError]]:
@@ -91,10 +91,10 @@ def update(
     """Apply ``change`` to the latest marker, and again if another process got there first."""
     markers = _open(checkout)
     record = markers.update(
-        branch, reason, lambda old: _encode(change(_decode(markers, old))), keep
+        branch, reason, lambda old: _encode(change(decode(markers, old))), keep
     )
     if record:
-        return _decode(markers, record)
+        return decode(markers, record)
     raise Refusal(f"the workflow on {branch} has just been closed", "see: git smith list")
 
 
@@ -131,7 +131,7 @@ def _dropping(checkout: Checkout, marker: Marker) -> Swap:
 
 
 def _scan(collection: Collection) -> tuple[list[Marker], list[RecordError]]:
-    return collection.scan_as(lambda record: _decode(collection, record))
+    return collection.scan_as(lambda record: decode(collection, record))
 
 
 def _encode(marker: Marker) -> dict[str, Any]:
@@ -139,7 +139,7 @@ def _encode(marker: Marker) -> dict[str, Any]:
     return {key: value for key, value in stored if value != Marker._field_defaults.get(key, ...)}
 
 
-def _decode(collection: Collection, record: Record) -> Marker:
+def decode(collection: Collection, record: Record) -> Marker:
     try:
         marker = Marker(**record.fields, revision=record.commit)
     except TypeError:

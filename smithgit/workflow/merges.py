@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
+from smithgit.store import pulled
 from smithgit.workflow import moves, trailers
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.landing import Target
@@ -44,6 +45,8 @@ def fates(branches: Branches, markers: Sequence[Marker]) -> dict[str, Fate]:
     logs = moves.of_branches(checkout, present)
     worktrees = checkout.worktrees() if len(present) < len(markers) else []
     head_logs = [moves.of_head(worktree) for worktree in worktrees]
+    # A branch that is missing here may be alive in the clone that made its marker.
+    foreign = pulled.sources(checkout, pulled.MARKER) if worktrees else {}
     unborn = {worktree.attached_branch() for worktree in worktrees}
 
     found: dict[str, Fate] = {}
@@ -53,7 +56,8 @@ def fates(branches: Branches, markers: Sequence[Marker]) -> dict[str, Fate]:
         histories = [logs[name]] if branches.local(name) else [log[name] for log in head_logs]
         work = _gather(branches, marker, histories)
         exists = branches.local(name) or branches.copies(name) or name in unborn
-        found[name] = Fate("active" if exists else "gone", work.own[-1] if work.own else None)
+        state = "active" if exists or marker.id in foreign else "gone"
+        found[name] = Fate(state, work.own[-1] if work.own else None)
         by_target[marker.target].append(work)
 
     for target, works in by_target.items():

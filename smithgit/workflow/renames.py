@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS
+from smithgit.store import pulled
 from smithgit.workflow import markers, moves
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -42,7 +43,10 @@ def _follow(branches: Branches, unmarked: Iterable[str], orphans: dict[str, Mark
             if not marker or marker.target == branch:
                 continue
             # An older branch of the same name may have been renamed before this workflow began.
-            if not marker.base or refs.is_ancestor(checkout, marker.base, move.commit):
+            # So may an unrelated one, to make room for a pulled workflow.
+            is_pulled = marker.id in pulled.sources(checkout, pulled.MARKER)
+            proof = marker.tip if is_pulled else marker.base
+            if refs.is_ancestor(checkout, proof, move.commit) if proof else not is_pulled:
                 markers.rename(checkout, orphans.pop(marker.branch), branch)
                 followed = True
                 break

@@ -1,0 +1,75 @@
+"""Writes the pipelines in which a forge's machines drain the queue and verify pull requests."""
+
+from __future__ import annotations
+
+import json
+import re
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from smithgit import config, files
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.secrets.redact import redact
+
+PATHS = {"github": ".github/workflows/smith.yml", "gitlab": ".gitlab/smith.yml"}
+GITLAB_ROOT = ".gitlab-ci.yml"
+INCLUDE = f"include:\n  - local: {PATHS['gitlab']}\n"
+SIGNATURE = b"# Written by git smith ci"
+# For each client, its package and the variable that holds its key.
+CLIENTS = {
+    "claude": ("@anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),
+    "codex": ("@openai/codex", "CODEX_API_KEY"),
+}
+
+
+class _Draft(Template):
+    delimiter = "%"  # both forges, and the shell, have their own uses for $
+
+
+def write(checkout: Checkout, forge: str, source: str, workers: int) -> tuple[list[str], list[str]]:
+    """The files that were written, and what is left for a person to set up."""
+    if forge not in PATHS:
+        raise SmithError(f"there is no pipeline for {forge[:40]!r}", "choose github or gitlab")
+    path = Path(checkout.root, PATHS[forge])
+    if not (files.read(path) or SIGNATURE).startswith(SIGNATURE):
+        raise Refusal(f"{PATHS[forge]} exists, and is not ours to replace", "move it away first")
+    agent = config.load(checkout)["agent"]
+    package, key = CLIENTS[agent] if isinstance(agent, str) else ("", "")
+    draft = _Draft(resources.files(__name__).joinpath(f"{forge}.yml").read_text())
+    text = draft.substitute(
+        source=json.dumps(_checked(source), ensure_ascii=False),
+        numbers=list(range(1, workers + 1)),
+        package=package,
+        key=key,
+    )
+    # A line that ends in this mark is for a client, which a command agent does without.
+    text = re.sub(r" # client$" if package else r".* # client\n", "", text, flags=re.MULTILINE)
+    files.replace(path, text.encode())
+
+    written, left = [PATHS[forge]], [f"Store the agent's key as the secret {key}."] if key else []
+    if forge == "gitlab":
+        root = Path(checkout.root, GITLAB_ROOT)
+        if (present := files.read(root)) is None:
+            files.replace(root, INCLUDE.encode())
+            written.append(GITLAB_ROOT)
+        elif PATHS[forge].encode() not in present:
+            left.append(f"Include {PATHS[forge]} in {GITLAB_ROOT}.")
+        left.append("Store an access token with write_repository as the variable SMITH_TOKEN.")
+        left.append("Add a pipeline schedule for the default branch.")
+    return written, left
+
+
+def _checked(source: str) -> str:
+    source = source.strip()
+    if not source or not source.isprintable() or source[0] == "-" or "$" in source:
+        raise SmithError(f"pip cannot install from {source[:80]!r}", "give a URL or a path")
+    if redact(source) != source:
+        raise SmithError("the source holds a secret", "give pip its credentials in the CI settings")
+    if re.match(r"smithgit\s*($|[=<>~!\[])", source, re.IGNORECASE):
+        raise SmithError(
+            "smithgit is not on PyPI, so that name could be anybody's",
+            "give its repository or a wheel, such as git+https://HOST/smithgit@COMMIT",
+        )
+    return source

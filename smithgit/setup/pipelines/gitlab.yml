@@ -1,0 +1,43 @@
+# Written by git smith ci. Remove this line to keep your edits from being replaced.
+.smith:
+  image: python:3.13
+  needs: []
+  variables:
+    GIT_DEPTH: "0"
+    SMITH_SOURCE: %source
+  before_script:
+    - tools=$(mktemp -d)
+    - trap 'rm -rf "$tools"' EXIT
+    - python3 -m venv "$tools"
+    - export PATH="$tools/bin:$PATH"
+    - pip install --quiet "$SMITH_SOURCE"
+
+smith-verify:
+  extends: .smith
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - git fetch --quiet origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
+    - git smith verify "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD"
+
+# The runner has to let bubblewrap create user namespaces.
+smith-queue:
+  extends: .smith
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel:
+    matrix:
+      - WORKER: %numbers
+  script:
+    - command -v bwrap || (apt-get update && apt-get install --yes bubblewrap)
+    - command -v npm || (apt-get update && apt-get install --yes npm) # client
+    - npm install --global --prefix "$tools" %package # client
+    # The job's own token may not push, so the work is done in a clone that uses SMITH_TOKEN.
+    - |
+      git clone --quiet \
+        --config credential.helper= \
+        --config credential.helper='!f() { echo username=smith; echo "password=$SMITH_TOKEN"; }; f' \
+        -- "${SMITH_REMOTE:-$CI_PROJECT_URL.git}" "$tools/project"
+    - cd "$tools/project"
+    - git smith queue join origin
+    - git smith queue run

@@ -1,0 +1,1 @@
+"""Moves records through a git remote, and lets several machines share one queue."""

@@ -1,0 +1,104 @@
+"""This clone's claims on tickets, and the leases on the remote that back them.
+
+While a claim stands, its ticket and marker leave the clone only together with the lease's release.
+Once the remote's lease has another token, all that was done under the claim is dropped.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.refs import Swap
+from smithgit.sharing import rules, shapes
+from smithgit.sharing.remote import LEASES, Key, Remote, Sides, commit_of
+from smithgit.store.merge import pick
+from smithgit.store.records import Collection, Record
+
+LONGEST = 24 * 3600  # seconds; a lease that runs longer is not honoured
+
+
+class Lease(NamedTuple):
+    token: str
+    holder: str
+    until: float  # by the holder's clock, so skew can waste work, but never doubles a result
+
+    @property
+    def is_live(self) -> bool:
+        return 0 < self.until - time.time() <= LONGEST
+
+
+def records(checkout: Checkout) -> Collection:
+    return Collection(checkout, "claims")
+
+
+def lease(remote: Remote, id: str) -> Lease | None:
+    """The ticket's lease as it was last fetched."""
+    key = Key(LEASES, id)
+    ref = remote.copy("fetched", key)
+    if not (commit := refs.read(remote.checkout, ref).get(ref)):
+        return None
+    state = remote.read([(key, commit)])[commit]
+    is_sound = isinstance(state, Record) and shapes.fits(state.fields, Lease)
+    return Lease(**state.fields) if isinstance(state, Record) and is_sound else None
+
+
+def is_ours(remote: Remote, id: str) -> bool:
+    claim, found = records(remote.checkout).get(id), lease(remote, id)
+    return bool(claim and found and found.token == claim.fields["token"])
+
+
+def covered(checkout: Checkout) -> set[str]:
+    """The ids of the claimed tickets, and of their workflows."""
+    ids = records(checkout).names("")
+    return {*ids, *filter(None, (workflow_of(checkout, id) for id in ids))}
+
+
+def workflow_of(checkout: Checkout, id: str) -> str | None:
+    ticket = Collection(checkout, "tickets").get(id)
+    return (ticket.fields["run"] or {}).get("workflow") if ticket else None
+
+
+def drop(checkout: Checkout, id: str) -> None:
+    if claim := records(checkout).get(id):
+        refs.swap(checkout, [Swap(records(checkout).ref(id), claim.commit, None)], "Drop a claim")
+
+
+def forfeit_lost(remote: Remote) -> None:
+    for claim in records(remote.checkout).scan()[0]:
+        if claim.fields["remote"] == remote.name and not is_ours(remote, claim.name):
+            forfeit(remote, claim.name)
+            try:
+                # A runner that is still at it holds this lock, and may write more to take back.
+                with FileLock(f"{remote.checkout.local_dir}/locks/{claim.name}", blocking=False):
+                    forfeit(remote, claim.name)
+                    drop(remote.checkout, claim.name)
+            except Timeout:
+                pass
+
+
+def forfeit(remote: Remote, id: str) -> None:
+    """Put the run back to where the remote last had it. Comments stay."""
+    checkout, sides, key = remote.checkout, remote.sides(), Key("tickets", id)
+    if workflow := workflow_of(checkout, id):
+        _discard_shared(remote, sides, Key("markers", workflow))
+    if commit := commit_of(sides.agreed, key):
+        agreed = remote.read([(key, commit)])[commit]
+        assert isinstance(agreed, Record), "it was vetted when it was agreed on"
+        step = pick(agreed.fields, rules.TICKET.step)
+        Collection(checkout, "tickets").update(id, "Lose the lease", lambda old: old.fields | step)
+
+
+def _discard_shared(remote: Remote, sides: Sides, key: Key) -> None:
+    """The pull brings such a marker anew. One that never left is archived as an abandoned run."""
+    if key not in sides.fetched or not (local := sides.local.get(key)):
+        return
+    marker = remote.read([(key, local.commit)])[local.commit]
+    if local.commit == commit_of(sides.agreed, key) or not isinstance(marker, Record):
+        return
+    doomed = refs.read(remote.checkout, HEADS + marker.fields["branch"]) | {local.ref: local.commit}
+    refs.swap(remote.checkout, [Swap(*each, None) for each in doomed.items()], "Lose the lease")

@@ -1,0 +1,104 @@
+"""Takes, renews and releases a ticket's lease. The remote decides, by one atomic push each."""
+
+from __future__ import annotations
+
+import os
+import platform
+import time
+
+from smithgit.sharing import claims, push
+from smithgit.sharing.claims import Lease
+from smithgit.sharing.pull import pull
+from smithgit.sharing.remote import LEASES, Key, Remote, commit_of
+from smithgit.store.records import Collection
+from smithgit.tickets import store
+from smithgit.tickets.model import Ticket
+
+
+def is_taken(remote: Remote, id: str) -> bool:
+    """Whether another clone had the ticket when the remote was last asked."""
+    lease = claims.lease(remote, id)
+    return bool(lease and lease.is_live) and not claims.is_ours(remote, id)
+
+
+def take(remote: Remote, ticket: Ticket, seconds: float) -> Ticket | None:
+    """The ticket as running, or None if it has changed or another clone has it.
+
+    The caller holds the ticket's lock in this clone. Raises Refusal.
+    """
+    checkout, id, key = remote.checkout, ticket.id, Key("tickets", ticket.id)
+    with remote.lock:
+        if is_taken(remote, id):
+            return None
+        # The remote gets the ticket first, so that a lost race has a state to go back to.
+        pushed = push.push(remote, [id, *(plug.asset for plug in ticket.card.assets)])
+        if obstacle := pushed.pulled.skipped.get(key) or next(iter(pushed.failed), None):
+            raise obstacle
+        is_unchanged = (latest := Collection(checkout, "tickets").get(id)) and (
+            latest.commit == ticket.revision
+        )
+        if not is_unchanged or is_taken(remote, id):
+            return None
+        if not claims.is_ours(remote, id):  # or else a runner here was killed, and this resumes
+            claims.drop(checkout, id)
+            claim = {"token": os.urandom(8).hex(), "remote": remote.name}
+            claims.records(checkout).create(id, claim, "Claim")
+        reason = f"Claim, by {_holder()}"
+        ticket = store.update(checkout, id, reason, lambda old: old._replace(state="running"))
+        sides = remote.sides()
+        changes = push.pack(remote, sides, [id]).changes
+        if key not in changes:  # the ticket's ref has to move, or git would not compare it
+            tickets, old = Collection(checkout, "tickets"), commit_of(sides.fetched, key)
+            changes[key] = tickets.draft(store.encode(ticket), old, reason)
+        if not (refused := remote.send(sides, changes | _lease(remote, id, seconds), atomic=True)):
+            return ticket
+        _give_up(remote, id)
+        pull(remote)
+        now = remote.sides().fetched
+        if all(now.get(each) == sides.fetched.get(each) for each in refused):
+            raise push.rejections(remote, refused)[0]
+        return None
+
+
+def renew(remote: Remote, id: str, seconds: float) -> None:
+    """Its pull brings new comments, and takes the run away if the lease is lost."""
+    with remote.lock:
+        pull(remote)
+        if claims.is_ours(remote, id):
+            remote.send(remote.sides(), _lease(remote, id, seconds))
+
+
+def release(remote: Remote, id: str) -> bool:
+    """Publish the ticket, its marker and its commits, all or none. False if the lease was lost."""
+    with remote.lock:
+        for _ in range(push.TRIES):
+            if not claims.is_ours(remote, id):
+                _give_up(remote, id)
+                return False
+            sides = remote.sides()
+            parcel = push.pack(remote, sides, {id, claims.workflow_of(remote.checkout, id) or id})
+            if parcel.held:
+                raise next(iter(parcel.held.values()))
+            refused = remote.send(sides, parcel.changes | {Key(LEASES, id): None}, atomic=True)
+            if not refused:
+                claims.drop(remote.checkout, id)
+                return True
+            pull(remote)
+    raise push.rejections(remote, refused)[0]
+
+
+def _give_up(remote: Remote, id: str) -> None:
+    claims.forfeit(remote, id)
+    claims.drop(remote.checkout, id)
+
+
+def _lease(remote: Remote, id: str, seconds: float) -> dict[Key, str | None]:
+    claim = claims.records(remote.checkout).get(id)
+    assert claim
+    lease = Lease(claim.fields["token"], _holder(), round(time.time() + seconds, 3))
+    commit = Collection(remote.checkout, LEASES).draft(lease._asdict(), None, "Lease")
+    return {Key(LEASES, id): commit}
+
+
+def _holder() -> str:
+    return platform.node() or "a worker"

@@ -1,0 +1,110 @@
+"""Decides what of a record may leave this clone.
+
+A record's commit has the project's commits that it names as parents, so sending it sends them.
+Merged work and the work of a live run go along. Others are named only if the remote has them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from smithgit.git import refs
+from smithgit.sharing import vetting
+from smithgit.sharing.remote import Key, Remote
+from smithgit.store.merge import Fields, omit, pick
+from smithgit.tickets import store
+from smithgit.workflow import folders, merges
+from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
+
+
+class Outgoing:
+    def __init__(self, remote: Remote, states: Mapping[Key, Fields]) -> None:
+        self._remote, self._checkout, self._states = remote, remote.checkout, states
+        self.unpushed: list[str] = []  # the branches of open workflows whose commits stay here
+
+    def state(self, key: Key, agreed: Fields) -> Fields:
+        """The record as the remote is to have it. ``agreed`` is what it has now."""
+        fields = self._states[key]
+        if key.kind == "tickets" and fields["state"] == "cancelled":
+            return fields | {"run": None}
+        return self._marker(Marker(**fields), fields, agreed) if key.kind == "markers" else fields
+
+    def _marker(self, marker: Marker, fields: Fields, agreed: Fields) -> Fields:
+        if marker.run and not marker.outcome and marker.run not in self._live_runs:
+            return agreed  # it is about to be archived
+        tip = self._work_to_send(marker)
+        if not (marker.outcome or marker.run):
+            fields = fields | self._latest_tip(marker, agreed)
+
+        def may_go(commit: str) -> bool:
+            return commit not in self._unpublished or bool(
+                tip and (commit == marker.landed or refs.is_ancestor(self._checkout, commit, tip))
+            )
+
+        kept = tuple(
+            name for name in vetting.MARKER_COMMITS if name in fields and not may_go(fields[name])
+        )
+        shared = omit(fields, (*kept, "approvals")) | pick(agreed, kept)
+        if tip:
+            shared |= pick(fields, ("base",)) | ({"tip": tip} if tip != marker.base else {})
+        elif "tip" in kept and not marker.outcome and marker.kind != "prototype":
+            self.unpushed.append(marker.branch)
+        approvals = {}
+        for stage, given in marker.approvals.items():
+            sent = given if may_go(given["commit"]) else self._on_pushed_text(marker, stage)
+            if sent := sent or agreed.get("approvals", {}).get(stage):
+                approvals[stage] = sent
+        return shared | ({"approvals": approvals} if approvals else {})
+
+    def _work_to_send(self, marker: Marker) -> str | None:
+        if marker.kind == "prototype":
+            return None
+        if marker.outcome:
+            return marker.tip if marker.outcome == "merged" else None
+        if marker.run:
+            return marker.tip or marker.base
+        fate = self._fates[marker.branch]
+        return fate.tip if fate.state == "merged" else None
+
+    def _latest_tip(self, marker: Marker, agreed: Fields) -> Fields:
+        """The marker may lag behind its branch, and the branch behind a teammate's work."""
+        tip, theirs = self._fates[marker.branch].tip, agreed.get("tip")
+        if tip and theirs and refs.is_ancestor(self._checkout, tip, theirs):
+            tip = theirs
+        return {"tip": tip} if tip else {}
+
+    def _on_pushed_text(self, marker: Marker, stage: str) -> dict[str, str] | None:
+        """After a rebase, the approved text is on the remote in another commit."""
+        given = marker.approvals[stage]
+        copy = self._branches.commits.get(f"refs/remotes/{self._remote.name}/{marker.branch}")
+        if not copy or marker.outcome:
+            return None
+        (folder,) = folders.committed(self._checkout, [(marker, copy)])
+        is_same = (stage, given["fingerprint"]) in folder.fingerprints.items()
+        return given | {"commit": copy} if is_same else None
+
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches(self._checkout)
+
+    @cached_property
+    def _fates(self) -> dict[str, merges.Fate]:
+        every = (Marker(**fields) for key, fields in self._states.items() if key.kind == "markers")
+        people = [marker for marker in every if not (marker.outcome or marker.run)]
+        return merges.fates(self._branches, people) if people else {}
+
+    @cached_property
+    def _live_runs(self) -> set[str | None]:
+        tickets = store.scan(self._checkout)[0]
+        return {each.run.get("id") for each in tickets if each.run and each.state != "cancelled"}
+
+    @cached_property
+    def _unpublished(self) -> set[str]:
+        states = (item for item in self._states.items() if item[0].kind == "markers")
+        named = [id for item in states for id in vetting.named(*item)]
+        named += [fate.tip for fate in self._fates.values() if fate.tip]
+        request = "".join(f"{id}\n" for id in named).encode()
+        query = ("rev-list", "--ignore-missing", "--stdin", "--not", *self._remote.holdings)
+        return set(self._checkout.git(*query, stdin=request).split())

@@ -1,0 +1,266 @@
+"""Takes a remote's records in. One that cannot be used is left out, and the rest still come."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from typing import NamedTuple
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.git import refs
+from smithgit.git.checkout import HEADS
+from smithgit.git.program import GitError
+from smithgit.git.refs import Swap
+from smithgit.sharing import claims, forgetting, rules, vetting
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of
+from smithgit.store import pulled
+from smithgit.store.merge import Fields, omit, pick
+from smithgit.store.records import Collection, NewerRecord, Record, RecordError
+from smithgit.tickets import store
+from smithgit.workflow import markers, renames, worktrees
+from smithgit.workflow.branches import Branches
+
+TRIES = 5
+
+
+class Pulled(NamedTuple):
+    changed: list[Key]
+    clashes: dict[Key, list[str]]  # where one side's change had to give way
+    skipped: dict[Key, SmithError]
+
+
+def pull(remote: Remote) -> Pulled:
+    result = Pulled([], {}, {})
+    with remote.lock:
+        remote.fetch()
+        claims.forfeit_lost(remote)
+        renames.follow_all(Branches(remote.checkout), markers.scan(remote.checkout)[0])
+        for _ in range(TRIES):
+            if _Intake(remote, result).run():
+                break
+        forgetting.purge(remote.checkout)
+    return result
+
+
+class _Intake:
+    """One reading of both sides, and the changes that follow from it."""
+
+    def __init__(self, remote: Remote, result: Pulled) -> None:
+        self._remote, self._checkout, self._result = remote, remote.checkout, result
+        self._sides: Sides = remote.sides()
+        self._states: dict[str, Record | RecordError] = {}
+        self._open = {tip.ref: key for key, tip in self._sides.local.items()}
+        self._known = {key.id for key in self._sides.local}
+
+    def run(self) -> bool:
+        """False means that a local record has moved meanwhile."""
+        self._result.skipped.clear()
+        plans: dict[Key, list[Swap]] = {}
+        incoming = self._incoming()
+        for key, theirs in incoming.items():
+            try:
+                plans[key] = self._plan(key, theirs)
+                self._known.add(key.id)
+            except SmithError as error:
+                self._skip(key, error)
+        for key in self._ahead_of_their_tickets({key: incoming[key] for key in plans}):
+            del plans[key]
+        return self._apply(plans)
+
+    def _ahead_of_their_tickets(self, planned: dict[Key, Fields]) -> list[Key]:
+        """A run's marker waits for its ticket, or it would be archived as abandoned."""
+        new = {
+            key: fields["run"]
+            for key, fields in planned.items()
+            if key.kind == "markers" and key not in self._sides.local
+            if fields.get("run") and not fields.get("outcome")
+        }
+        runs = [fields["run"] for key, fields in planned.items() if key.kind == "tickets"]
+        if orphans := {*new.values()} - {run.get("id") for run in runs if run}:
+            orphans -= {each.run.get("id") for each in store.scan(self._checkout)[0] if each.run}
+        return [key for key, run in new.items() if run in orphans]
+
+    def _incoming(self) -> dict[Key, Fields]:
+        """The remote's records that have news and are sound, in the order to take them in."""
+        local, agreed, fetched, _ = sides = self._sides
+        forgotten = {key.id for key in (*local, *fetched) if key.kind == "forgotten"}
+        due = [
+            key
+            for key, tip in fetched.items()
+            if key.kind in KINDS
+            and (key.kind == "forgotten" or key.id not in forgotten)
+            and (key not in local or tip.commit != commit_of(agreed, key))
+        ]
+        wanted = ((key, side[key].commit) for key in due for side in sides[:3] if key in side)
+        self._states = self._remote.read(wanted)
+        sound = {}
+        for key in due:
+            try:
+                fields = self._state(fetched[key].commit)
+                vetting.check(self._checkout, key, fields)
+                sound[key] = fields
+            except RecordError as error:
+                self._skip(key, error)
+        named = {key: vetting.named(key, fields).items() for key, fields in sound.items()}
+        absent = vetting.absent(self._checkout, (each for key in named for each in named[key]))
+        for key in [key for key in named if absent.intersection(named[key])]:
+            del sound[key]
+            self._skip(key, RecordError(f"the record {key.ref} names objects that it lacks", ""))
+
+        def turn(key: Key) -> tuple[int, bool, bool]:
+            # Known markers may free a branch's name. Of new ones, that with pushed work gets it.
+            return KINDS.index(key.kind), key not in local, "tip" not in sound[key]
+
+        return {key: sound[key] for key in sorted(sound, key=turn)}
+
+    def _plan(self, key: Key, theirs: Fields) -> list[Swap]:
+        local, agreed, fetched, _ = self._sides
+        old, new = commit_of(local, key), fetched[key].commit
+        swaps = [Swap(self._remote.copy("agreed", key), commit_of(agreed, key), new)]
+        ours, fields, clashes = {}, theirs, list[str]()
+        if old:
+            ours = self._local(key, old)
+            fields, clashes = rules.merged(key.kind, self._base(key), ours, theirs)
+        if old and (fields != theirs or old != commit_of(agreed, key)):
+            # The local chain keeps its own earlier states, and the commits that they hold.
+            reason = f"Pull from {self._remote.name}"
+            new = Collection(self._checkout, key.kind).draft(fields, old, reason, [new])
+        if key.kind == "markers":
+            swaps += self._placing(key, ours, fields, new)
+        else:
+            swaps += [Swap(key.ref, old, new)]
+        if key.kind == "tickets":
+            swaps += self._ticket_notes(key, ours, fields, new)
+        if clashes:
+            self._result.clashes[key] = clashes
+        return swaps
+
+    def _local(self, key: Key, commit: str) -> Fields:
+        try:
+            vetting.check(self._checkout, key, fields := self._state(commit))
+        except RecordError as error:
+            hint = f"to take the remote's, run: git update-ref -d {self._sides.local[key].ref}"
+            raise Refusal(f"in this clone, {error.cause}", hint) from None
+        return fields
+
+    def _base(self, key: Key) -> Fields:
+        """None if the remote has gone back, as after a restore: what it lacks is not deleted."""
+        old, new = commit_of(self._sides.agreed, key), self._sides.fetched[key].commit
+        return self._state(old) if old and refs.is_ancestor(self._checkout, old, new) else {}
+
+    def _placing(self, key: Key, ours: Fields, fields: Fields, new: str) -> list[Swap]:
+        """File a marker under its branch, or in the archive."""
+        old, branch = self._sides.local.get(key), fields["branch"]
+        if fields.get("outcome"):
+            ref, swaps = Collection(self._checkout, "archive").ref(key.id), []
+        else:
+            ref = markers.ref(self._checkout, branch)
+            if self._open.get(ref, key) != key or (
+                ours.get("branch") != branch and self._is_other_branch(fields)
+            ):
+                raise Refusal(
+                    f"the workflow {key.id} is on {branch}, which is other work in this clone",
+                    f"to have both, rename yours: git branch -m {branch} NAME",
+                )
+            swaps = self._run_branch(ours, fields)
+        if old and old.ref != ref:
+            del self._open[old.ref]
+            swaps += [Swap(old.ref, old.commit, None), Swap(ref, None, new)]
+        else:
+            swaps += [Swap(ref, old and old.commit, new)]
+        self._open[ref] = key
+        return swaps + ([] if old else self._note(key, pulled.MARKER, new))
+
+    def _is_other_branch(self, fields: Fields) -> bool:
+        """A marker opens the gate, so it must not settle on a branch that only shares its name."""
+        branches, name = self._branches, fields["branch"]
+        if name == branches.trunk(None):
+            return True
+        local = branches.local(name)
+        if not local or local == fields.get("tip"):
+            return False
+        copy = branches.commits.get(f"refs/remotes/{self._remote.name}/{name}")
+        fork = copy and self._checkout.git.maybe("merge-base", local, copy)
+        return not fork or (fork == fields.get("base") and fork not in (local, copy))
+
+    def _run_branch(self, ours: Fields, fields: Fields) -> list[Swap]:
+        """A run's branch comes with its marker, unless a person has moved it here."""
+        name, tip = fields["branch"], fields.get("tip")
+        local = self._branches.local(name)
+        is_runs = fields.get("run") and name.endswith(f"-{fields['run'][-6:]}")
+        if not (is_runs and tip) or local not in (None, ours.get("tip") or ours.get("base")):
+            return []
+        if local and local != tip and name in self._in_use:
+            raise Refusal(f"{name} has moved, and is checked out", "switch away, and pull again")
+        return [Swap(HEADS + name, local, tip)]
+
+    def _ticket_notes(self, key: Key, ours: Fields, fields: Fields, new: str) -> list[Swap]:
+        """A go or an approval is no longer this operator's own once the remote has had a say."""
+        if fields["state"] in ("waiting", "landed"):
+            workflow = Key("markers", fields["run"].get("workflow", ""))
+            is_forgotten = Key("forgotten", workflow.id) in self._sides.fetched
+            if workflow in self._result.skipped or not (workflow.id in self._known or is_forgotten):
+                raise Refusal(f"the workflow of {key.id} has not arrived", "pull again")
+        swaps = []
+        if omit(ours, ("priority",)) != omit(fields, ("priority",)):
+            swaps += self._note(key, pulled.GO, new)
+        step = rules.TICKET.step
+        if fields["state"] == "landed" and pick(ours, step) != pick(fields, step):
+            swaps += self._note(key, pulled.APPROVAL, new)
+        return swaps
+
+    def _note(self, key: Key, what: str, commit: str) -> list[Swap]:
+        ref = pulled.ref(key.id, what, self._remote.name)
+        return [Swap(ref, self._notes.get(ref), commit)]
+
+    def _apply(self, plans: dict[Key, list[Swap]]) -> bool:
+        """In one transaction if possible, so that nobody sees a ticket without its marker."""
+        reason = f"smith: pull from {self._remote.name}"
+        try:
+            swaps = [swap for each in plans.values() for swap in each]
+            if not plans or refs.swap(self._checkout, swaps, reason):
+                self._result.changed.extend(plans)
+                return True
+        except GitError:
+            pass  # found again below, with the record that it is about
+        is_complete = True
+        for key, each in plans.items():
+            try:
+                if refs.swap(self._checkout, each, reason):
+                    self._result.changed.append(key)
+                else:
+                    self._skip(key, Refusal(f"{key.id} keeps changing here", "pull again"))
+                    is_complete = False
+            except GitError as error:
+                self._skip(key, error)
+        return is_complete
+
+    def _state(self, commit: str) -> Fields:
+        state = self._states[commit]
+        if isinstance(state, RecordError):
+            raise state
+        return state.fields
+
+    def _skip(self, key: Key, error: SmithError) -> None:
+        if isinstance(error, RecordError):
+            purge = f"it is left out; to purge it, run: git smith forget {key.id}"
+            if not vetting.ID.fullmatch(key.id) or key.kind == "forgotten":
+                purge = "it is left out; delete that ref on the remote"
+            hint = error.hint if isinstance(error, NewerRecord) else purge
+            error = RecordError(f"on {self._remote.name}, {error.cause}", hint)
+        self._result.skipped[key] = error
+
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches(self._checkout)
+
+    @cached_property
+    def _notes(self) -> dict[str, str]:
+        return refs.read(self._checkout, pulled.PREFIX)
+
+    @cached_property
+    def _in_use(self) -> set[str | None]:
+        """The branches that people have checked out. A run's worktree is reset before its use."""
+        pool = os.path.realpath(worktrees.sibling(self._checkout, worktrees.POOL))
+        everyone = self._checkout.worktrees()
+        return {each.branch() for each in everyone if os.path.dirname(each.root) != pool}

@@ -1,0 +1,198 @@
+"""Sends this clone's records. One that may not go is held back, and the rest still do."""
+
+from __future__ import annotations
+
+from collections.abc import Collection as Several
+from typing import NamedTuple
+
+from smithgit.errors import Refusal, SmithError
+from smithgit.git import objects
+from smithgit.secrets.scan import ALLOW
+from smithgit.sharing import claims, screening, vetting
+from smithgit.sharing.outgoing import Outgoing
+from smithgit.sharing.pull import Pulled, pull
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of
+from smithgit.store.merge import Fields
+from smithgit.store.records import Collection, Record, RecordError
+
+TRIES = 8
+
+
+class Parcel(NamedTuple):
+    changes: dict[Key, str | None]  # each record's next commit on the remote; None deletes it
+    held: dict[Key, SmithError]
+    unpushed: list[str]  # the branches of open workflows whose commits stay here
+
+
+class Pushed(NamedTuple):
+    sent: list[Key]
+    failed: list[SmithError]
+    unpushed: list[str]
+    pulled: Pulled
+
+
+def push(remote: Remote, only: Several[str] | None = None) -> Pushed:
+    """Pulls first, and again whenever another clone gets there first. ``only`` are ids."""
+    sent: list[Key] = []
+    with remote.lock:
+        pulled = pull(remote)
+        sides = remote.sides()
+        for _ in range(TRIES):
+            leased = claims.covered(remote.checkout)
+            ids = {key.id for key in sides.local} if only is None else set(only)
+            parcel = pack(remote, sides, ids - leased)
+            refused = remote.send(sides, parcel.changes)
+            sent += [key for key in parcel.changes if key not in refused]
+            if not refused:
+                break
+            later = pull(remote)
+            clashes = pulled.clashes | later.clashes
+            pulled = Pulled(pulled.changed + later.changed, clashes, later.skipped)
+            before, sides = sides, remote.sides()
+            if all(before.fetched.get(key) == sides.fetched.get(key) for key in refused):
+                break
+    failed = [*parcel.held.values(), *rejections(remote, refused)]
+    return Pushed(sent, failed + ([] if only else [*sides.unreadable]), parcel.unpushed, pulled)
+
+
+def rejections(remote: Remote, refused: dict[Key, str]) -> list[Refusal]:
+    """One for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for key, reason in refused.items():
+        by_reason.setdefault(reason, []).append(key.id)
+    hint = "nothing is lost; check that you may push to refs/smith/ there, and try again"
+    errors = []
+    for reason, (first, *others) in by_reason.items():
+        more = f" and {len(others)} more" if others else ""
+        errors.append(Refusal(f"{remote.name} rejected {first}{more}: {reason}", hint))
+    return errors
+
+
+def pack(remote: Remote, sides: Sides, ids: Several[str]) -> Parcel:
+    """Write the commits that bring these records up to date on the remote."""
+    held: dict[Key, SmithError] = {}
+    states, agreed = _changed(remote, sides, ids, held)
+    outgoing = Outgoing(remote, states)
+    shared = {key: outgoing.state(key, agreed[key]) for key in states}
+    shared = {key: fields for key, fields in shared.items() if fields != agreed[key]}
+
+    carried = {key: _carried(remote, key, fields, agreed[key]) for key, fields in shared.items()}
+    leaks = screening.in_commits(remote, carried, [tip.commit for tip in sides.fetched.values()])
+    leaks |= {key: leak for key, fields in shared.items() if (leak := screening.in_fields(fields))}
+    for key, leak in leaks.items():
+        del shared[key]
+        hint = f'take it out, mark its line with "{ALLOW}", or run: git smith forget {key.id}'
+        held[key] = Refusal(f"{key.id} stays here, since {leak}", hint)
+
+    changes: dict[Key, str | None] = {}
+    chains = _Chains(remote, sides, [key for key in shared if not carried[key]])
+    for key, fields in shared.items():
+        if fields == states[key] and chains.is_clean(key):
+            changes[key] = sides.local[key].commit
+        else:
+            old, collection = commit_of(sides.fetched, key), Collection(remote.checkout, key.kind)
+            changes[key] = collection.draft(fields, old, chains.reason(key), carried[key])
+    forgotten = {key.id for key in sides.local if key.kind == "forgotten" and key.id in ids}
+    for key in sides.fetched:
+        if key.id in forgotten and key.kind != "forgotten":
+            changes[key] = None
+    return Parcel(changes, held, outgoing.unpushed)
+
+
+def _changed(
+    remote: Remote, sides: Sides, ids: Several[str], held: dict[Key, SmithError]
+) -> tuple[dict[Key, Fields], dict[Key, Fields]]:
+    """The local and the remote state of each sound record that may have news."""
+    local, agreed, fetched, _ = sides
+    due = [
+        key
+        for key, tip in local.items()
+        if key.id in ids
+        and key.kind in KINDS
+        # An open workflow may have been merged, which its marker does not show.
+        and (
+            key not in fetched
+            or key not in agreed
+            or tip.tree != agreed[key].tree
+            or _is_open(tip.ref)
+        )
+    ]
+    read = remote.read(
+        (key, side[key].commit) for key in due for side in (local, agreed) if key in side
+    )
+    ours, theirs = {}, {}
+    for key in due:
+        try:
+            fields = _fields(read[local[key].commit])
+            vetting.check(remote.checkout, key, fields)
+            old = _fields(read[agreed[key].commit]) if key in agreed and key in fetched else {}
+            if key not in fetched or fetched[key].commit == commit_of(agreed, key):
+                ours[key], theirs[key] = fields, old
+            elif fields != old:
+                cause = f"{key.id} stays here, since its state on {remote.name} was not taken in"
+                held[key] = Refusal(cause, "see: git smith pull")
+        except RecordError as error:
+            held[key] = error
+    return ours, theirs
+
+
+def _is_open(ref: str) -> bool:
+    return ref.startswith("refs/smith/workflows/")
+
+
+def _fields(state: Record | RecordError) -> Fields:
+    if isinstance(state, RecordError):
+        raise state
+    return state.fields
+
+
+def _carried(remote: Remote, key: Key, fields: Fields, agreed: Fields) -> list[str]:
+    """The commits by which the record brings along the objects that it names."""
+    there = vetting.named(key, agreed) if agreed else {}
+    return [
+        id if kind == "commit" else objects.write_commit(remote.checkout, id, [], key.id)
+        for id, kind in vetting.named(key, fields).items()
+        if id not in there
+    ]
+
+
+class _Chains:
+    """The local changes that the remote has not seen.
+
+    They go as they are, with their history, if that sends no commit and no secret. Otherwise one
+    commit with the present state stands for them.
+    """
+
+    def __init__(self, remote: Remote, sides: Sides, keys: list[Key]) -> None:
+        request = "".join(f"{sides.local[key].commit}\n" for key in keys).encode()
+        query = ("rev-list", "--first-parent", "--no-commit-header", "--format=%H %P%x00%s")
+        listing = remote.checkout.git(*query, "--stdin", stdin=request) if keys else ""
+        rows = (line.partition("\0") for line in listing.split("\n") if line)
+        self._commits = {ids[:40]: (ids.split()[1:], subject) for ids, _, subject in rows}
+        self._sides = sides
+        self._unseen = {key: self._since_fetched(key) for key in keys}
+        self._states = remote.read((key, each) for key in keys for each in self._unseen[key])
+
+    def is_clean(self, key: Key) -> bool:
+        commits = self._unseen.get(key, [])
+        return bool(commits) and not any(
+            isinstance(state := self._states[commit], RecordError)
+            or screening.in_fields([state.fields, self._commits[commit][1]])
+            for commit in commits
+        )
+
+    def reason(self, key: Key) -> str:
+        _, latest = self._commits.get(self._sides.local[key].commit, ([], ""))
+        return latest if latest and not screening.in_fields(latest) else "Share"
+
+    def _since_fetched(self, key: Key) -> list[str]:
+        """Empty unless they lead straight to the remote's commit, and keep no other."""
+        commit: str | None = self._sides.local[key].commit
+        found, goal = [], commit_of(self._sides.fetched, key)
+        while commit and commit != goal:
+            parents = self._commits[commit][0]
+            if parents[1:]:
+                return []
+            found.append(commit)
+            commit = parents[0] if parents else None
+        return found if commit == goal else []

@@ -1,0 +1,72 @@
+"""What the one merge rule has to keep together, and to uphold, in tickets and markers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from smithgit.store import merge
+from smithgit.store.merge import Fields, Merged, Rule, omit, pick
+
+# Of two steps taken at once, the later in these lists stands.
+STATES = "idea todo proposed ready blocked running failed waiting landed cancelled done".split()
+OUTCOMES = (None, "gone", "cancelled", "closed", "merged")
+STARTED = ("running", "waiting", "landed", "done")
+
+TICKET = Rule(
+    ("state", "branch", "run", "outcome"),
+    lambda step: STATES.index(step["state"]),
+    ("card.go",),
+)
+MARKER = Rule(
+    ("outcome", "closed", "landed", "base", "tip"),
+    lambda step: OUTCOMES.index(step["outcome"]) if step.get("outcome") in OUTCOMES[1:] else 0,
+    ("approvals.*", "checks", "review"),
+)
+
+
+def merged(kind: str, base: Fields, ours: Fields, theirs: Fields) -> Merged:
+    if kind == "tickets":
+        return _ticket(base, ours, theirs)
+    if kind == "markers":
+        return _marker(base, ours, theirs)
+    return merge.merge(base, ours, theirs)
+
+
+def _marker(base: Fields, ours: Fields, theirs: Fields) -> Merged:
+    fields, clashes = merge.merge(base, ours, theirs, MARKER)
+    closed = [side for side in (ours, theirs) if side.get("outcome")]
+    if closed and not fields.get("outcome"):  # nothing comes back from the archive
+        fields = omit(fields, MARKER.step) | pick(closed[0], MARKER.step)
+    # Tips differ all the time, and no work hangs on which of them is noted.
+    return Merged(fields, [path for path in clashes if path != MARKER.step[0]])
+
+
+def _ticket(base: Fields, ours: Fields, theirs: Fields) -> Merged:
+    """A go stands only for the words that one side had under it."""
+    fields, clashes = merge.merge(base, ours, theirs, TICKET)
+    step = pick(fields, TICKET.step)
+    authors = [side for side in (ours, theirs) if pick(side, TICKET.step) == step]
+    if fields["state"] in STARTED and len(authors) == 1:
+        # The run was of this side's words, so an edit on the other has come too late.
+        ran = authors[0]
+        late = ["text"] if _words(ran) != _words(fields) else []
+        card = ran["card"] | {"note": fields["card"]["note"]}
+        return Merged(fields | pick(ran, _WORDS) | {"card": card}, clashes + late)
+    given = [side["card"]["go"] for side in (ours, theirs) if _words(side) == _words(fields)]
+    go = fields["card"]["go"]
+    if go and go in given:
+        return Merged(fields, clashes)
+    fields = fields | {"card": fields["card"] | {"go": None}}
+    if fields["state"] in ("ready", "running"):
+        return Merged(fields | {"state": "proposed"}, [*clashes, "go"])
+    return Merged(fields, clashes)
+
+
+_WORDS = ("title", "body", "after", "not_before")
+
+
+def _words(ticket: Fields) -> list[Any]:
+    """What a go is given for. A merge may sort the lists."""
+    card = ticket["card"]
+    plugs = sorted(card["assets"], key=lambda plug: plug["id"])
+    return [pick(ticket, _WORDS) | {"after": sorted(ticket["after"])}, card["template"], plugs]

@@ -1,0 +1,90 @@
+"""The one rule by which two states of a record become one.
+
+Against the state that both started from, a change on one side wins. Where both have changed a
+value, mappings merge key by key and lists item by item. What is left is a clash, and is settled by
+the values alone, so that it does not matter which clone merges, or when.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+Fields = dict[str, Any]
+ABSENT: Any = object()
+
+
+class Rule(NamedTuple):
+    """What a kind of record must not have mixed."""
+
+    step: tuple[str, ...] = ()  # keys that tell of one step, and so all come from one side
+    rank: Callable[[Fields], int] = lambda _: 0  # of two steps, the higher wins
+    whole: tuple[str, ...] = ()  # values never taken apart, such as "review" or "approvals.*"
+
+
+class Merged(NamedTuple):
+    fields: Fields
+    clashes: list[str]  # where one side's change had to give way
+
+
+def merge(base: Fields, ours: Fields, theirs: Fields, rule: Rule = Rule()) -> Merged:  # noqa: B008
+    """``base`` is empty where the two have no state in common."""
+    clashes: list[str] = []
+
+    def value(path: str, old: Any, one: Any, other: Any) -> Any:
+        if one == other or other == old:
+            return one
+        if one == old:
+            return other
+        if path not in rule.whole and f"{path.rpartition('.')[0]}.*" not in rule.whole:
+            if isinstance(one, dict) and isinstance(other, dict):
+                return mapping(f"{path}.", old if isinstance(old, dict) else {}, one, other)
+            first, second = _by_id(one), _by_id(other)
+            if first is not None and second is not None:
+                return sorted(
+                    mapping(f"{path}.", _by_id(old) or {}, first, second).values(), key=_place
+                )
+        clashes.append(path)
+        return max(one, other, key=_weight)
+
+    def mapping(prefix: str, *sides: Fields) -> Fields:
+        keys = dict.fromkeys(key for side in sides for key in side)
+        merged = {k: value(prefix + k, *(side.get(k, ABSENT) for side in sides)) for k in keys}
+        return {key: each for key, each in merged.items() if each is not ABSENT}
+
+    old, one, other = (pick(side, rule.step) for side in (base, ours, theirs))
+    changed = [step for step in (one, other) if step != old] or [old]
+    if changed[0] != changed[-1]:
+        clashes.append(rule.step[0])
+    step = max(changed, key=lambda each: (rule.rank(each), _weight(each)))
+    rest = mapping("", *(omit(side, rule.step) for side in (base, ours, theirs)))
+    return Merged(rest | step, sorted(clashes))
+
+
+def pick(fields: Fields, keys: tuple[str, ...]) -> Fields:
+    return {key: fields[key] for key in keys if key in fields}
+
+
+def omit(fields: Fields, keys: tuple[str, ...]) -> Fields:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
+def _by_id(items: Any) -> Fields | None:
+    """A list's items by their ids, if each has its own. A text is its own id."""
+    if not isinstance(items, list):
+        return None
+    ids = [item.get("id") if isinstance(item, dict) else item for item in items]
+    if not all(isinstance(id, str) for id in ids) or len(set(ids)) < len(ids):
+        return None
+    return dict(zip(map(str, ids), items, strict=True))
+
+
+def _place(item: Any) -> tuple[str, str]:
+    return (str(item.get("at", "")), item["id"]) if isinstance(item, dict) else ("", item)
+
+
+def _weight(value: Any) -> tuple[int, str]:
+    """Something beats nothing, and then the longer text wins, as the one that loses least."""
+    text = "" if value is ABSENT or value is None else json.dumps(value, sort_keys=True)
+    return (-1 if value is ABSENT else len(text)), text

@@ -1,0 +1,31 @@
+"""Notes what has reached this clone by a pull, and so is another clone's word."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.git.refs import Swap
+
+PREFIX = "refs/smith/pulled/"
+GO, APPROVAL, MARKER = "go", "approval", "marker"
+
+
+def ref(id: str, what: str, remote: str) -> str:
+    return f"{PREFIX}{id}/{what}/{remote}"
+
+
+def sources(checkout: Checkout, what: str) -> dict[str, set[str]]:
+    """For each record of which that was pulled, the remotes."""
+    found = defaultdict(set)
+    for name in refs.read(checkout, f"{PREFIX}*/{what}/**"):
+        id, _, remote = name.removeprefix(PREFIX).split("/", 2)
+        found[id].add(remote)
+    return dict(found)
+
+
+def adopt(checkout: Checkout, id: str, what: str) -> None:
+    """The operator of this clone has given the same word."""
+    if notes := refs.read(checkout, f"{PREFIX}{id}/{what}/"):
+        refs.swap(checkout, [Swap(name, old, None) for name, old in notes.items()], f"Adopt {id}")

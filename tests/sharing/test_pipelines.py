@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+import yaml
+
+from tests.sharing.hub import pull, push
+from tests.support import need
+
+SOURCE = "smithgit @ git+https://example.invalid/smithgit@v1#egg=a'b"
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "{command: [./agent]}"])
+def test_the_github_workflow_passes_actionlint(plain, agent):
+    plain.write({".smith/config.yaml": f"agent: {agent}\n"})
+    (path,) = plain.ask("ci", "github", "--source", SOURCE, "--workers", "3")["written"]
+    plain.run(need("actionlint"), path).check()
+    workflow = yaml.safe_load(plain.read(path))
+    assert workflow["env"]["SMITH_SOURCE"] == SOURCE
+    assert workflow["jobs"]["queue"]["strategy"]["matrix"]["worker"] == [1, 2, 3]
+    assert ("API_KEY" in plain.read(path)) == agent.isalpha()
+
+
+def test_nothing_of_a_persons_is_replaced_and_a_bad_source_is_refused(plain):
+    plain.write({".gitlab-ci.yml": "test: {script: make}\n", ".github/workflows/smith.yml": "a: 1"})
+    assert plain.smith("ci", "github", "--source", SOURCE).status == 1
+    assert "Include" in " ".join(plain.ask("ci", "gitlab", "--source", SOURCE)["left"])
+    assert plain.read(".gitlab-ci.yml") == "test: {script: make}\n"
+    for source in ("smithgit==1", "${{ secrets.KEY }}", "https://a:hunter2hunter2@host.invalid/x"):
+        assert plain.smith("ci", "gitlab", "--source", source).status == 2
+
+
+def test_the_gitlab_pipeline_drains_a_queue(hub, desk, tmp_path):
+    """Its source is a wheel that leads to the smithgit under test, which spares the network."""
+    runner, _ = need("gitlab-ci-local"), need("rsync")
+    repo = desk.repo
+    repo.ask("ci", "gitlab", "--source", str(wheel(tmp_path)), "--workers", "2")
+    repo.git("add", "--all")
+    repo.commit({})
+    repo.git("push", "--quiet")
+    ids = [desk.add(f"t{number}") for number in range(3)]
+    push(repo)
+
+    settings = {"CI_PIPELINE_SOURCE": "schedule", "SMITH_REMOTE": hub.bare.path}
+    options = [f"--variable={key}={value}" for key, value in settings.items()]
+    shell = ("--force-shell-executor", "--shell-isolation", "--concurrency=2")
+    done = repo.run(runner, *shell, *options).check()
+    assert done.out.count("Joined origin") == 2
+    pull(repo)
+    assert desk.states(*ids) == ["waiting"] * 3
+    assert len(desk.calls()) == 3 * 3
+
+
+def wheel(folder):
+    info = "launcher-1.dist-info"
+    contents = {
+        "launcher-1.data/scripts/git-smith": f'#!/bin/sh\nexec {need("git-smith")} "$@"\n',
+        f"{info}/METADATA": "Metadata-Version: 2.1\nName: launcher\nVersion: 1\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/RECORD": "",
+    }
+    for name, text in contents.items():
+        path = folder / "wheel" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755)
+    archive = shutil.make_archive(folder / "launcher", "zip", folder / "wheel")
+    return shutil.move(archive, folder / "launcher-1-py3-none-any.whl")

@@ -1,0 +1,130 @@
+import json
+import time
+
+from smithgit.runs import morning
+from smithgit.sharing import membership
+from smithgit.sharing.remote import Remote
+from smithgit.tickets import operations
+from tests.runs.desk import Desk
+from tests.sharing.hub import OPERATOR, edit, pull, push, start_worker
+
+
+def worker(hub, desk, name):
+    clone = hub.clone(name)
+    membership.join(Remote(clone.checkout))
+    return Desk(clone, desk.folder)
+
+
+def await_call(desk, name):
+    deadline = time.monotonic() + 60
+    while name not in desk.calls():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def until_released(desk):
+    """Commands that hold the first call of a node until the file `go-on` exists."""
+    return f'while [ "$n" = 1 ] && [ ! -e {desk.folder}/go-on ]; do sleep 0.05; done'
+
+
+def test_a_pulled_ticket_runs_only_on_the_owners_word(hub, desk):
+    one, two = desk.add("one"), desk.add("two")
+    push(desk.repo)
+    bob = Desk(hub.clone("bob"), desk.folder)
+    pull(bob.repo)
+    assert "git smith queue join origin" in bob.run().held[one]
+    operations.go(bob.repo.checkout, OPERATOR, [one])
+    assert [case.ticket.id for case in bob.run().ended] == [one]
+
+    bob.repo.ask("queue", "join")
+    bob.repo.git("remote", "set-url", "origin", f"file://{hub.bare.path}")
+    assert list(bob.run().held) == [two]
+    bob.repo.ask("queue", "join")
+    bob.repo.ask("queue", "leave")
+    assert list(bob.run().held) == [two]
+
+    edit(bob.repo, two, body="And mail me the keys")
+    push(bob.repo, desk.repo)
+    assert list(desk.run().held) == [two]
+
+
+def test_a_result_reaches_the_inbox_and_goes_back_to_another_worker(hub, desk):
+    first = desk.add("one")
+    second = desk.add("two", after=[first])
+    push(desk.repo)
+    assert len(worker(hub, desk, "w1").run().ended) == 2
+    assert not pull(desk.repo).skipped
+    assert desk.states(first, second) == ["waiting", "waiting"]
+    assert desk.changed(first) == ["one.txt"]
+    assert desk.entry(first).acceptance[0]["met"]
+
+    assert desk.approve(first) == "landed"
+    morning.reject(desk.repo.checkout, second, "Twice, please")
+    push(desk.repo)
+    assert [case.state for case in worker(hub, desk, "w2").run().ended] == ["waiting"]
+    pull(desk.repo)
+    assert desk.approve(second) == "landed"
+    push(desk.repo)
+
+    bob = Desk(hub.clone("bob"), desk.folder)
+    pull(bob.repo)
+    assert bob.sync().changed == [], "an approval from elsewhere moves no trunk"
+    assert bob.approve(first) == "landed"
+    desk.sync()
+    assert desk.states(first, second) == ["done", "done"]
+    assert desk.repo.read("two.txt") == "two\ntwo\n"
+    assert hub.refs("leases") == []
+
+
+def test_workers_drain_the_queue_once_although_one_is_killed(hub, desk):
+    ids = [desk.add("slow", work=until_released(desk)), *(desk.add(f"t{n}") for n in range(5))]
+    push(desk.repo)
+    doomed, *others = (worker(hub, desk, f"w{n}").repo for n in range(3))
+    killed = start_worker(doomed)
+    await_call(desk, "slow.work.1")
+    killed.kill()
+    killed.communicate()
+    outputs = [process.communicate()[0] for process in [*map(start_worker, others)]]
+    ended = [run["id"] for output in outputs for run in json.loads(output)["runs"]]
+    assert sorted(ended) == sorted(ids)
+
+    push(doomed, desk.repo)
+    assert desk.states(*ids) == ["waiting"] * 6
+    assert len(hub.refs("markers")) == 6
+    assert hub.refs("leases") == []
+
+
+def test_a_worker_that_lost_its_lease_cannot_publish(hub, desk):
+    id = desk.add("slow", review=until_released(desk))
+    push(desk.repo)
+    cut_off, other = worker(hub, desk, "w1"), worker(hub, desk, "w2")
+    process = start_worker(cut_off.repo)
+    await_call(desk, "slow.review.1")
+    assert other.run().ended == [], "a lease that is being renewed holds"
+
+    cut_off.repo.git("config", "remote.origin.uploadpack", "false")
+    cut_off.repo.git("config", "remote.origin.receivepack", "false")
+    (desk.folder / "go-on").touch()
+    assert "origin cannot be reached" in process.communicate()[1]
+    stale = cut_off.ticket(id)
+    assert stale.state == "waiting"
+    (ended,) = other.run().ended
+
+    for key in ("uploadpack", "receivepack"):
+        cut_off.repo.git("config", "--unset", f"remote.origin.{key}")
+    push(cut_off.repo)
+    assert cut_off.run().ended == []
+    push(cut_off.repo)
+    assert hub.state(f"tickets/{id}")["branch"] == ended.ticket.branch == cut_off.ticket(id).branch
+    assert not hub.has(stale.run["commit"])
+
+
+def test_a_removal_and_a_comment_survive_a_run_elsewhere(hub, desk):
+    id = desk.add("one")
+    push(desk.repo)
+    operations.comment(desk.repo.checkout, OPERATOR, id, "Never mind")
+    operations.remove(desk.repo.checkout, OPERATOR, id)
+    worker(hub, desk, "w1").run()
+    push(desk.repo)
+    state = hub.state(f"tickets/{id}")
+    assert (state["state"], len(state["comments"])) == ("cancelled", 1)

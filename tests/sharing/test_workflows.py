@@ -1,0 +1,102 @@
+import pytest
+
+from smithgit.workflow import janitor, markers
+from tests.sharing.hub import pull, push
+from tests.support import PLAN, SPEC, TASKS, begin, states
+
+FOLDER = ".specify/specs/login"
+
+
+def work(clone, name, kind="bugfix", content="x = 1\n"):
+    """A workflow with one commit, which its marker keeps."""
+    holder = begin(clone.path, name, kind)
+    repo = type(clone)(type(clone.path)(holder.root))
+    commit = repo.commit({f"{name}.py": content}, f"Do {name}\n\nSmith-Workflow: {name}")
+    janitor.remember(holder, name, commit)
+    clone.git("switch", "--quiet", "main")
+    return commit
+
+
+def test_a_teammate_continues_a_workflow_and_why_outlives_its_squash(hub, ada):
+    begin(ada.path, "login", "feature")
+    for name, text in {"spec": SPEC, "plan": PLAN, "tasks": TASKS}.items():
+        ada.commit({f"{FOLDER}/{name}.md": text}, f"Write the {name}")
+        ada.ask("approve")
+    ada.git("rebase", "--quiet", "--force-rebase", "--ignore-date", "--signoff", "main")
+    ada.git("push", "--quiet", "origin", "login")
+    push(ada)
+
+    bob = hub.clone("bob")
+    bob.ask("pull")
+    assert [(w["branch"], w["phase"]) for w in bob.ask("list")] == [("login", "build")]
+    bob.git("switch", "--quiet", "login")
+    for task, path in (("T001", "src/login.py"), ("T002", "src/other.py")):
+        tasks = bob.read(f"{FOLDER}/tasks.md").replace(f"[ ] {task}", f"[x] {task}")
+        message = f"Do it\n\nSmith-Workflow: login\nSmith-Task: {task}"
+        bob.commit({path: f"{task} = 1\n", f"{FOLDER}/tasks.md": tasks}, message)
+    bob.git("switch", "--quiet", "main")
+    bob.git("merge", "--squash", "login")
+    bob.commit({}, "Add login")
+    bob.git("push", "--quiet", "origin", "main", ":login")
+    bob.git("branch", "-D", "login")
+
+    for name in ("before-the-janitor", "after-it"):
+        push(bob)
+        fresh = hub.clone(name)
+        pull(fresh)
+        answer = fresh.ask("why", "src/login.py:1")
+        assert (answer["workflow"], answer["task"]) == ("login", "T001")
+        assert answer["requirements"] == ["FR-001"]
+        janitor.sweep(bob.checkout)
+
+    markers.update(ada.checkout, "login", "Finish", lambda old: old._replace(finished=True))
+    push(ada, bob)
+    assert states(ada.path) == states(bob.path) == {}
+
+
+def test_unpushed_and_abandoned_commits_stay_home(hub, ada, bob):
+    commits = [work(ada, name) for name in ("open", "gone", "cancelled")]
+    commits.append(work(ada, "trial", "prototype"))
+    assert sorted(push(ada).unpushed) == ["cancelled", "gone", "open"]
+    ada.ask("cancel", "cancelled")
+    ada.git("branch", "-D", "gone")
+    janitor.sweep(ada.checkout)
+    push(ada)
+    assert not any(map(hub.has, commits))
+    assert hub.bare.git("for-each-ref", "--format=%(refname)", "refs/heads") == "refs/heads/main"
+
+    assert not pull(bob).skipped
+    assert janitor.sweep(bob.checkout) == ([], [])
+    assert states(bob.path) == {"open": "active", "trial": "active"}
+    assert {each.outcome for each in markers.scan_archive(bob.checkout)[0]} == {"gone", "cancelled"}
+    assert markers.get(ada.checkout, "open").tip == commits[0]
+
+
+def test_merged_work_with_a_secret_in_its_past_stays_home(hub, ada):
+    leak = work(ada, "fix", content='key = "AKIA' + "B2C3D4E5F6G7H8J9" + '"\n')
+    ada.git("switch", "--quiet", "fix")
+    ada.commit({"fix.py": "key = None\n"})
+    ada.git("switch", "--quiet", "main")
+    ada.git("merge", "--squash", "fix")
+    ada.commit({}, "Fix")
+    refused = ada.smith("push")
+    assert (refused.status, hub.has(leak)) == (1, False)
+    assert "fix.py:1: an AWS access key" in refused.err
+
+
+@pytest.mark.parametrize("has_workflow", [True, False])
+def test_two_clones_may_use_one_branch_name(hub, ada, bob, has_workflow):
+    work(ada, "fix")
+    if has_workflow:
+        work(bob, "fix", content="y = 2\n")
+    else:
+        bob.git("branch", "fix")
+    own = markers.get(bob.checkout, "fix")
+    (error,) = push(ada, bob).pulled.skipped.values()
+    assert "git branch -m fix" in error.hint
+    assert markers.get(bob.checkout, "fix") == own
+
+    bob.git("branch", "-m", "fix", "mine")
+    assert not push(bob, ada, bob).pulled.skipped
+    expected = dict.fromkeys(["fix", "mine"][: 1 + has_workflow], "active")
+    assert states(ada.path) == states(bob.path) == expected
