@@ -1,0 +1,279 @@
+"""The screen. Git is only ever called in a thread, so keys and clicks never wait for it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import ClassVar, TypeVar
+
+from textual import work
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, HorizontalGroup, Vertical
+from textual.content import Content
+from textual.widgets import Button, Static
+
+from smithgit import crash, processes
+from smithgit.board import items, pages
+from smithgit.board.decisions import DECISIONS, Operator, asks_consent
+from smithgit.board.dialogs import Reason, Scope
+from smithgit.board.items import PANELS, Item
+from smithgit.board.pages import Page
+from smithgit.board.text import lines, one_line
+from smithgit.board.widgets import Pager, Panel
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.tickets import actor
+
+T = TypeVar("T")
+
+POLL_SECONDS = 1.0
+KEYS = "1-4 panel   ↑↓ item   tab pane   n p file"
+EMPTY = 'Nothing is here yet. Propose a card with: git smith queue add "TITLE"'
+
+
+async def _attempt(job: Callable[[], T]) -> T | SmithError:
+    def guarded() -> T | SmithError:
+        try:
+            return job()
+        except KeyboardInterrupt:
+            return Refusal("it was stopped", "try again")
+        except Exception as error:
+            return crash.explain(error)
+
+    return await asyncio.to_thread(guarded)
+
+
+def _button(key: str, label: str, id: str, action: str) -> Button:
+    words = Content.assemble((key, "underline"), f" {label}")
+    button = Button(words, id=id, action=f"app.{action}", compact=True)
+    button.can_focus = False  # the arrows stay with the list, and Enter decides nothing
+    return button
+
+
+class Board(App[None], inherit_bindings=False):
+    TITLE = "git smith board"
+    CSS_PATH = "board.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(each.key, f"decide('{name}')") for name, each in DECISIONS.items()),
+        *(Binding(str(number), f"visit('{name}')") for number, name in enumerate(PANELS, 1)),
+        Binding("l", "look_again"),
+        Binding("s", "sync"),
+        Binding("z", "zoom"),
+        Binding("n", "file(1)"),
+        Binding("p", "file(-1)"),
+        Binding("q,ctrl+c", "quit"),
+    ]
+
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.operator = Operator(checkout, actor.operator(checkout))
+        self._ref_watch = items.Watch(checkout)
+        self._reading = asyncio.Lock()
+        self.snapshot = items.read(*self.operator)
+        self.opened: Item | None = None
+        self.page: Page | None = None  # of the opened item, once it is on screen
+        self.busy = ""
+        self._was_asked_to_quit = False
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="panels"):
+            yield from (Panel(name, number) for number, name in enumerate(PANELS, 1))
+        with Vertical():
+            yield Static(id="headline")
+            with Container(id="page"):
+                yield Pager("text")
+                yield Pager("aside")
+            with HorizontalGroup(id="decisions"):
+                yield _button("l", "Look again", "look_again", "look_again")
+                for name, each in DECISIONS.items():
+                    yield _button(each.key, each.label, name, f"decide('{name}')")
+        with HorizontalGroup(id="footer"):
+            yield Static(KEYS, id="status")
+            for name in ("sync", "zoom", "quit"):
+                yield _button(name[0], name.title(), name, name)
+
+    def on_mount(self) -> None:
+        self._show_page(None)
+        self.query_one("#text", Pager).show(lines(EMPTY, "dim"))
+        self._show_lists()
+        self.set_interval(POLL_SECONDS, self._poll)
+
+    # Reading
+
+    def _poll(self) -> None:
+        if not self._reading.locked():
+            self.run_worker(self.catch_up())
+
+    async def catch_up(self) -> None:
+        async with self._reading:
+            found = await _attempt(self._read)
+        if isinstance(found, SmithError):
+            self._say(str(found), "problem")
+            return
+        if found is not self.snapshot:
+            self.snapshot, known = found, self.snapshot.problems
+            self._show_lists(known)
+        if self.page and not asks_consent(self.page.item.state):
+            latest = self.snapshot.items.get(self.page.item.id)
+            if latest and (latest != self.page.item or latest.state == "running"):
+                self._open(latest)
+        self._show_controls()
+
+    def _read(self) -> items.Snapshot:
+        return items.read(*self.operator) if self._ref_watch.has_changed() else self.snapshot
+
+    def on_panel_picked(self, event: Panel.Picked) -> None:
+        self._open(event.item)
+
+    def _open(self, item: Item) -> None:
+        before, self.opened = self.opened, item
+        if not before or (before.id, before.state) != (item.id, item.state):
+            self._show_page(None)
+        for panel in self.query(Panel):
+            panel.mark(item.id)
+        self._load(item)
+
+    @work(exclusive=True, group="page")
+    async def _load(self, item: Item) -> None:
+        page = await _attempt(partial(pages.of, self.operator.checkout, item))
+        if isinstance(page, SmithError):
+            self._show_page(None)
+            self.query_one("#text", Pager).show(lines(str(page), "red"))
+        else:
+            self._show_page(page)
+
+    @property
+    def is_outdated(self) -> bool:
+        """A page that asks for consent is never replaced under its reader's eyes."""
+        if not self.page or not asks_consent(self.page.item.state):
+            return False
+        latest = self.snapshot.items.get(self.page.item.id)
+        return not latest or latest.subject != self.page.item.subject
+
+    # Drawing
+
+    def _show_lists(self, known_problems: Collection[str] = ()) -> None:
+        panels = list(self.query(Panel))
+        for name, panel in zip(PANELS, panels, strict=True):
+            panel.show(self.snapshot.panel(name))
+        if new := [each for each in self.snapshot.problems if each not in known_problems]:
+            self._say(new[0] + (f" (and {len(new) - 1} more)" if new[1:] else ""), "problem")
+        if not self.opened and (first := next((each for each in panels if each.items), None)):
+            first.focus().action_pick(0)
+
+    def _show_page(self, page: Page | None) -> None:
+        self.page = page
+        text, aside = self.query_one("#text", Pager), self.query_one("#aside", Pager)
+        text.show(page.text if page else ())
+        if page:
+            aside.display, aside.border_title = bool(page.aside_title), Content(page.aside_title)
+            aside.show(page.aside, wrap=not page.entry, follow=not page.entry)
+        else:
+            aside.show(())
+            for pager in (text, aside):
+                pager.scroll_to(0, 0, animate=False, immediate=True)
+        self._show_controls()
+
+    def _show_controls(self) -> None:
+        item, is_outdated = self.opened, self.is_outdated and not self.busy
+        headline = self.query_one("#headline", Static).set_class(is_outdated, "outdated")
+        if item:
+            about = "has changed since you opened it" if is_outdated else one_line(item.title)
+            headline.update(
+                Content.assemble((f"{one_line(item.id)} {item.label}  ", "not bold"), about)
+            )
+        self.query_one("#look_again").display = is_outdated
+        for name, decision in DECISIONS.items():
+            button = self.query_one(f"#{name}")
+            button.display = bool(item and item.state in decision.states)
+            button.disabled = not self.page or is_outdated or bool(self.busy)
+        self.query_one("#sync").disabled = bool(self.busy)
+
+    def _say(self, message: str, tone: str = "") -> None:
+        status = self.query_one("#status", Static)
+        status.set_classes(tone)
+        status.update(Content(one_line(message)))
+
+    # Acting
+
+    def action_decide(self, name: str) -> None:
+        page, operator = self.page, self.operator
+        if not page or page.item.state not in DECISIONS[name].states or self.busy:
+            return
+        id = page.item.id
+        if self.is_outdated:
+            self._say(f"{id} has changed; press l to look again", "problem")
+        elif name == "send_back":
+            self.push_screen(
+                Reason(
+                    f"Why does {id} go back? The next pass reads this.",
+                    lambda why: self._perform(
+                        "Sending back", partial(operator.send_back, page, why), id
+                    ),
+                )
+            )
+        elif name == "scope" and page.entry:
+            self.push_screen(
+                Scope(
+                    "The next review grades this list. Untick an item to drop it.",
+                    lambda edit: self._perform("Editing", partial(operator.scope, page, edit), id),
+                    page.entry.acceptance,
+                )
+            )
+        else:
+            doing = f"Landing {id}, with its checks" if name == "approve" else "Saving"
+            self.run_worker(self._perform(doing, partial(getattr(operator, name), page), id))
+
+    def action_sync(self) -> None:
+        self.run_worker(self._perform("Syncing", self.operator.sync))
+
+    async def _perform(self, doing: str, job: Callable[[], str], id: str = "") -> str | None:
+        """Run one operation at a time. Gives the problem, if there is one."""
+        if self.busy:
+            return f"{self.busy}…"
+        self.busy, self._was_asked_to_quit = doing, False
+        self._say(f"{doing}…", "busy")
+        self._show_controls()
+        outcome = await _attempt(job)
+        await self.catch_up()
+        self.busy = ""
+        failed = isinstance(outcome, SmithError)
+        self._say(str(outcome), "problem" if failed else "success")
+        if not failed and self.opened and self.opened.id == id:
+            self.action_look_again()
+        self._show_controls()
+        return str(outcome) if failed else None
+
+    def action_look_again(self) -> None:
+        if not self.opened:
+            return
+        self._show_page(None)
+        if latest := self.snapshot.items.get(self.opened.id):
+            self._open(latest)
+        else:
+            self._say(f"{self.opened.id} is gone", "problem")
+
+    def action_visit(self, name: str) -> None:
+        self.screen.remove_class("zoomed")
+        self.query_one(f"#{name}", Panel).focus().action_step(0)
+
+    def action_zoom(self) -> None:
+        self.screen.toggle_class("zoomed")
+
+    def action_file(self, step: int) -> None:
+        self.query_one("#aside", Pager).jump(pages.FILE_STYLE, step)
+
+    async def action_quit(self) -> None:
+        if self.busy and not self._was_asked_to_quit:
+            self._was_asked_to_quit = True
+            self._say(f"{self.busy}… Quit again to stop it.", "busy")
+            return
+        if self.busy:
+            processes.interrupt()
+        self.exit()

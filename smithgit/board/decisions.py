@@ -1,0 +1,95 @@
+"""The operator's decisions. Each acts on the page that was on screen, and says what came of it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from smithgit.board.pages import Page
+from smithgit.errors import Refusal, SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.runs import morning
+from smithgit.runs import sync as syncing
+from smithgit.runs.limits import AGAIN
+from smithgit.runs.scope import Edit
+from smithgit.tickets import chats, operations
+from smithgit.tickets.model import Actor
+from smithgit.workflow.survey import Workflow
+
+
+class Decision(NamedTuple):
+    key: str
+    label: str
+    states: tuple[str, ...]  # in which it is offered; the operation has the last word
+    is_consent: bool = False  # it vouches for what has been read
+
+
+DECISIONS = {
+    "go": Decision("g", "Go", ("idea", "todo", "proposed"), is_consent=True),
+    "approve": Decision("a", "Approve", ("waiting",), is_consent=True),
+    "sign_off": Decision("o", "Sign off", ("report",), is_consent=True),
+    "scope": Decision("e", "Edit scope", ("waiting",)),
+    "send_back": Decision("b", "Send back", ("waiting", "landed", "report")),
+    "retry": Decision("r", "Retry", ("failed", "blocked")),
+}
+
+
+def asks_consent(state: str) -> bool:
+    return any(each.is_consent and state in each.states for each in DECISIONS.values())
+
+
+class Operator(NamedTuple):
+    checkout: Checkout
+    actor: Actor
+
+    def go(self, page: Page) -> str:
+        operations.go(self.checkout, self.actor, [page.item.id], _revision(page))
+        return f"{page.item.id} is ready. It starts with: {AGAIN}"
+
+    def approve(self, page: Page) -> str:
+        case = morning.approve(self.checkout, page.item.id, _commit(page))
+        if case.state == "ready":
+            raise Refusal(
+                f"{page.item.id} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}"
+            )
+        return f"{page.item.id} is {case.state}."
+
+    def sign_off(self, page: Page) -> str:
+        chats.sign_off(self.checkout, self.actor, page.item.id, _revision(page))
+        return f"{page.item.id} is signed off."
+
+    def scope(self, page: Page, edit: Edit) -> str:
+        if not any(edit):
+            raise SmithError("the list is as it was", "reword, untick or add an item")
+        morning.rescope(self.checkout, page.item.id, edit, _commit(page))
+        return f"{page.item.id} is queued, to be graded by the new list."
+
+    def send_back(self, page: Page, reason: str) -> str:
+        if isinstance(page.item.subject, chats.Chat):
+            chats.send_back(self.checkout, self.actor, page.item.id, reason)
+        else:
+            morning.reject(self.checkout, page.item.id, reason)
+        return f"{page.item.id} has gone back."
+
+    def retry(self, page: Page) -> str:
+        ticket = operations.retry(self.checkout, self.actor, page.item.id)
+        return f"{ticket.id} is {ticket.state}."
+
+    def sync(self) -> str:
+        synced = syncing.sync(self.checkout)
+        news = [f"{case.ticket.id} is {case.state}" for case in synced.changed]
+        news += synced.pull_requests.values()
+        news += [f"{id} has no pull request yet: {why}" for id, why in synced.held.items()]
+        if not news:
+            return "Nothing has landed."
+        return f"{synced.trunk} is at {synced.commit[:12]}: {'; '.join(news)}"
+
+
+def _revision(page: Page) -> str:
+    subject = page.item.subject
+    assert not isinstance(subject, Workflow) and subject.revision
+    return subject.revision
+
+
+def _commit(page: Page) -> str:
+    assert page.entry and page.entry.commit
+    return page.entry.commit

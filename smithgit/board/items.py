@@ -1,0 +1,95 @@
+"""What is on the board, and a cheap way to tell when to read it again."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from typing import NamedTuple
+
+from smithgit.git.checkout import Checkout
+from smithgit.tickets import chats, order, store
+from smithgit.tickets.chats import Chat
+from smithgit.tickets.model import Actor, Ticket
+from smithgit.workflow import survey
+from smithgit.workflow.survey import Workflow
+
+# The states that each panel lists, in its order.
+PANELS = {
+    "inbox": ("waiting", "report", "failed", "blocked", "landed"),
+    "cards": ("proposed", "todo", "idea"),
+    "runs": ("running", "ready"),
+    "workflows": ("workflow",),
+}
+COARSEST_CLOCK = 2  # seconds between two times that a file system may not tell apart
+
+
+class Item(NamedTuple):
+    id: str
+    state: str
+    label: str  # the state, or the phase where there is one
+    title: str
+    subject: Ticket | Chat | Workflow
+    remark: str = ""  # what holds it up
+
+
+class Snapshot(NamedTuple):
+    items: dict[str, Item]  # also those that no panel lists
+    problems: list[str]
+
+    def panel(self, name: str) -> list[Item]:
+        return [
+            item for state in PANELS[name] for item in self.items.values() if item.state == state
+        ]
+
+
+def read(checkout: Checkout, operator: Actor) -> Snapshot:
+    _, workflows, bad_markers = survey.everything(checkout)
+    tickets, bad_tickets = store.scan(checkout)
+    side_chats, bad_chats = chats.scan(checkout, operator)
+    owned = {each.marker.branch: each for each in workflows if each.marker.run}
+    blocked = order.blocked(tickets)
+    items = [
+        _ticket(each, owned.get(each.branch or ""), blocked.get(each.id, ""))
+        for each in order.by_priority(tickets)
+    ]
+    items += map(_chat, side_chats)
+    items += [
+        Item(each.marker.id, "workflow", each.phase or each.fate.state, each.marker.title, each)
+        for each in workflows
+        if not each.marker.run
+    ]
+    problems = [str(error) for error in (*bad_tickets, *bad_markers, *bad_chats)]
+    return Snapshot({item.id: item for item in items}, problems)
+
+
+def _ticket(ticket: Ticket, workflow: Workflow | None, obstacle: str) -> Item:
+    item = Item(ticket.id, ticket.state, ticket.state, ticket.title, ticket, obstacle)
+    if ticket.state == "running" and workflow and workflow.phase:
+        return item._replace(label=workflow.phase, remark=workflow.progress.blocker)
+    return item
+
+
+def _chat(chat: Chat) -> Item:
+    state = "report" if chat.state == "waiting" else chat.state
+    return Item(chat.id, state, state, chat.title, chat)
+
+
+class Watch:
+    """Git moves a ref by renaming a file, so the times of a few folders show every change."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._common_dir = checkout.common_dir
+        self._seen: dict[str, float] | None = None
+
+    def has_changed(self) -> bool:
+        """Since the last call. In doubt, it has."""
+        times = {}
+        paths = [f"{self._common_dir}/{name}" for name in ("packed-refs", "reftable")]
+        for path in (*paths, *(found[0] for found in os.walk(f"{self._common_dir}/refs"))):
+            with contextlib.suppress(OSError):
+                times[path] = os.stat(path).st_mtime
+        changed, now = times != self._seen, time.time()
+        is_settled = all(abs(now - each) > COARSEST_CLOCK for each in times.values())
+        self._seen = times if is_settled else None
+        return changed

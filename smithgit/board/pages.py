@@ -1,0 +1,165 @@
+"""What the board shows of the item that is open."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from smithgit import processes
+from smithgit.board.items import Item
+from smithgit.board.text import Line, lines, printable
+from smithgit.git.checkout import Checkout
+from smithgit.runs import morning
+from smithgit.runs import project as projects
+from smithgit.runs.morning import Entry
+from smithgit.tickets import times
+from smithgit.tickets.chats import Chat
+from smithgit.tickets.model import Ticket
+from smithgit.workflow.survey import Workflow
+
+DIFF_LINES = 100_000
+DIFF_COLUMNS = 2_000
+FILE_STYLE = "bold yellow"
+GRADES = {True: ("met", "green"), False: ("NOT MET", "bold red"), None: ("ungraded", "yellow")}
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", " ": ""}
+
+
+class Page(NamedTuple):
+    item: Item
+    text: Sequence[Line]
+    entry: Entry | None = None
+    aside_title: str = ""
+    aside: Sequence[Line] = ()  # a diff, or the end of a log
+
+
+def of(checkout: Checkout, item: Item) -> Page:
+    subject = item.subject
+    if isinstance(subject, Chat):
+        return Page(item, list(_report(subject)))
+    if isinstance(subject, Workflow):
+        return Page(item, list(_workflow(subject)))
+    card = list(_card(subject, item.remark))
+    if item.state in ("running", "failed"):
+        return Page(item, card, None, "Log", _log(checkout, subject))
+    if item.state not in ("waiting", "landed"):
+        return Page(item, card)
+    entry, patch = morning.examine(checkout, subject)
+    span = f"{str(entry.base)[:12]}..{str(entry.commit)[:12]}"
+    text = [*_evidence(entry), *_heading("Ticket"), *card]
+    return Page(item, text, entry, f"Diff {span}", _diff(patch, span))
+
+
+def _heading(title: str) -> list[Line]:
+    return [Line(), *lines(title, "bold")]
+
+
+def _section(title: str, text: str) -> list[Line]:
+    return [*_heading(title), *lines(text)] if text else []
+
+
+def _facts(facts: Iterable[tuple[str, str | None]]) -> Iterator[Line]:
+    for label, value in facts:
+        if value:
+            yield from lines(value, label=f"{label:<11}")
+
+
+def _card(ticket: Ticket, remark: str) -> Iterator[Line]:
+    card = ticket.card
+    yield from _facts(
+        [
+            ("Title", ticket.title),
+            ("Now", remark),
+            ("Outcome", ticket.outcome),
+            ("Priority", ticket.priority),
+            ("After", "\n".join(ticket.after)),
+            ("Not before", ticket.not_before and times.local(ticket.not_before)),
+            ("Added by", ticket.author),
+            ("Go by", card.go and card.go.by),
+            ("Template", card.template),
+            *(
+                (plug.role.title(), f"{plug.asset} {plug.version or '(latest)'}")
+                for plug in card.assets
+            ),
+            ("Branch", ticket.branch),
+        ]
+    )
+    yield from _section("Wanted", ticket.body)
+    yield from _section("Note, which no run sees", card.note)
+    for each in ticket.comments:
+        yield from _section(f"{each.author} ({each.role}), {times.local(each.at)}", each.text)
+
+
+def _evidence(entry: Entry) -> Iterator[Line]:
+    yield Line("Acceptance", "bold")
+    for item in entry.acceptance:
+        grade, style = GRADES[item["met"]]
+        yield from lines(f"{item['id']} {grade}", style)
+        yield from lines(item["text"], label="  ")
+        if item["evidence"]:
+            yield from lines(item["evidence"], "dim italic", "  ")
+    yield from _heading("Checks")
+    for check in entry.checks:
+        result = ("FAILED ", "bold red") if check["status"] else ("passed ", "green")
+        yield from lines(check["run"], "", *result)
+    if not entry.checks:
+        yield Line("No project check has run.", "yellow")
+    findings = (f"{each['path'] or each['kind']}: {each['message']}" for each in entry.findings)
+    yield from _section("Findings", "\n".join(findings))
+    for node, answer in entry.answers.items():
+        yield from _section(node, "\n".join(f"{key}: {value}" for key, value in answer.items()))
+    yield from _section("Kept out", "\n".join(entry.kept_out))
+    yield from _section("Changes", entry.diffstat.rpartition("\n")[2].strip())
+    yield from _section("Cost", "unknown" if entry.cost is None else f"${entry.cost:.2f}")
+
+
+def _diff(patch: str, span: str) -> list[Line]:
+    rows = patch.split("\n", DIFF_LINES)
+    rest = rows.pop().count("\n") + 1 if len(rows) > DIFF_LINES else 0
+    shown: list[Line] = []
+    in_hunk = False
+    for row in rows:
+        text = printable(row[:DIFF_COLUMNS])
+        if len(row) > DIFF_COLUMNS:
+            text += f"… and {len(row) - DIFF_COLUMNS:,} more characters"
+        in_hunk = (in_hunk or row.startswith("@@")) and not row.startswith("diff --git ")
+        if in_hunk:
+            shown.append(Line(text, DIFF_STYLES.get(row[:1], "dim")))
+        elif row.startswith("diff --git "):
+            shown.append(Line(text, FILE_STYLE))
+        elif not row.startswith(("index ", "--- ", "+++ ")):
+            shown.append(Line(text, "dim"))
+    if rest:
+        cut = Line(f"{rest:,} more lines are left out; see: git diff {span}", "bold red")
+        return [cut, *shown, cut]
+    return shown
+
+
+def _log(checkout: Checkout, ticket: Ticket) -> list[Line]:
+    try:
+        with projects.load(checkout).log(ticket.id).open("rb") as log:
+            log.seek(max(log.seek(0, os.SEEK_END) - processes.TAIL_BYTES, 0))
+            return lines(log.read().decode(errors="replace").strip())
+    except FileNotFoundError:
+        return [Line("This clone has no log of it.", "dim")]
+
+
+def _report(chat: Chat) -> Iterator[Line]:
+    yield from _facts([("Title", chat.title), ("Signed off", chat.signed_off_by)])
+    yield from _section(f"Report from {chat.reporter}", chat.report)
+    yield from _section("Sent back", chat.feedback)
+    yield from _section(f"Brief from {chat.manager}", chat.brief)
+
+
+def _workflow(workflow: Workflow) -> Iterator[Line]:
+    marker = workflow.marker
+    yield from _facts([("Title", marker.title), ("Kind", marker.kind), ("Branch", marker.branch)])
+    yield from _facts([("Target", marker.target), ("Spec", marker.spec_dir)])
+    if workflow.phase:
+        progress = workflow.progress
+        yield from _facts([("Now", progress.blocker), ("Next", progress.command)])
+    if workflow.folder.tasks:
+        yield from _heading("Tasks")
+    for task in workflow.folder.tasks:
+        mark = ("done ", "green") if task.done else ("open ", "dim")
+        yield from lines(f"{task.id} {task.text}", "", *mark)

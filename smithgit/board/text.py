@@ -1,0 +1,56 @@
+"""Makes anybody's text fit for the screen. Styles travel beside it, so nothing in it is parsed."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells
+
+# Controls, what reorders a line, and the bytes that were not UTF-8.
+UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+)
+
+
+class Line(NamedTuple):
+    text: str = ""
+    style: str = ""
+    label: str = ""  # comes first, and the text hangs from it
+    label_style: str = ""
+
+
+def printable(text: str) -> str:
+    spelled = UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return spelled.expandtabs(4)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def lines(text: str, style: str = "", label: str = "", label_style: str = "dim") -> list[Line]:
+    first, *rest = printable(text).split("\n")
+    label = printable(label).replace("\n", " ")
+    indent = " " * cell_len(label)
+    return [Line(first, style, label, label_style), *(Line(each, style, indent) for each in rest)]
+
+
+def wrapped(source: Iterable[Line], width: int) -> Iterator[Line]:
+    for line in source:
+        indent = cell_len(line.label)
+        room = max(width - indent, 8)
+        if cell_len(line.text) <= room:
+            yield line
+            continue
+        # textwrap counts characters, and takes quadratic time to break a very long word.
+        rows = textwrap.wrap(line.text, room, break_long_words=False, break_on_hyphens=False)
+        parts = (part for row in rows for part in _fitted(row, room))
+        for number, part in enumerate(parts):
+            yield line._replace(text=part, label=" " * indent if number else line.label)
+
+
+def _fitted(row: str, room: int) -> list[str]:
+    return [row] if cell_len(row) <= room else chop_cells(row, room)

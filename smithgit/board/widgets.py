@@ -1,0 +1,150 @@
+"""Views that draw only the rows in sight, so that their length costs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.binding import Binding, BindingType
+from textual.events import Click
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from smithgit.board.items import Item
+from smithgit.board.text import Line, one_line, wrapped
+
+STATE_STYLES = {
+    "waiting": "yellow",
+    "report": "yellow",
+    "proposed": "blue",
+    "running": "cyan",
+    "workflow": "cyan",
+    "failed": "red",
+    "blocked": "red",
+    "landed": "green",
+    "done": "green",
+}
+
+
+def _drawn(line: Line, base: Style) -> Strip:
+    parts = ((line.label, line.label_style), (line.text, line.style))
+    return Strip(Segment(text, base + Style.parse(style or "none")) for text, style in parts)
+
+
+class Pager(ScrollView, can_focus=True):
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.rows: Sequence[Line] = ()
+        self._lines: Sequence[Line] = ()
+        self._wraps = True
+        self._follows = False
+
+    def show(self, lines: Sequence[Line], wrap: bool = True, follow: bool = False) -> None:
+        """With ``follow``, the end stays in sight until the reader scrolls away from it."""
+        if (lines, wrap, follow) != (self._lines, self._wraps, self._follows):
+            self._lines, self._wraps, self._follows = lines, wrap, follow
+            self._lay_out()
+
+    def on_resize(self) -> None:
+        if self._wraps:
+            self._lay_out()
+
+    def _lay_out(self) -> None:
+        was_at_end = self.is_vertical_scroll_end
+        if self._wraps:
+            width = self.scrollable_content_region.width
+            self.rows = list(wrapped(self._lines, width)) if width else ()
+        else:
+            self.rows = self._lines
+            width = max((cell_len(line.text) for line in self.rows), default=0)
+        self.virtual_size = Size(width, len(self.rows))
+        if self._follows and was_at_end:
+            self.scroll_end(animate=False)
+        self.refresh()
+
+    def jump(self, style: str, step: int) -> None:
+        """Bring the nearest row of this style, up or down, to the top."""
+        numbers = range(self.scroll_offset.y + step, len(self.rows) if step > 0 else -1, step)
+        found = next((each for each in numbers if self.rows[each].style == style), None)
+        self.scroll_to(y=found, animate=False)
+
+    def render_line(self, y: int) -> Strip:
+        left, top = self.scroll_offset
+        line = self.rows[top + y] if top + y < len(self.rows) else Line()
+        base = self.rich_style
+        return _drawn(line, base).crop_extend(left, left + self.size.width, base)
+
+
+class Panel(ScrollView, can_focus=True):
+    """A list of items. Only the person's own click or key ever picks one."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"panel--open"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "step(1)"),
+        Binding("up,k", "step(-1)"),
+        Binding("enter", "step(0)"),
+        Binding("pagedown", "step(10)"),
+        Binding("pageup", "step(-10)"),
+        Binding("home", "pick(0)"),
+        Binding("end", "last"),
+    ]
+
+    class Picked(Message):
+        def __init__(self, item: Item) -> None:
+            super().__init__()
+            self.item = item
+
+    def __init__(self, name: str, number: int) -> None:
+        super().__init__(id=name)
+        self.items: list[Item] = []
+        self._title = f"{number} {name.title()}"
+        self._open: str | None = None
+        self._cursor = 0
+
+    def show(self, items: list[Item]) -> None:
+        self.items = items
+        self.border_title = self._title
+        self.border_subtitle = f"{len(items):,}"
+        self.virtual_size = Size(0, len(items))
+        self.mark(self._open)
+
+    def mark(self, id: str | None) -> None:
+        self._open = id
+        rows = (row for row, item in enumerate(self.items) if item.id == id)
+        self._cursor = next(rows, self._cursor)
+        self.refresh()
+
+    def action_step(self, rows: int) -> None:
+        # Once the open item has left this panel, the next one stands in its place.
+        is_here = any(item.id == self._open for item in self.items)
+        self.action_pick(self._cursor + (rows if is_here else 0))
+
+    def action_last(self) -> None:
+        self.action_pick(len(self.items))
+
+    def action_pick(self, row: int) -> None:
+        if self.items:
+            row = max(0, min(row, len(self.items) - 1))
+            self.mark(self.items[row].id)
+            self.scroll_to_region(Region(0, row, 1, 1), animate=False)
+            self.post_message(self.Picked(self.items[row]))
+
+    def on_click(self, event: Click) -> None:
+        at = event.get_content_offset(self)
+        if at is not None and (row := self.scroll_offset.y + at.y) < len(self.items):
+            self.action_pick(row)
+
+    def render_line(self, y: int) -> Strip:
+        row, base, line = self.scroll_offset.y + y, self.rich_style, Line()
+        if row < len(self.items):
+            item = self.items[row]
+            style = STATE_STYLES.get(item.state, "dim")
+            line = Line(one_line(item.title), "", f"{item.label:<9}", style)
+            if item.id == self._open:
+                base = self.get_component_rich_style("panel--open")
+        return _drawn(line, base).crop_extend(0, self.size.width, base)

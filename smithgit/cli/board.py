@@ -1,0 +1,23 @@
+"""`board`: the operator's screen."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from smithgit.errors import SmithError
+from smithgit.git.checkout import current
+
+# A question from git or ssh would be drawn over the board, and its answer taken for keys.
+NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "force"}
+
+
+def board() -> None:
+    """Show workflows, cards, live runs and the inbox, and decide by mouse or one key."""
+    # Textual reads stdin and draws on stderr.
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        raise SmithError("the board needs a terminal", "in a script, use: git smith inbox --json")
+    from smithgit.board.app import Board
+
+    os.environ.update(NO_PROMPTS)
+    Board(current()).run()

@@ -1,0 +1,3 @@
+from tests.runs.conftest import desk
+
+__all__ = ["desk"]
