@@ -1,11 +1,10 @@
 """Writes docs/git-smith.1 from the commands' own help: `python -m tests.man_page`."""
 
-from itertools import groupby
-
 import typer
 
 from smithgit import __version__
-from smithgit.cli.main import COMMANDS, build
+from smithgit.cli import overview
+from smithgit.cli.main import COMMANDS, build, groups
 from tests.support import ROOT
 
 PAGE = ROOT / "docs/git-smith.1"
@@ -16,6 +15,10 @@ git\\-smith \\- a spec\\-driven workflow for coding agents
 .B git smith
 .I COMMAND
 .RI [ OPTIONS ]
+.PP
+.nf
+{overview.table(groups())}
+.fi
 .SH DESCRIPTION
 A workflow is a branch plus a marker. Its phase is computed from the commit graph, and code may
 change only once the spec, the plan and the tasks are committed and approved.
@@ -46,8 +49,8 @@ While this file exists, every hook is switched off.
 def render():
     commands = typer.main.get_command(build(COMMANDS)).commands
     lines = []
-    for panel, names in groupby(COMMANDS, lambda name: COMMANDS[name][2]):
-        lines.append(f".SH COMMANDS: {panel.upper()}")
+    for group, names in groups().items():
+        lines.append(f".SH COMMANDS: {group.upper()}")
         for name in names:
             lines += entry(name, commands[name])
     return OPENING + "\n".join(lines) + "\n" + CLOSING

@@ -13,10 +13,10 @@ from typing import Annotated
 import typer
 
 from smithgit import __version__, crash
-from smithgit.cli import ui
+from smithgit.cli import overview, ui
 from smithgit.errors import SmithError
 
-# A command's module is imported only when it runs. name: (module, function, help panel)
+# A command's module is imported only when it runs. name: (module, function, group in the help)
 COMMANDS = {
     "new": ("new", "new", "Work"),
     "status": ("workflows", "status", "Work"),
@@ -36,12 +36,18 @@ COMMANDS = {
     "todo": ("tickets", "todo", "Tickets"),
     "queue": ("tickets", "queue", "Tickets"),
     "go": ("tickets", "go", "Tickets"),
+    "board": ("board", "board", "Tickets"),
     "inbox": ("morning", "inbox", "Tickets"),
     "reject": ("morning", "reject", "Tickets"),
     "scope": ("morning", "scope", "Tickets"),
     "sync": ("morning", "sync", "Tickets"),
     "chat": ("chats", "chat", "Tickets"),
+    "mcp": ("mcp", "mcp", "Tickets"),
     "asset": ("assets", "asset", "Tickets"),
+    "push": ("sharing", "push", "Share"),
+    "pull": ("sharing", "pull", "Share"),
+    "forget": ("sharing", "forget", "Share"),
+    "ci": ("sharing", "ci", "Share"),
     "forge": ("forge", "forge", "Forge"),
     "list": ("workflows", "list_", "Look"),
     "navigate": ("index", "navigate", "Look"),
@@ -58,6 +64,9 @@ COMMANDS = {
     "reflect": ("ledger", "reflect", "Remember"),
     "report": ("reports", "report", "Remember"),
     "audit": ("reports", "audit", "Remember"),
+    "install": ("install", "install", "Set up"),
+    "update": ("install", "update", "Set up"),
+    "uninstall": ("install", "uninstall", "Set up"),
     "init": ("setup", "init", "Set up"),
     "doctor": ("setup", "doctor", "Set up"),
     "schedule": ("schedule", "schedule", "Set up"),
@@ -76,7 +85,14 @@ def main() -> None:
 
 def run(args: list[str]) -> int:
     try:
-        app = build(args[:1] if args[0] in COMMANDS else COMMANDS)
+        if args[0] == "--complete":
+            return _complete(args[1:] or [""])
+        if args[0] in ("-h", "--help", "help"):
+            print(overview.render(groups()))
+            return 0
+        if args[0] not in COMMANDS and not args[0].startswith("-"):
+            raise overview.unknown(args[0], COMMANDS)
+        app = build(args[:1] if args[0] in COMMANDS else [])
         status = app(args, prog_name="git smith", standalone_mode=False)
         sys.stdout.flush()
         return status or 0
@@ -93,6 +109,13 @@ def run(args: list[str]) -> int:
         return _fail(crash.explain(error), args)
 
 
+def groups() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, (_, _, group) in COMMANDS.items():
+        found.setdefault(group, []).append(name)
+    return found
+
+
 def build(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
@@ -102,13 +125,26 @@ def build(names: Iterable[str]) -> typer.Typer:
     )
     app.callback()(_smith)
     for name in names:
-        module, function, panel = COMMANDS[name]
+        module, function, _ = COMMANDS[name]
         command = getattr(importlib.import_module(f"smithgit.cli.{module}"), function)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel)
+            app.add_typer(command, name=name)
         else:
-            app.command(name, rich_help_panel=panel)(command)
+            app.command(name)(command)
     return app
+
+
+def _complete(words: list[str]) -> int:
+    """Answers the shells' completion scripts, importing one command at most."""
+    from smithgit.cli.completion import candidates
+
+    if words[1:] or words[0].startswith("-"):
+        app = build(words[:1] if words[0] in COMMANDS else [])
+        found = candidates(typer.main.get_command(app), words)
+    else:
+        found = [name for name in COMMANDS if name.startswith(words[0])]
+    print("\n".join(found))
+    return 0
 
 
 def _show_version(wanted: bool) -> None:

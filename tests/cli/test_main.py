@@ -24,9 +24,16 @@ def test_every_command_has_help(capsys):
         assert f"git smith {name}" in capsys.readouterr().out
 
 
+def test_the_help_fits_one_screen(capsys):
+    assert main.run(["-h"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert (len(lines) <= 24, max(map(len, lines)) < 80) == (True, True)
+    assert set(main.COMMANDS) <= set(" ".join(lines).replace(",", "").split())
+
+
 def test_misuse_is_one_line_and_still_json(plain):
     run = plain.smith("stauts", "--json")
-    assert (run.status, run.err.count("\n"), "'status'" in run.json["error"]) == (2, 1, True)
+    assert (run.status, run.err.count("\n"), "'status'" in run.json["hint"]) == (2, 1, True)
 
 
 def test_a_bug_is_status_3_with_its_traceback_in_a_file(monkeypatch, capsys, tmp_path):
