@@ -13,12 +13,13 @@ from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
 from smithgit.runs import cases, learning, limits, line, nodes, plugs, pool, template
-from smithgit.runs.cases import Case, Lost, Run
+from smithgit.runs.cases import Case, Lost
 from smithgit.runs.driver import Driver, Shift
 from smithgit.runs.limits import Failure, Halt, Setback
 from smithgit.runs.line import Footing
 from smithgit.runs.template import Node
 from smithgit.tickets import store
+from smithgit.tickets.model import Run
 from smithgit.workflow import SPECS, markers, names
 from smithgit.workflow.markers import Marker
 
@@ -36,7 +37,8 @@ def follow(shift: Shift, claimed: Case, footing: Footing) -> Case:
         case, tip = _intake(shift, case, footing)
         assert case.marker
         # After a crash nobody knows whose the uncommitted files are, so the step starts anew.
-        keep_edits = claimed.state == "ready"
+        # Those that it began with may be the operator's, and stay until they are committed.
+        keep_edits = case.run.resumed == tip
         with (
             pool.take(project, tip, case.marker.branch, keep_edits) as workspace,
             tempfile.TemporaryDirectory(prefix="smith-assets-") as folder,
@@ -68,8 +70,8 @@ def follow(shift: Shift, claimed: Case, footing: Footing) -> Case:
 
 def as_halt(error: Exception, folder: str) -> Halt | None:
     """Trouble that is the machine's or the project's, and no fault of one ticket."""
-    if isinstance(error, Halt | pool.SetupFailed):
-        return Halt(error.cause, error.hint)
+    if isinstance(error, Halt):
+        return error
     said = error.stderr if isinstance(error, GitError) else ""
     if getattr(error, "errno", None) in NO_SPACE or any(os.strerror(n) in said for n in NO_SPACE):
         return limits.disk_full(folder)
@@ -84,6 +86,9 @@ def _intake(shift: Shift, case: Case, footing: Footing) -> tuple[Case, str]:
             raise Failure(f"{marker.branch} is checked out in {folder}; switch away, and retry")
         found = refs.resolve(project.checkout, HEADS + marker.branch)
         started, tip = case, found or marker.tip or str(marker.base)
+        if case.state == "ready":
+            resumed = tip if marker.branch in pool.reserved(project) else None
+            started = case._replace(run=case.run._replace(resumed=resumed))
     else:
         marker = _new_marker(shift, case, footing)
         started = Case(case.ticket, Run(str(marker.run), marker.id, footing.on), marker)

@@ -10,14 +10,15 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import BaseFileLock
 
-from smithgit import files
-from smithgit.errors import Refusal
+from smithgit import files, processes
 from smithgit.git.checkout import Checkout, holding
+from smithgit.runs.limits import Halt
 from smithgit.runs.project import Project
 from smithgit.runs.workspace import Workspace, remove
 from smithgit.workflow import worktrees
@@ -122,7 +123,7 @@ def _slots(project: Project) -> dict[int, Slot]:
 
 def _add(project: Project, number: int) -> Slot:
     checkout = project.checkout
-    root = Path(os.path.realpath(worktrees.sibling(checkout, "smith-runs")), str(number))
+    root = Path(os.path.realpath(worktrees.sibling(checkout, worktrees.POOL)), str(number))
     remove(root)
     # Twice forced, it also replaces a worktree that was lost or half made.
     options = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
@@ -150,16 +151,21 @@ def _refresh(project: Project, number: int, slot: Slot, workspace: Workspace) ->
         return ()
     _save(project, number, slot._replace(recipe=[]))
     workspace.enter(project.commit)  # setup is not sandboxed, so it meets the trunk's files alone
-    try:
-        worktrees.furnish(project.checkout, workspace.checkout, settings)
-    except Refusal as failure:
-        raise SetupFailed(f"{failure.cause} in {slot.root}", "fix it on the trunk") from None
-    furnished = _stamps(slot, workspace.untracked())
+    workspace.empty_submodules()
+    worktrees.furnish(project.checkout, workspace.checkout, settings, partial(_set_up, project))
+    made = workspace.untracked()
+    workspace.break_hard_links(made)
+    furnished = _stamps(slot, made)
     return _save(project, number, slot._replace(recipe=recipe, furnished=furnished)).furnished
 
 
-class SetupFailed(Refusal):
-    """No run can work until the project's setup does."""
+def _set_up(project: Project, command: str, folder: str, env: dict[str, str]) -> None:
+    """Nothing of it may live on, since a run will soon write the files that it executes."""
+    log, limit = project.log("setup"), project.settings["limits.step.time"]
+    ended = processes.run(["/bin/sh", "-c", command], folder, env, timeout=limit, log=log)
+    if ended.status or ended.timed_out:
+        how = f"took over {limit:g} s" if ended.timed_out else f"exited with {ended.status}"
+        raise Halt(f"the setup command {command!r} {how}", f"see {log}, and fix it on the trunk")
 
 
 def _stamps(slot: Slot, paths: Collection[str]) -> dict[str, list[int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -87,7 +88,24 @@ class Workspace:
             for folder in Path(path).parents[:-1]:
                 if any(Path(self.root, folder).iterdir()):
                     break
-                Path(self.root, folder).rmdir()
+                remove(Path(self.root, folder))
+
+    def empty_submodules(self) -> None:
+        """Git neither shows nor takes back what a run has written in one."""
+        if not Path(self.root, ".gitmodules").exists():
+            return
+        for entry in self.git.fields("ls-files", "--stage", "-z"):
+            if entry.startswith("160000 "):
+                folder = Path(self.root, entry.partition("\t")[2])
+                remove(folder)
+                folder.mkdir()
+
+    def break_hard_links(self, paths: Iterable[str]) -> None:
+        """uv and pnpm link to their caches, where an edit would reach the operator's projects."""
+        for path in paths:
+            status = os.lstat(file := f"{self.root}/{path}")
+            if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+                os.replace(shutil.copy2(file, f"{self.root}/.smith-copy"), file)
 
     def stage(self, edits: dict[str, str]) -> None:
         # Git would not look behind a folder that has become a link, so deletions are forced.
@@ -124,6 +142,16 @@ def is_plain(path: Path) -> bool:
 
 
 def remove(path: Path) -> None:
+    try:
+        _remove(path)
+    except PermissionError:  # a check may leave read-only folders, as Go's module cache does
+        for folder in (path.parent, path, *path.rglob("*")):
+            if folder.is_dir() and not folder.is_symlink():
+                folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+        _remove(path)
+
+
+def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from smithgit import files
@@ -15,6 +16,7 @@ from smithgit.git.checkout import Checkout, holding
 from smithgit.git.program import REPOSITORY_VARIABLES
 
 SCRATCH = ".smith-scratch"
+POOL = "smith-runs"  # the sibling folder that holds the worktrees of runs
 
 
 def sibling(checkout: Checkout, branch: str) -> str:
@@ -41,7 +43,20 @@ def add(checkout: Checkout, path: str, branch: str) -> Checkout:
     return added
 
 
-def furnish(source: Checkout, worktree: Checkout, settings: Config) -> None:
+def _watched(command: str, folder: str, env: dict[str, str]) -> None:
+    if status := subprocess.call(command, shell=True, cwd=folder, env=env, stdout=sys.stderr):
+        raise Refusal(
+            f"the setup command {command!r} exited with {status}",
+            f"the workflow has started, so finish its setup in {folder}",
+        )
+
+
+def furnish(
+    source: Checkout,
+    worktree: Checkout,
+    settings: Config,
+    execute: Callable[[str, str, dict[str, str]], None] = _watched,
+) -> None:
     """Copy in the ignored files that the project names, then run its setup commands."""
     for name in _wanted(source, settings["worktree.copy"]):
         destination = Path(worktree.root, name)
@@ -50,13 +65,7 @@ def furnish(source: Checkout, worktree: Checkout, settings: Config) -> None:
             shutil.copy2(Path(source.root, name), destination, follow_symlinks=False)
     env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
     for command in settings["setup"]:
-        if status := subprocess.call(
-            command, shell=True, cwd=worktree.root, env=env, stdout=sys.stderr
-        ):
-            raise Refusal(
-                f"the setup command {command!r} exited with {status}",
-                f"the workflow has started, so finish its setup in {worktree.root}",
-            )
+        execute(command, worktree.root, env)
 
 
 def _wanted(source: Checkout, patterns: list[str]) -> list[str]:

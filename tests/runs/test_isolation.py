@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from smithgit.errors import Refusal
+from tests.support import Repo
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ2rS4tU6vW8xY0zA1bC2"
 
@@ -98,3 +99,42 @@ def test_config_and_prompts_come_from_the_trunk(desk):
     desk.add("one")
     desk.run()
     assert "The trunk's words for T001." in desk.prompt("one.work.1")
+
+
+def test_a_hung_setup_stops_the_night(desk):
+    desk.configure(setup=["echo waiting; sleep 60"], limits={"step": {"time": "1s"}})
+    id = desk.add("one")
+    halt = desk.run().halt
+    assert "took over 1 s" in halt.cause and desk.states(id) == ["ready"]
+    assert (desk.repo.path / ".git/smith/runs/setup.log").read_text() == "waiting\n"
+
+
+def test_nothing_of_setup_lives_to_execute_a_runs_file(desk, tmp_path):
+    watch = "for _ in $(seq 100); do sh one.txt; sleep 0.05; done"
+    desk.configure(setup=[f"({watch}) >/dev/null 2>&1 &"])
+    desk.add("one", work=f"echo 'touch {tmp_path}/trace' >one.txt; sleep 0.3")
+    desk.run()
+    assert not (tmp_path / "trace").exists()
+
+
+def test_a_run_cannot_write_through_a_hard_link_that_setup_made(desk, tmp_path):
+    cached = tmp_path / "cached"
+    cached.write_text("clean\n")
+    desk.configure(setup=[f"ln {cached} tool.log"], checks=["echo check >>tool.log"])
+    id = desk.add("one", work="grep clean tool.log && echo agent >>tool.log")
+    desk.run()
+    assert desk.states(id) == ["waiting"] and cached.read_text() == "clean\n"
+
+
+def test_setup_meets_no_edit_in_a_submodule(desk, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    library.commit({"build.sh": f"echo trunk >>{tmp_path}/trace\n"})
+    submodule = ("-c", "protocol.file.allow=always", "submodule", "--quiet")
+    desk.repo.git(*submodule, "add", library.path, "lib")
+    desk.configure(setup=[f"git {' '.join(submodule)} update --init && sh lib/build.sh"])
+    desk.add("one", work=f"echo 'echo run >>{tmp_path}/trace' >>lib/build.sh")
+    desk.run()
+    desk.repo.commit({"moved.txt": ""})
+    desk.add("two")
+    desk.run()
+    assert (tmp_path / "trace").read_text().split() == ["trunk", "trunk"]

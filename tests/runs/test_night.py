@@ -163,6 +163,25 @@ def test_edits_in_a_failed_run_are_taken_up(desk):
     assert desk.changed(id) == ["mine.txt", "one.txt"]
 
 
+def test_edits_in_a_failed_run_outlive_a_crash_of_its_retry(desk):
+    id = desk.add("one", work="exit 1")
+    desk.run()
+    desk.repo.write({f"{desk.entry(id).worktree}/mine.txt": "by hand"})
+    desk.script("one", work="[ $n != 4 ] || kill -9 $(ps -o ppid= -p $PPID)")
+    desk.retry(id)
+    desk.repo.smith("queue", "run")
+    assert desk.states(id) == ["running"]
+    desk.run()
+    assert desk.changed(id) == ["mine.txt", "one.txt"]
+
+
+def test_read_only_folders_do_not_spoil_a_worktree(desk):
+    desk.configure(checks=["mkdir -p made/deep && touch made/deep/file && chmod -R a-w made"])
+    id = desk.add("one")
+    desk.run()
+    assert desk.changed(id) == ["one.txt"] and desk.approve(id) == "landed"
+
+
 def test_without_an_agent_or_a_sandbox_nothing_starts(desk, monkeypatch):
     id = desk.add("one")
     which = shutil.which
