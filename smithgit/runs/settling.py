@@ -11,6 +11,9 @@ from smithgit.runs import cases, line, plugs, pool
 from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
 from smithgit.runs.replay import moving
+from smithgit.sharing import membership
+from smithgit.sharing.remote import exclusive
+from smithgit.store import pulled
 from smithgit.tickets import store
 from smithgit.tickets.order import BUILT
 from smithgit.workflow import markers, merges
@@ -27,8 +30,15 @@ class Settled(NamedTuple):
 def everything(project: Project) -> tuple[dict[str, Case], list[Marker]]:
     """The case of every ticket, and the markers of all runs."""
     # Markers come first: a run's is never written before its ticket.
-    owned = {each.run: each for each in markers.scan(project.checkout)[0] if each.run}
-    tickets = store.scan(project.checkout)[0]
+    with exclusive(project.checkout):  # a pull writes both at once
+        owned = {each.run: each for each in markers.scan(project.checkout)[0] if each.run}
+        tickets = store.scan(project.checkout)[0]
+    # Approved elsewhere, a run still waits for this operator.
+    foreign = membership.distrusted(project.checkout, pulled.APPROVAL)
+    tickets = [
+        each._replace(state="waiting") if each.state == "landed" and each.id in foreign else each
+        for each in tickets
+    ]
     found = {each.id: cases.joined(each, owned.get(cases.run_of(each).id)) for each in tickets}
     return found, list(owned.values())
 
@@ -36,11 +46,7 @@ def everything(project: Project) -> tuple[dict[str, Case], list[Marker]]:
 def settle(project: Project, merged: Collection[str] = ()) -> Settled:
     """The caller holds the line's lock. ``merged`` are tickets that the forge says are merged."""
     before, owned = everything(project)
-    known = dict(before)
-    branches = Branches(project.checkout)
-    built = [case for case in known.values() if case.state in ("waiting", "landed")]
-    for case in _concluded(project, branches, built, merged):
-        known[case.ticket.id] = case
+    known = conclude(project, before, merged)
     redo_dependents(project, known)
     for case in line.rebuild(project, [each for each in known.values() if each.state == "landed"]):
         known[case.ticket.id] = case
@@ -53,6 +59,21 @@ def settle(project: Project, merged: Collection[str] = ()) -> Settled:
         markers.archive(project.checkout, marker, "cancelled")
     changed = [case for id, case in known.items() if case.state != before[id].state]
     return Settled(known, changed)
+
+
+def conclude(
+    project: Project, known: dict[str, Case], merged: Collection[str] = ()
+) -> dict[str, Case]:
+    """The cases, once the trunk is taken into account. No check runs."""
+    built = [
+        case
+        for case in known.values()
+        if case.state in ("waiting", "landed")
+        # One that went back may since have been merged by hand, and must not be built again.
+        or (case.state in ("ready", "failed") and case.marker and case.run.commit)
+    ]
+    concluded = _concluded(project, Branches(project.checkout), built, merged)
+    return known | {case.ticket.id: case for case in concluded}
 
 
 def redo_dependents(project: Project, known: dict[str, Case]) -> None:
@@ -115,9 +136,12 @@ def _on_its_copy(project: Project, branches: Branches, case: Case) -> Case:
 
 def _close(project: Project, case: Case, commit: str, archived: Marker | None) -> Case:
     """The ticket's outcome is its proof of completion: where the work is, and how it was graded."""
-    plugs.publish_target(project.checkout, case)
+    remark = plugs.publish_target(project.checkout, case)
     if case.marker:
+        if case.state == "failed":
+            pool.tidy(project, [case.marker.branch])
         markers.archive(project.checkout, case.marker, "merged")
     proof = f"merged into {project.trunk} at {commit[:12]}; {line.grades(case.marker or archived)}"
+    proof += f"; {remark}" if remark else ""
     closing = case._replace(marker=None)
     return cases.publish(project.checkout, closing, closing.moved("done", proof), "Close")

@@ -5,8 +5,11 @@ import random
 import pytest
 
 from smithgit.errors import Refusal, SmithError
-from smithgit.runs import scope
+from smithgit.runs import morning, scope
+from smithgit.tickets import assets
+from smithgit.tickets.operations import Draft
 from smithgit.workflow.artifacts.read import read_folder
+from tests.support import Repo
 
 
 def test_two_tickets_that_fail_together_do_not_both_land(desk):
@@ -127,3 +130,49 @@ def test_a_merge_by_hand_is_detected_and_a_commit_by_hand_is_reviewed(desk):
         desk.approve(two)
     desk.run()
     assert desk.states(one, two) == ["done", "waiting"] and "unseen" in desk.prompt("two.review.2")
+
+
+@pytest.mark.parametrize("state", ["ready", "failed"])
+def test_a_run_that_went_back_and_is_merged_by_hand_is_not_built_again(desk, state):
+    id = desk.add("one", work="[ $n = 1 ]")
+    desk.run()
+    morning.reject(desk.repo.checkout, id, "Not yet.")
+    if state == "failed":
+        desk.run()
+    assert desk.states(id) == [state]
+    calls = desk.calls()
+    desk.repo.git("merge", "--no-ff", "--no-edit", desk.ticket(id).branch)
+    desk.run()
+    assert desk.states(id) == ["done"] and desk.calls() == calls
+
+
+def test_what_is_in_the_trunk_cannot_be_rejected(desk):
+    id = desk.add("one")
+    desk.run()
+    desk.approve(id)
+    desk.repo.git("merge", "--ff-only", "refs/smith/landed")  # as far as a killed sync gets
+    with pytest.raises(Refusal, match="is done"):
+        morning.reject(desk.repo.checkout, id, "Too late.")
+
+
+def test_runs_with_one_target_keep_each_others_changes(desk, tmp_path):
+    checkout, folder = desk.repo.checkout, tmp_path / "asset"
+    Repo(folder).write({"first": "old\n"})
+    asset = assets.add(checkout, folder, "Notes").asset.id
+    edits = {"one": "first", "two": "second", "three": "first"}
+    one, two, three = (
+        desk.add(title, draft=Draft(target=asset), work=f"echo {title} >.smith-target/{name}")
+        for title, name in edits.items()
+    )
+    desk.run()
+
+    def published(*ids):
+        for id in ids:
+            desk.approve(id)
+        desk.sync()
+        tree = assets.get(checkout, asset).latest.tree
+        return desk.repo.git("grep", "-h", "", tree).split()
+
+    assert published(one, two) == ["one", "two"]
+    assert published(three) == ["three"]
+    assert "conflicts in first" in desk.ticket(three).outcome
