@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 STREAMS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/pts/", "/proc/self/fd/")
 # Their own options end where the program that they run begins.
-WRAPPERS = ("runs", "launches", "env", "xargs", "shell", "python", "watch", "git", "command")
+WRAPPERS = "runs launches env xargs shell python watch tmux git command".split()
 MAX_PATH = 4096
 UNLISTED = Row("unknown")
 

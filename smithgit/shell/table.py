@@ -37,6 +37,8 @@ PROGRAMS = {
     "nice|ionice|stdbuf": "runs values=-n,--adjustment,-c,-i,-o,-e",
     "flock|taskset|chrt": "runs skip=1 values=-w,--timeout,-E",
     "watch": "watch values=-n,--interval",
+    "tmux": "unknown values=-L,-S",
+    "tmux new|tmux new-session|tmux new-window|tmux neww|tmux split-window|tmux splitw": "tmux values=-s,-n,-t,-x,-y,-e,-F,-l cd=-c",
     "xargs": "xargs values=-I,-J,-n,-P,-L,-s,-d,-E,-a,--arg-file,--max-args,--max-procs,--delimiter",
     "parallel": "xargs values=-I,-j,--jobs,-n,-N,-a,--arg-file",
     "su|runuser|script": "launches skip=1 values=-c,-s,-u",

@@ -19,7 +19,15 @@ def test_it_needs_a_terminal_and_the_persons_leave(repo):
     refused = repo.smith("board")
     assert (refused.status, refused.out, refused.err.count("\n")) == (2, "", 1)
     assert "needs a terminal" in refused.err
-    assert repo.verdict("Bash", command="git smith board")[0] == "ask"
+    for command in (
+        "git smith board",
+        "script -qc 'git smith board'",
+        "tmux new -d -x 80 -s work 'git smith board'",
+        "tmux -L mine new-window git smith board",
+    ):
+        assert repo.verdict("Bash", command=command)[0] == "ask", command
+    for command in ("tmux new -d", "tmux ls", "tmux new -d -s work 'git smith inbox'"):
+        assert repo.verdict("Bash", command=command)[0] == "pass", command
 
 
 def test_text_stays_text(plain, monkeypatch):

@@ -22,7 +22,7 @@ READERS = {
     role: module
     for module, names in {
         "builtins": "cd pushd popd echo printf read declare set printenv pwd mktemp path_part",
-        "wrappers": "env command shell evaluate trap watch xargs",
+        "wrappers": "env command shell evaluate trap watch tmux xargs",
         "filters": "lines cut tee grep sed awk jq ls",
         "transfers": "copies moves links rsync mkdir chmod dd tar unzip compress archive curl wget",
         "find": "find",

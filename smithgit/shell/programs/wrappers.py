@@ -63,6 +63,12 @@ def read_watch(call: Call) -> str:
     return call.subshell().source(" ".join(call.operands))
 
 
+def read_tmux(call: Call) -> str:
+    """A pane runs one word as a script, and several as a command."""
+    call.opaque()
+    return read_runs(call) if call.operands[1:] else call.subshell().source("".join(call.operands))
+
+
 def read_xargs(call: Call) -> str:
     """xargs and parallel."""
     shell, args = call.subshell(), call.args
