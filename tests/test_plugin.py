@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 
 from smithgit import __version__
 from smithgit.cli.main import COMMANDS
@@ -21,14 +20,6 @@ def texts():
 def test_it_is_valid(plain):
     for path in (PLUGIN, ROOT):
         drive.run("claude", plain, [], ["plugin", "validate", path, "--strict"]).run.check()
-
-
-def test_init_says_how_to_install_it(plain):
-    commands = re.search(r"run: (claude plugin .*)", plain.smith("init").err)[1]
-    for command in commands.split(" && "):
-        drive.run("claude", plain, [], shlex.split(command)[1:]).run.check()
-    assert drive.claude(plain, [], prompt="/smith-new A form").model_saw("Idea: A form")
-    assert "claude plugin" not in plain.smith("init").err
 
 
 def test_it_agrees_with_the_package():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from smithgit import cache, files
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
@@ -30,11 +32,22 @@ class Config:
 
 
 def load(checkout: Checkout) -> Config:
-    """The config in this worktree, or else the main worktree's, which may not be committed yet."""
+    """The config in this worktree, or else the main worktree's, which may not be committed yet.
+
+    Environment variables override it. The config of a commit, which runs and CI use, has none.
+    """
     content = files.read(f"{checkout.root}/{PATH}")
     if content is None and checkout.common_dir.endswith("/.git"):
         content = files.read(f"{checkout.common_dir.removesuffix('.git')}{PATH}")
-    return Config(cache.memo(checkout, "config", content, lambda: _parse(content or b"")))
+    values = cache.memo(checkout, "config", content, lambda: _parse(content or b""))
+    if given := {key: text for key in values if (text := os.environ.get(variable(key)))}:
+        values |= cache.memo(checkout, "config-overrides", given, lambda: _parse_overrides(given))
+    return Config(values)
+
+
+def variable(key: str) -> str:
+    """The environment variable that overrides a key."""
+    return "SMITH_" + key.upper().replace(".", "_")
 
 
 def load_committed(checkout: Checkout, revision: str) -> Config:
@@ -44,6 +57,12 @@ def load_committed(checkout: Checkout, revision: str) -> Config:
 
 def parse(content: bytes) -> Config:
     return Config(_parse(content))
+
+
+def _parse_overrides(given: dict[str, str]) -> dict[str, Any]:
+    from smithgit.config import schema
+
+    return {key: schema.override(key, text) for key, text in given.items()}
 
 
 def _parse(content: bytes) -> dict[str, Any]:

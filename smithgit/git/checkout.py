@@ -137,6 +137,14 @@ def current() -> Checkout:
     return Checkout(os.path.realpath(answers[3]), os.path.realpath(answers[2]))
 
 
+def current_if_any() -> Checkout | None:
+    """For commands that also work outside a repository."""
+    try:
+        return current() if holding(os.getcwd()) else None
+    except FileNotFoundError:
+        return None
+
+
 def _at(folder: str) -> Checkout | None:
     dot_git = os.path.join(folder, ".git")
     if os.path.isfile(dot_git):

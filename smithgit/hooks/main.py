@@ -8,12 +8,12 @@ import sys
 
 def main() -> None:
     event, *args = sys.argv[1:] or ["--help"]
-    status = _agent() if event == "agent" else _git(event, args)
+    status = _agent(args[0] if args else "project") if event == "agent" else _git(event, args)
     sys.stderr.flush()
     os._exit(status)  # the interpreter's own shutdown would add a millisecond
 
 
-def _agent() -> int:
+def _agent(wiring: str) -> int:
     # Clients ignore a denial that follows a stray line, so only the reply may reach stdout.
     client = os.dup(1)
     os.dup2(2, 1)
@@ -21,7 +21,9 @@ def _agent() -> int:
     from smithgit import wire
     from smithgit.hooks import agent
 
-    if reply := agent.handle(wire.loads(sys.stdin.buffer.read())):
+    event = sys.stdin.buffer.read()
+    payload = wire.loads(event)
+    if agent.falls_to(wiring, event, payload) and (reply := agent.handle(payload)):
         with open(client, "w") as stream:
             stream.write(wire.dumps(reply) + "\n")
     return 0

@@ -43,6 +43,34 @@ def apply(edits: Iterable[Edit]) -> None:
                     folder.rmdir()
 
 
+def apply_or_none(edits: list[Edit]) -> None:
+    """Apply writes and deletions, and put everything back if one fails."""
+    folders = new_folders(edits)
+    undoing: list[Edit] = []
+    try:
+        for edit in edits:
+            real = Path(os.path.realpath(edit.path))
+            content = files.read(real)
+            undo = Delete(real) if content is None else Write(real, content, real.stat().st_mode)
+            apply([edit])
+            undoing.append(undo)
+    except BaseException:
+        apply(reversed(undoing))
+        remove_empty(folders)
+        raise
+
+
+def new_folders(edits: list[Edit]) -> set[Path]:
+    """Those that the edits would create."""
+    return {folder for edit in edits for folder in edit.path.parents if not os.path.lexists(folder)}
+
+
+def remove_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        if _is_empty(folder):
+            folder.rmdir()
+
+
 def writing(path: Path, content: bytes) -> Iterator[Edit]:
     if files.read(path) != content:
         yield Write(path, content)
@@ -60,7 +88,7 @@ def appending(path: Path, section: bytes) -> Iterator[Edit]:
         yield Write(path, section)
     elif section.splitlines()[0] not in content:
         addition = b"\n" + section
-        yield Write(path, content + (_crlf(addition) if b"\r\n" in content else addition))
+        yield Write(path, content + (crlf(addition) if b"\r\n" in content else addition))
 
 
 def cutting(path: Path, section: bytes, top: Path | None = None) -> Iterator[Edit]:
@@ -69,7 +97,7 @@ def cutting(path: Path, section: bytes, top: Path | None = None) -> Iterator[Edi
     if content == section:
         yield Delete(path, top)
         return
-    for newline, lines in ((b"\n", section), (b"\r\n", _crlf(section))):
+    for newline, lines in ((b"\n", section), (b"\r\n", crlf(section))):
         before, found, after = content.partition(lines)
         if found:
             joins_two_lines = after and not before.endswith(newline * 2)
@@ -84,7 +112,7 @@ def in_index(checkout: Checkout, path: Path) -> bytes | None:
     return None if done.status else done.stdout
 
 
-def _crlf(lines: bytes) -> bytes:
+def crlf(lines: bytes) -> bytes:
     return lines.replace(b"\n", b"\r\n")
 
 

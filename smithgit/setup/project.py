@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from smithgit.setup.edits import Edit
 
 CONSTITUTION = ".specify/memory/constitution.md"
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
+SECTION = "instructions.md"
+PROPOSED = re.compile(rb"^(# )?checks:.*(\n  - .*)*", re.MULTILINE)
 IMPORTS_AGENTS = re.compile(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md\b")
 
 
@@ -23,12 +26,46 @@ def drafting(checkout: Checkout) -> Iterator[Edit]:
             yield edits.Write(_copy(checkout, name), content)
             yield edits.Write(root / name, content)
     for path in _instruction_files(checkout):
-        yield from edits.appending(path, _draft("instructions.md"))
+        yield from edits.appending(path, _draft(SECTION))
+    if not _copy(checkout, SECTION).exists():
+        yield edits.Write(_copy(checkout, SECTION), _draft(SECTION))
+
+
+def refreshing(checkout: Checkout) -> tuple[list[Edit], list[str]]:
+    """Merges what is new in each draft into its file. Names those whose own edits clash."""
+    root, planned, clashes = Path(checkout.root), list[Edit](), []
+    targets = [(name, root / name) for name in (config.PATH, CONSTITUTION)]
+    for name, path in targets + [(SECTION, path) for path in _instruction_files(checkout)]:
+        old, present = files.read(_copy(checkout, name)), files.read(path)
+        if old is None or present is None:
+            continue
+        proposed = PROPOSED.search(old)  # an update proposes no new checks
+        new = _draft(Path(name).name).replace(b"@CHECKS@", proposed[0] if proposed else b"")
+        if new == old:
+            continue
+        merged = _merged(checkout, present, old, new)
+        if merged is None:
+            clashes.append(checkout.relative(str(path)))
+        else:
+            planned += [*edits.writing(path, merged), edits.Write(_copy(checkout, name), new)]
+    return planned, clashes
+
+
+def _merged(checkout: Checkout, present: bytes, old: bytes, new: bytes) -> bytes | None:
+    if b"\r\n" in present:
+        old, new = edits.crlf(old), edits.crlf(new)
+    if old in present:
+        return present.replace(old, new, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [f"{folder}/{name}" for name in ("present", "old", "new")]
+        edits.apply(map(edits.Write, map(Path, paths), (present, old, new)))
+        done = checkout.git.run("merge-file", "--stdout", *paths)
+    return None if done.status else done.stdout
 
 
 def withdrawing(checkout: Checkout) -> Iterator[Edit]:
     """Takes back each draft that has been neither edited nor added to git."""
-    root, section = Path(checkout.root), _draft("instructions.md")
+    root, section = Path(checkout.root), files.read(_copy(checkout, SECTION)) or _draft(SECTION)
     for name in (config.PATH, CONSTITUTION):
         drafted = files.read(_copy(checkout, name))
         unedited = drafted and drafted == files.read(root / name)
@@ -40,7 +77,7 @@ def withdrawing(checkout: Checkout) -> Iterator[Edit]:
 
 
 def forgetting(checkout: Checkout) -> Iterator[Edit]:
-    for name in (config.PATH, CONSTITUTION):
+    for name in (config.PATH, CONSTITUTION, SECTION):
         yield from edits.deleting(_copy(checkout, name), Path(checkout.local_dir))
 
 

@@ -24,9 +24,10 @@ FIELDS = """
     """.split()
 TIMEOUT_SECONDS = 60
 OLDEST_CLIENT = (2, 1, 295)  # the first to know onFailure
-# The plugin's hooks stand aside while this names their project's `flag`. It is set in the file that
-# holds our hooks, so that a session has both or neither.
+# The plugin's and the user's hooks stand aside while this names their project's `flag`. It is set
+# in the file that holds our hooks, so that a session has both or neither.
 VARIABLE = "SMITH_RESIDENT"
+IS_ON = f'[ "${VARIABLE}" -ef "$CLAUDE_PROJECT_DIR/.git/smith/resident" ]'
 UNDO = "git smith init --no-resident"
 
 

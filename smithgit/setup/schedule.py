@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -19,7 +20,8 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.git import checkout
 from smithgit.git.program import REPOSITORY_VARIABLES
 from smithgit.sandbox.policy import LOCATIONS, SETTINGS
-from smithgit.setup.schedulers import SCHEDULERS, base_folder, choose
+from smithgit.setup.registry import create, folder
+from smithgit.setup.schedulers import SCHEDULERS, choose
 
 FORMAT = 1
 HOURS_FOR_A_PROJECT = 12
@@ -43,10 +45,6 @@ class Registry:
     def is_active(self) -> bool:
         """Whether the system really has the job."""
         return self.scheduler is not None and SCHEDULERS[self.scheduler].holds_job()
-
-
-def folder() -> Path:
-    return base_folder("XDG_STATE_HOME", ".local/state") / "smithgit"
 
 
 def log_of(root: str) -> Path:
@@ -104,6 +102,13 @@ def remove(root: str) -> Registry:
         for name in ("schedule.json", "nightly.sh"):
             (folder() / name).unlink(missing_ok=True)
     return Registry()
+
+
+def delete_logs() -> None:
+    """And the locks: all that is left of the job once its last project is gone."""
+    shutil.rmtree(folder() / "logs", ignore_errors=True)
+    for name in ("nightly.log", "schedule.lock", "night.lock"):
+        (folder() / name).unlink(missing_ok=True)
 
 
 def run() -> Iterator[tuple[str, str]]:
@@ -177,5 +182,4 @@ def _save(registry: Registry) -> None:
 
 
 def _lock(name: str) -> FileLock:
-    folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-    return FileLock(folder() / f"{name}.lock")
+    return FileLock(create() / f"{name}.lock")

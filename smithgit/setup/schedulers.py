@@ -13,6 +13,7 @@ from typing import Protocol
 
 from smithgit import files
 from smithgit.errors import Refusal, SmithError
+from smithgit.setup.registry import base_folder
 
 NAME = "smithgit-queue"
 
@@ -149,12 +150,6 @@ def choose(script: Path) -> Scheduler:
         "none of launchd, a systemd user session and cron works here",
         "install cron (such as: sudo apt install cron)",
     )
-
-
-def base_folder(variable: str, default: str) -> Path:
-    """An XDG folder. Their specification says to ignore a relative one."""
-    folder = Path(os.environ.get(variable, ""))
-    return folder if folder.is_absolute() else Path.home() / default
 
 
 def _succeeds(*command: str) -> bool:

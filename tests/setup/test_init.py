@@ -52,7 +52,7 @@ def test_remove_keeps_records_and_what_was_edited_or_committed(plain):
     ("name", "content", "cause"),
     [
         (".claude/settings.local.json", '{"model": }', "settings.local.json:1: invalid JSON"),
-        (".claude/settings.local.json", '{"hooks": []}', "not a Claude Code settings file"),
+        (".claude/settings.local.json", '{"hooks": []}', "not shaped like settings"),
         (".claude/settings.local.json", "[" * 100_000, "not readable JSON"),
         (".smith/config.yaml", "trunc: main\n", "did you mean 'trunk'"),
     ],

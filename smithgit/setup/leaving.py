@@ -1,0 +1,62 @@
+"""Takes smithgit out of every project, the schedule and the user's clients. Records stay."""
+
+import shutil
+from typing import NamedTuple
+
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout, holding
+from smithgit.setup import clone, registry, schedule, user
+from smithgit.tickets import store
+from smithgit.workflow import survey
+
+UNSYNCED = ("running", "waiting", "landed")
+
+
+class Unsynced(NamedTuple):
+    project: str
+    name: str
+    state: str
+
+
+class Outcome(NamedTuple):
+    changed: list[str]
+    kept: list[str]
+    problems: list[str]
+
+
+def projects(here: Checkout | None) -> list[Checkout]:
+    """Each initialised clone that is known, once."""
+    roots = [*registry.projects(), *schedule.load().projects]
+    found = [each for root in roots if (each := holding(root)) and each.root == root]
+    clones = {each.common_dir: each for each in filter(None, [here, *found]) if each.initialised}
+    return list(clones.values())
+
+
+def unsynced(checkout: Checkout) -> list[Unsynced]:
+    """The runs and workflows whose work is not in the trunk."""
+    try:
+        tickets, workflows = store.scan(checkout)[0], survey.everything(checkout)[1]
+    except SmithError as error:
+        return [Unsynced(checkout.root, error.cause, "unknown")]
+    work = [(f"{each.id} {each.title}", each.state) for each in tickets if each.state in UNSYNCED]
+    work += [(each.marker.branch, "active") for each in workflows if each.fate.state == "active"]
+    return [Unsynced(checkout.root, name, state) for name, state in work]
+
+
+def leave(clones: list[Checkout]) -> Outcome:
+    """One project's trouble stops no other, and it stays registered for the next try."""
+    user.removal()
+    changed, problems = [], []
+    for root in schedule.load().projects:
+        schedule.remove(root)
+    for checkout in clones:
+        try:
+            clone.remove(checkout)
+            changed.append(checkout.root)
+        except SmithError as error:
+            problems.append(f"{checkout.root}: {error}")
+    if not problems:
+        shutil.rmtree(registry.folder() / "projects", ignore_errors=True)
+    schedule.delete_logs()
+    removed, kept = user.uninstall()
+    return Outcome(changed + removed, kept, problems)

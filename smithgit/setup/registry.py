@@ -1,0 +1,57 @@
+"""The user's state folder, and in it a note of each clone in which `init` has run."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from smithgit import files
+from smithgit.setup import edits
+
+ANCHOR = "made-below"  # names the nearest folder that was there before ours
+
+
+def base_folder(variable: str, default: str) -> Path:
+    """An XDG folder. Their specification says to ignore a relative one."""
+    folder = Path(os.environ.get(variable, ""))
+    return folder if folder.is_absolute() else Path.home() / default
+
+
+def folder() -> Path:
+    return base_folder("XDG_STATE_HOME", ".local/state") / "smithgit"
+
+
+def create() -> Path:
+    if not folder().is_dir():
+        anchor = next(filter(Path.exists, folder().parents))
+        folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        files.replace(folder() / ANCHOR, os.fsencode(anchor))
+    return folder()
+
+
+def delete_if_unused() -> None:
+    """The folder, and those that were made only to hold it."""
+    if [path.name for path in folder().glob("*")] in ([], [ANCHOR]):
+        anchor = os.fsdecode(files.read(folder() / ANCHOR) or b"") or folder().parent
+        edits.apply([edits.Delete(folder() / ANCHOR, Path(anchor))])
+
+
+def projects() -> list[str]:
+    return sorted(os.fsdecode(files.read(note) or b"") for note in folder().glob("projects/[!.]*"))
+
+
+def add(root: str) -> None:
+    try:
+        create()
+        edits.apply(edits.writing(_note(root), os.fsencode(root)))
+        edits.apply(edits.Delete(_note(other)) for other in projects() if not os.path.isdir(other))
+    except OSError:
+        pass  # A read-only HOME, as in a sandbox, must not keep a clone from being initialised.
+
+
+def remove(root: str) -> None:
+    edits.apply(edits.deleting(_note(root), folder()))
+    delete_if_unused()
+
+
+def _note(root: str) -> Path:
+    return folder() / "projects" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]

@@ -1,0 +1,55 @@
+"""How much room each thing that accumulates takes in a clone, and what bounds it."""
+
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import config
+from smithgit.git.checkout import Checkout
+from smithgit.setup import registry
+from smithgit.undo import expiry
+
+
+class Usage(NamedTuple):
+    name: str
+    bytes: int
+    limit: str
+
+
+def measure(checkout: Checkout, idle_worktrees: int) -> list[Usage]:
+    state = Path(checkout.local_dir)
+    try:
+        settings = config.load(checkout)
+    except config.ConfigError:
+        settings = config.parse(b"")  # a finding of its own
+    roots = [Path(each.root) for each in checkout.worktrees()[1:]]
+    snapshots = (
+        f"{expiry.MAX_AGE_DAYS} days, {expiry.MAX_ENTRIES} entries "
+        f"and {expiry.MAX_STORE_BYTES >> 20} MB for each worktree"
+    )
+    logs = f"{settings['vault.days']} days and {settings['vault.megabytes']} MB"
+    caches = [state / "cache", *Path(checkout.common_dir).glob("worktrees/*/smith/cache")]
+    pooled = [root for root in roots if (state / "pool" / root.name).exists()]
+    return [
+        Usage("snapshots", _size([state / "undo"]), snapshots),
+        Usage("logs", _size([state / "sessions", state / "runs"]), logs),
+        Usage("nightly logs", _size([registry.folder() / "logs"]), "two nights for each project"),
+        Usage("caches", _size(caches), "each is overwritten; safe to delete"),
+        Usage("index", _size([state / "index"]), "follows the project's size; safe to delete"),
+        Usage("run worktrees", _size(pooled), f"{idle_worktrees} idle ones"),
+        Usage("records", _records(checkout), "none: they are history, like commits"),
+    ]
+
+
+def _size(folders: Iterable[Path]) -> int:
+    if not (present := [folder for folder in folders if folder.exists()]):
+        return 0
+    done = subprocess.run(["du", "-skc", *present], capture_output=True, check=False)
+    return int(done.stdout.splitlines()[-1].split()[0]) * 1024
+
+
+def _records(checkout: Checkout) -> int:
+    """The objects that only our refs keep."""
+    ours = ("--glob=refs/smith", "--not", "--branches", "--remotes", "--tags")
+    return int(checkout.git.maybe("rev-list", "--objects", "--disk-usage", *ours) or 0)
