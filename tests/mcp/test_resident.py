@@ -79,6 +79,16 @@ def test_claude_code_is_judged_by_it(wired):
     assert log.read_text().count("\tdenial\t") == 1, "the plugin's hook stands aside"
 
 
+def test_the_users_hooks_and_the_plugins_stand_aside(wired, home):
+    wired.ask("install")
+    wired.ask("init")
+    assert claude.is_resident(wired.checkout)
+    for path in (home / ".claude/settings.json", ROOT / "claude-hooks/hooks/hooks.json"):
+        for name, groups in claude.read(path)["hooks"].items():
+            command = groups[0]["hooks"][0]["command"]
+            assert command.startswith(resident.IS_ON) == (name in resident.EVENTS)
+
+
 def test_the_plugin_takes_over_again_though_the_variable_lingers(wired):
     lingering = json.loads(wired.read(claude.LOCAL))["env"]
     wired.ask("init", "--no-resident")
