@@ -92,11 +92,11 @@ class Budget:
 
 
 def require_space(*folders: str) -> None:
-    """An agent or a check that fails for want of space would cost the run its attempts."""
+    """Want of space would cost a run its attempts, or leave a checkout half written."""
     for folder in folders:
         if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
             raise disk_full(folder)
 
 
 def disk_full(folder: str) -> Halt:
-    return Halt(f"the disk that holds {folder} is full", f"free some space, then run: {AGAIN}")
+    return Halt(f"the disk that holds {folder} is full", "free some space, then run this again")

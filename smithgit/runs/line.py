@@ -19,7 +19,7 @@ from smithgit.runs import cases, plugs, pool, screening
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
 from smithgit.runs.checking import Checker
-from smithgit.runs.limits import AGAIN, Halt
+from smithgit.runs.limits import AGAIN, Halt, require_space
 from smithgit.runs.project import Project
 from smithgit.runs.replay import Conflict, replay
 from smithgit.steps import changes, evidence
@@ -41,6 +41,7 @@ class Footing(NamedTuple):
 @contextmanager
 def locked(checkout: Checkout) -> Iterator[Project]:
     """The project is read under the lock, since its last holder may have moved the trunk."""
+    require_space(checkout.common_dir)
     with projects.lock(checkout, "landing"):
         yield projects.load(checkout)
 

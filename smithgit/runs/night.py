@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from smithgit import agents, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
+from smithgit.memory import expiry
 from smithgit.runs import cases, course, limits, line, pool, screening, settling, team
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case, Lost
@@ -17,7 +18,7 @@ from smithgit.runs.driver import Shift
 from smithgit.runs.limits import Budget, Halt
 from smithgit.sharing import membership
 from smithgit.store import pulled
-from smithgit.tickets import order, store
+from smithgit.tickets import moves, order, store
 from smithgit.tickets.model import Ticket
 from smithgit.workflow import markers
 
@@ -28,14 +29,54 @@ class Night(NamedTuple):
     halt: Halt | None
 
 
-def run(checkout: Checkout, jobs: int, report: Callable[[str, str], None]) -> Night:
+class Selection(NamedTuple):
+    ids: Collection[str] = ()  # whole ids; none means every ticket
+    limit: int | None = None
+
+    def admits(self, id: str, begun: Collection[str]) -> bool:
+        has_room = self.limit is None or id in begun or len(begun) < self.limit
+        return has_room and (not self.ids or id in self.ids)
+
+
+EVERYTHING = Selection()
+
+
+def select(checkout: Checkout, typed: Sequence[str], limit: int | None) -> Selection:
+    """Naming a ticket is no go, and overrides neither its time nor its dependencies."""
+    named = [store.get(checkout, id) for id in typed]
+    for ticket in named:
+        moves.require_go(ticket)
+    return Selection({ticket.id for ticket in named}, limit)
+
+
+def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
+    """The tickets that a night would take in turn, if every run went well."""
+    distrusted = membership.distrusted(checkout, pulled.GO)
+    tickets = {ticket.id: ticket for ticket in store.scan(checkout)[0]}
+    taken: dict[str, Ticket] = {}
+    while True:
+        count = len(taken)
+        left = [ticket for ticket in tickets.values() if ticket.state == "running"]
+        for ticket in (*left, *order.runnable(list(tickets.values()), markers.now())):
+            if ticket.id not in distrusted and selection.admits(ticket.id, taken):
+                taken[ticket.id] = ticket
+                tickets[ticket.id] = ticket._replace(state="waiting")
+        if len(taken) == count:
+            return list(taken.values())
+
+
+def run(
+    checkout: Checkout,
+    jobs: int,
+    report: Callable[[str, str], None],
+    selection: Selection = EVERYTHING,
+) -> Night:
     """``report`` gets a ticket's id and its news, from any thread."""
     project = projects.load(checkout)
     shift = Shift(project, Budget(project.settings), projects.identity(project.checkout), report)
     others = team.of(shift)
-    queue = _Queue(shift, others)
+    queue = _Queue(shift, others, selection)
     try:
-        limits.require_space(checkout.common_dir)
         if others:
             others.catch_up()
         with line.locked(checkout) as latest:
@@ -58,7 +99,9 @@ def run(checkout: Checkout, jobs: int, report: Callable[[str, str], None]) -> Ni
 
 
 class _Queue:
-    def __init__(self, shift: Shift, others: team.Team | None) -> None:
+    def __init__(self, shift: Shift, others: team.Team | None, selection: Selection) -> None:
+        self._selection = selection
+        self._begun: set[str] = set()
         self._shift = shift
         self._others = others
         self._tickets: list[Ticket] = []
@@ -80,6 +123,7 @@ class _Queue:
             if (ticket.id, ticket.revision) not in self._tried
             and ticket.id not in self._busy.values()
             and ticket.id not in self._unshared
+            and self._selection.admits(ticket.id, self._begun)
         ]
         return bool(self._due)
 
@@ -109,6 +153,9 @@ class _Queue:
             if not self._due and (is_fresh or not (is_fresh := self.refill())):
                 break
             ticket = self._due.pop(0)
+            if not self._selection.admits(ticket.id, self._begun):
+                continue
+            self._begun.add(ticket.id)
             self._tried.add((ticket.id, ticket.revision))
             self._busy[threads.submit(self._take, ticket)] = ticket.id
         return bool(self._busy)

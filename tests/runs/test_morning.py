@@ -5,7 +5,7 @@ import random
 import pytest
 
 from smithgit.errors import Refusal, SmithError
-from smithgit.runs import morning, scope
+from smithgit.runs import limits, morning, scope
 from smithgit.tickets import assets
 from smithgit.tickets.operations import Draft
 from smithgit.workflow.artifacts.read import read_folder
@@ -176,3 +176,13 @@ def test_runs_with_one_target_keep_each_others_changes(desk, tmp_path):
     assert published(one, two) == ["one", "two"]
     assert published(three) == ["three"]
     assert "conflicts in first" in desk.ticket(three).outcome
+
+
+def test_a_full_disk_is_refused_before_anything_moves(desk, monkeypatch):
+    id = desk.add("one")
+    desk.run()
+    monkeypatch.setattr(limits, "MIN_FREE_BYTES", 2**80)
+    for command in (lambda: desk.approve(id), desk.sync):
+        with pytest.raises(Refusal, match="is full"):
+            command()
+    assert desk.states(id) == ["waiting"]
