@@ -6,7 +6,7 @@ import os
 
 from smithgit import config
 from smithgit.gate import guard
-from smithgit.gate.verdict import Verdict, ask, strictest
+from smithgit.gate.verdict import Verdict, ask, deny, strictest
 from smithgit.git.checkout import Checkout
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
@@ -67,15 +67,33 @@ def judge_command(
     from smithgit.shell.reader import read
 
     here = here or guard.enforced_at(cwd)
+    programs, watched = _project_rules(here)
     try:
-        reading = read(command, cwd, _project_programs(here))
+        reading = read(command, cwd, programs)
     except effects.TooComplexError as error:
         question = ask("too-complex", f"This command {error}, so it cannot be judged.")
         return Judgement(question if here else None, opaque=True)
     verdict = _judge(reading.effects, reading.git_calls, here, session)
+    if watched and not verdict:
+        from smithgit.gate.guard import outside
+
+        verdict = outside.judge_words(command, watched)
+    verdict = strictest([_overriding(reading.assigned) if here else None, verdict])
     judgement = Judgement(verdict, opaque=reading.opaque)
     judgement.effects, judgement.git_calls = reading.effects, reading.git_calls
     return judgement
+
+
+def _overriding(assigned: set[str]) -> Verdict | None:
+    """Only the person's own environment may override the config."""
+    if not any(name.startswith("SMITH_") for name in assigned):
+        return None
+    from smithgit.config import schema
+
+    if not (names := assigned.intersection(map(config.variable, schema.SETTINGS))):
+        return None
+    cause = f"Setting {min(names)} overrides the config, which is the person's decision."
+    return deny("bypass", f"{cause} Run the command without it.")
 
 
 def _judge_edits(changes: list[tuple[str, str]], cwd: str) -> Judgement:
@@ -123,11 +141,12 @@ def _gated_path(effect: Effect) -> str | None:
     return effect.target if effect.kind in effects.CHANGES else None
 
 
-def _project_programs(here: Checkout | None) -> dict[str, str]:
+def _project_rules(here: Checkout | None) -> tuple[dict[str, str], list[str]]:
     try:
-        return config.load(here)["programs"] if here else {}
+        settings = config.load(here) if here else None
     except config.ConfigError:
-        return {}  # The gate reports it, at the first write.
+        settings = None  # The gate reports it, at the first write.
+    return (settings["programs"], settings["guard.ask"]) if settings else ({}, [])
 
 
 def _absolute(name: str, cwd: str) -> str:

@@ -67,7 +67,8 @@ def removal() -> list[Edit]:
     receipt = read_receipt()
     planned: list[Edit] = []
     for path in dict.fromkeys([*map(Path, receipt.hooks), *user_settings.hook_files()]):
-        planned += user_settings.unwiring(path)
+        if b"smithgit" in (files.read(path) or b""):  # or else it need not even be readable
+            planned += user_settings.unwiring(path)
     for name in receipt.servers:
         planned += user_settings.removing_server(Path(name))
     return planned + [edits.Delete(path) for path in map(Path, receipt.files) if receipt.owns(path)]

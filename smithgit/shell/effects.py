@@ -26,6 +26,10 @@ READ_ENVIRONMENT = "read environment"  # the target is the pattern that narrows 
 READ_CREDENTIAL = "read credential"  # the target is the program that gives it out
 SEARCH = "search"  # in a file or folder that was not named, prints the lines that match the detail
 WIPE = "wipe"  # the target is the program that erases a disk
+DOWNLOAD = "download"  # only ever a trace; the target is the program that fetched the text
+RUN_DOWNLOAD = "run download"
+ERASE_DATA = "erase data"  # the target is a database's client, and the detail is the statement
+OUTSIDE = (RUN_DOWNLOAD, ERASE_DATA)
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_SYNTAX_BYTES = 128 * 1024  # what is left without the bodies of heredocs
@@ -56,6 +60,7 @@ class Reading:
         "_expanded",
         "_resolved",
         "_started",
+        "assigned",
         "entries_left",
         "git_calls",
         "opaque",
@@ -66,6 +71,7 @@ class Reading:
         self._expanded = 0
         self._resolved: dict[str, str] = {}
         self._started = (time.monotonic(), time.thread_time())
+        self.assigned: set[str] = set()  # the variables that it sets, for itself or for a program
         self.git_calls: list[GitCall] = []
         self.opaque = False
         self.entries_left = MAX_ENTRIES

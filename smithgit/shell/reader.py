@@ -240,6 +240,7 @@ class Shell:
             if any(child.type == "+=" for child in node.children):
                 values = [derived(*self.variables.get(key, []), *values)]
             self.variables[key] = values
+            self.reading.assigned.add(key)
         return ""
 
     def _for(self, node: Node) -> str:

@@ -31,6 +31,7 @@ OPERATOR_ONLY = (
     "forge remove",
     "forget",
     "go",
+    "import",
     "init --no-resident",
     "init --remove",
     "init --resident",
@@ -72,7 +73,6 @@ def judge(calls: Sequence[GitCall], here: Checkout | None) -> Iterator[Verdict |
             continue
         yield _operator_only(git)
         if checkout or not is_placed or git.has("--global", "--system"):
-            yield _overrides_config(git)
             yield _skips_hooks(git) or _moves_hooks(git) or _writes_records(git)
         # From inside a project, the work in other repositories is guarded too.
         if is_placed and git.name not in HARMLESS and (found := holding(git.directory)):
@@ -111,21 +111,6 @@ def _skips_hooks(git: GitCall) -> Verdict | None:
     return deny(
         "bypass",
         f"{way} skips the git hooks. Fix what they report, and run it without: git {git.name}",
-    )
-
-
-def _overrides_config(git: GitCall) -> Verdict | None:
-    """The person's own variables reach the hook too. These are set by the command itself."""
-    if not any(name.startswith("SMITH_") for name in git.settings):
-        return None
-    from smithgit.config import schema, variable
-
-    if not (names := sorted(git.settings.keys() & map(variable, schema.SETTINGS))):
-        return None
-    return deny(
-        "bypass",
-        f"Setting {names[0]} overrides the config, which is the person's decision. "
-        f"Run it without: git {git.name}",
     )
 
 

@@ -18,6 +18,7 @@ def read_env(call: Call) -> str:
     while argv and ("=" in argv[0] or argv[0] == "-"):
         name, _, value = argv.pop(0).partition("=")
         shell.variables[name] = [value]
+        shell.reading.assigned.add(name)
     if argv or call.name != "env" or call.args.has("-i", "--ignore-environment"):
         return shell.run(argv)
     return ENVIRONMENT
@@ -44,13 +45,22 @@ def read_shell(call: Call) -> str:
         script, shell.stdin = shell.stdin, ""
         shell.variables["@"] = call.operands
     else:
+        call.interpret(call.operands[0])
         # A script file is not read, but the project may have described it.
         return shell.run([os.path.join(".", call.operands[0]), *call.operands[1:]])
+    call.interpret(script)
     return shell.source(script) if script else read_unknown(call)
 
 
 def read_evaluate(call: Call) -> str:
+    call.interpret(" ".join(call.words))
     return call.shell.source(" ".join(call.words))
+
+
+def read_source(call: Call) -> str:
+    for word in call.operands[:1]:
+        call.interpret(call.content(word))
+    return read_unknown(call)
 
 
 def read_trap(call: Call) -> str:
