@@ -1,8 +1,9 @@
 """A source file's symbols, exports, imports and routes, found by its language's query.
 
-A query marks a symbol with one of KINDS and its @name. The other captures are @export, @listed
-(an export that overrules the rest), @import with an optional @member, @route with its @verb and
-@options, and @markup, which makes a capitalised symbol around it a component.
+A query marks a symbol with one of KINDS, its @name, and its @owner if that does not enclose it.
+The other captures are @export, @listed (an export that overrules the rest), @import with an
+optional @member, @route with its @verb and @options or the call that its verbs @chain on, and
+@markup, which makes a capitalised symbol around it a component.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ KINDS = ("function", "method", "class", "type", "variable")  # the first to clai
 MAX_DEPTH = 40  # of the syntax tree; matching below that would take quadratic time
 MAX_STRAY_TOKENS = 5000  # in one syntax error; so would matching among more
 MAX_NAME = 200
+VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "all")
 QUOTES = "\"'`"
 
 
@@ -111,6 +113,8 @@ def _symbols(found: dict[str, list[dict[str, Node]]]) -> Iterator[Symbol]:
     around: list[tuple[int, Symbol]] = []  # the enclosing symbols, with their last bytes
     for _, (kind, match) in sorted(claimed.items()):
         node, name = match[kind], _text(match["name"])[:MAX_NAME]
+        if "owner" in match:
+            name = f"{_text(match['owner'])[:MAX_NAME]}.{name}"
         while around and around[-1][0] <= node.start_byte:
             around.pop()
         symbol = Symbol(name, kind, node.start_point[0] + 1, node.end_point[0] + 1)
@@ -133,13 +137,23 @@ def _import(match: dict[str, Node]) -> str:
 
 
 def _routes(match: dict[str, Node]) -> Iterator[Route]:
-    path, verb = _text(match["route"]).lstrip("rf").strip(QUOTES), _text(match["verb"])
-    methods = [verb]
-    if verb.endswith("route"):
-        listed = re.search(r"methods\s*=\s*[\[({]([^\])}]*)", _text(match["options"]))
-        methods = re.findall(r"\w+", listed[1]) if listed else ["get"]
-    if path[:1] in "/*":  # @mock.patch("a.b") has the same shape
-        yield from (Route(each.upper(), path, match["verb"].start_point[0] + 1) for each in methods)
+    path = _text(match["route"]).lstrip("rf").strip(QUOTES)
+    if path[:1] not in "/*":  # @mock.patch("a.b") has the same shape
+        return
+    for verb in _chained(match["chain"]) if "chain" in match else [match["verb"]]:
+        methods = [_text(verb)]
+        if methods[0].endswith("route") and "options" in match:
+            listed = re.search(r"methods\s*=\s*[\[({]([^\])}]*)", _text(match["options"]))
+            methods = re.findall(r"\w+", listed[1]) if listed else ["get"]
+        yield from (Route(each.upper(), path, verb.start_point[0] + 1) for each in methods)
+
+
+def _chained(call: Node | None) -> Iterator[Node]:
+    """The ``get`` and ``put`` of ``call.get(a).put(b)``."""
+    while call and (member := call.parent) and (verb := member.child_by_field_name("property")):
+        if _text(verb) in VERBS:
+            yield verb
+        call = member.parent
 
 
 def _text(node: Node) -> str:

@@ -64,7 +64,7 @@ EXPECTED = {  # symbols, exports, imports
     ),
     "a.tsx": ("component Page, component Row, function format, function Plain", "Page", ""),
     "a.go": (
-        "type Cart, method Add, function New, type New.Local, function hidden",
+        "type Cart, method Cart.Add, function New, type New.Local, function hidden",
         "Cart New",
         "example.com/m/b",
     ),
@@ -89,6 +89,35 @@ def test_symbols_exports_and_imports(name):
     assert (symbols, " ".join(found.exports), " ".join(found.imports)) == EXPECTED[name]
     assert found.lines == len(SOURCES[name].splitlines())
     assert read(name, "\ufeff" + SOURCES[name].replace("\n", "\r\n")) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "symbols", "exports"),
+    [
+        ("a.go", "package a\nvar (\nA = 1\nb = 2\n)\ntype C = int", "A b C", "A C"),
+        ("a.go", "package a\nfunc (t *T[K]) Do() {}\nfunc (U) Do() {}", "T.Do U.Do", ""),
+        ("a.js", "var a = 1\nexport var b = class { c() {} }", "a b b.c", "b"),
+        ("a.js", "export const { a, b: c } = d\nexport default () => 1", "", "a c default"),
+        ("a.ts", "export declare function a(): void\nexport * as b from 'c'", "a", "a b"),
+        ("a.ts", "abstract class A { abstract b(): void }", "A A.b", ""),
+        ("a.rs", "trait A { fn b(); }\nimpl A for x::C { fn b() {} }", "A A.b C C.b", ""),
+        ("A.java", "public @interface A {}", "A", "A"),
+    ],
+)
+def test_other_ways_to_declare(name, text, symbols, exports):
+    found = read(name, text)
+    assert [each.name for each in found.symbols] == symbols.split()
+    assert list(found.exports) == exports.split()
+
+
+def test_other_ways_to_route():
+    chained = "router.route('/a')\n  .get(show)\n  .put(save).as('b')\napp.post(`/b`, [auth, add])"
+    assert set(read("a.js", chained).routes) == {
+        ("GET", "/a", 2),
+        ("PUT", "/a", 3),
+        ("POST", "/b", 4),
+    }
+    assert read("a.py", "@api.get(path='/a')\ndef a(): ...").routes == (("GET", "/a", 1),)
 
 
 def test_routes():

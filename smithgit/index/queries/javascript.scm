@@ -6,11 +6,18 @@
 (assignment_expression
   left: (member_expression property: (_) @name)
   right: [(arrow_function) (function_expression)]) @function
+(variable_declarator name: (identifier) @name value: (class)) @class
 (program (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
-(export_statement (lexical_declaration (variable_declarator name: (identifier) @name @export) @variable))
+(program (variable_declaration (variable_declarator name: (identifier) @name) @variable))
+(export_statement declaration: (_ (variable_declarator name: (identifier) @name @export) @variable))
 
 (export_statement declaration: (_ name: (_) @export))
+(export_statement
+  declaration: (_ (variable_declarator name: (object_pattern
+    [(shorthand_property_identifier_pattern) @export (pair_pattern value: (identifier) @export)]))))
 (export_statement value: (identifier) @export)
+(export_statement "default" @export value: [(arrow_function) (function_expression) (class) (object) (call_expression)])
+(namespace_export (identifier) @export)
 (export_specifier name: (_) @export !alias)
 (export_specifier alias: (_) @export)
 (assignment_expression
@@ -31,7 +38,12 @@
 ; Express. A client's call has no handler, or goes through a name such as `axios`.
 (call_expression
   function: (member_expression object: (_) @_owner property: (_) @verb)
-  arguments: (arguments . (string) @route
-    [(arrow_function) (function_expression) (identifier) (member_expression) (call_expression)] .)
+  arguments: (arguments . [(string) (template_string)] @route
+    [(arrow_function) (function_expression) (identifier) (member_expression) (call_expression) (array)] .)
   (#any-of? @verb "get" "post" "put" "patch" "delete" "head" "options" "all")
   (#not-match? @_owner "(?i)(axios|client|http|request|\\$)$"))
+; router.route("/path"), with its verbs chained on
+(call_expression
+  function: (member_expression property: (_) @_route)
+  arguments: (arguments . (string) @route .)
+  (#eq? @_route "route")) @chain

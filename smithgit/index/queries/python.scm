@@ -22,5 +22,5 @@
 (decorator
   (call
     function: (attribute attribute: (identifier) @verb)
-    arguments: (argument_list . (string) @route) @options)
+    arguments: (argument_list . [(string) @route (keyword_argument value: (string) @route)]) @options)
   (#any-of? @verb "get" "post" "put" "patch" "delete" "head" "options" "websocket" "route" "api_route"))
