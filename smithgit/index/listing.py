@@ -15,6 +15,9 @@ MARKED = [
     for value in ("", "=true")
 ]
 
+# Settings that spare git some work also hide an edit that keeps a file's size and time.
+THOROUGH = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
+
 
 class Listing(NamedTuple):
     clean: dict[str, str]  # path: the blob that git holds for it
@@ -23,7 +26,7 @@ class Listing(NamedTuple):
 
 def take(checkout: Checkout) -> Listing:
     git = checkout.git
-    edited = dict.fromkeys(git.fields("ls-files", "-z", "-mo", "--exclude-standard"))
+    edited = dict.fromkeys(git.fields(*THOROUGH, "ls-files", "-z", "-mo", "--exclude-standard"))
     clean = {}
     for line in git.fields("ls-files", "-z", "--stage", "-v"):  # TAG MODE BLOB STAGE\tPATH
         path = line[52:]

@@ -1,6 +1,7 @@
 import os
 import random
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,18 @@ def test_an_edit_of_the_same_size_at_the_end_of_a_long_file_counts(shop, flag):
     assert found(shop, "apple")[0] == MONEY
     shop.write({MONEY: shop.read(MONEY).replace("apple", "zebra")})
     assert (found(shop, "apple"), found(shop, "zebra")[0]) == ([], MONEY)
+
+
+@pytest.mark.parametrize("setting", [("core.trustctime", "false"), ("core.checkStat", "minimal")])
+def test_an_edit_that_keeps_size_and_time_counts_whatever_git_is_told(shop, setting):
+    shop.git("config", *setting)
+    shop.write({MONEY: "def apple(): ...\n"})
+    os.utime(shop.path / MONEY, (1e9, 1e9))
+    shop.git("add", MONEY)
+    time.sleep(1.1)  # git compares whole seconds
+    shop.write({MONEY: "def zebra(): ...\n"})
+    os.utime(shop.path / MONEY, (1e9, 1e9))
+    assert found(shop, "zebra")[0] == MONEY
 
 
 def test_a_used_cache_answers_as_a_new_one_does(shop, tmp_path):
