@@ -89,8 +89,9 @@ def show(
         whole = manifest.Manifest(found)
         if name is None:
             return (data := whole.project()), manifest.project_text(data)
-        if (path := os.path.relpath(name or ".", found.checkout.root)) in found.files:
-            return (data := whole.file(path)), manifest.file_text(data)
+        for path in (os.path.relpath(name or ".", found.checkout.root), name):
+            if path in found.files:
+                return (data := whole.file(path)), manifest.file_text(data)
         if (system := name.rstrip("/")) in whole.members:
             return (data := whole.system(system)), manifest.system_text(data)
         raise SmithError(f"{name!r} is no indexed file or system", "see: git smith index show")

@@ -24,6 +24,8 @@ CONTAINERS = frozenset("apps cmd crates internal lib libs packages pkg services 
 MAX_PROPOSED = 8
 _FRONT_MATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
 
+_PATHS_FIELD = rb"""(?m)^["']?paths["']?[ \t]*:.*\n([ \t\]].*\n)*"""  # with its further lines
+
 
 class Spec(NamedTuple):
     path: str
@@ -65,12 +67,23 @@ def write(checkout: Checkout, spec: Spec) -> None:
     lines = ["paths:", *(f"  - {json.dumps(path)}" for path in spec.paths), ""]
     block = newline.join(line.encode() for line in lines)
     if front := _FRONT_MATTER.match(content):
-        kept = re.sub(rb"(?m)^paths[ \t]*:.*\n", b"", front[1])
+        kept = re.sub(_PATHS_FIELD, b"", front[1])
+        _check_front_matter(spec, kept + block)
         content = content[: front.start(1)] + kept + block + content[front.end(1) :]
     else:
         body = content.removeprefix(b"\xef\xbb\xbf")
         content = content.removesuffix(body) + b"---" + newline + block + b"---" + newline + body
     files.replace(f"{checkout.root}/{spec.path}", content)
+
+
+def _check_front_matter(spec: Spec, front: bytes) -> None:
+    try:
+        document.parse(front, spec.path)
+    except SmithError:
+        raise SmithError(
+            f"{spec.path}: the front matter's layout has no room for another line",
+            f"add this to it yourself: paths: {spec.paths}",
+        ) from None
 
 
 def _spec(checkout: Checkout, path: str) -> Spec:

@@ -34,6 +34,20 @@ def test_paths_are_proposed_and_then_written(shop):
     assert (page(shop, LOGIN)["system"], shop.ask("index", "paths")) == ("users", [])
 
 
+def test_writing_paths_never_breaks_the_front_matter(shop):
+    for empty in ("paths: [\n]\n", '"paths":\n  []\n'):
+        shop.write({SPEC: f"---\n{empty}status: draft\n---\n{LOGIN}\n"})
+        shop.ask("index", "paths", "--write")
+        assert shop.read(SPEC) == f'---\nstatus: draft\npaths:\n  - "{LOGIN}"\n---\n{LOGIN}\n'
+    shop.write({SPEC: (braces := f"---\n{{status: draft}}\n---\n{LOGIN}\n")})
+    assert (shop.smith("index", "paths", "--write").status, shop.read(SPEC)) == (2, braces)
+
+
+def test_a_file_is_named_from_here_or_as_the_navigator_prints_it(shop):
+    for name in (LOGIN, "shop/users/login.py"):
+        assert shop.run("git", "-C", "src", "smith", "index", "show", name).out.startswith(LOGIN)
+
+
 def test_it_is_printed_and_exported(shop, tmp_path):
     shop.write({"src/long.py": "x = 1\n" * 301, "src/longer.py": "x = 1\n" * 501})
     project = shop.smith("index", "show").check().out
