@@ -36,7 +36,8 @@ class Entry(NamedTuple):
     def text(self) -> str:
         ranges = ",".join(f"{start}-{end}" for start, end, _ in self.sections)
         symbols = ", ".join(section.symbol for section in self.sections if section.symbol)
-        return f"{self.path}:{ranges}{f' ({symbols})' if symbols else ''}: {self.reason}"
+        line = f"{self.path}:{ranges}{f' ({symbols})' if symbols else ''}: {self.reason}"
+        return line.replace("\n", "\\n")  # in a file's name, it would start another entry
 
 
 class Answer(NamedTuple):
@@ -88,13 +89,15 @@ def _ranking(index: Index, task: str) -> Ranking | None:
 def _to_read(ranking: Ranking) -> Iterator[tuple[str, str]]:
     """Code comes before tests, docs and settings, unless the task is about one of those."""
     search = ranking.search
-    named = ranking.best(_named(search))
-    yield from ((path, "the task names it") for path in named)
+    reasons_for = _named(search)
+    named = ranking.best(reasons_for)
+    yield from ((path, reasons_for[path]) for path in named)
     order = [path for path in ranking.best(ranking.scores) if path not in named]
     if search.code.isdisjoint(search.matched):
         wanted = search.matched
     else:
         wanted = search.code | {path for path in order[:1] if _is_the_subject(ranking, path)}
+        wanted |= _assets(search)
     for path in order:
         if path in wanted and (reason := reasons.explain(ranking, path)):
             yield path, reason
@@ -106,7 +109,32 @@ def _is_the_subject(ranking: Ranking, path: str) -> bool:
     return bool(ranking.parts(path).keys() & {"name", "folder"})
 
 
-def _named(search: Search) -> list[str]:
+def _assets(search: Search) -> set[str]:
+    """Styles, templates and settings named for a phrase of the task, as dark_mode.css is."""
+    namesakes = (term.fields["name"] for term in search.terms if term.compound)
+    few = (path for paths in namesakes if len(paths) <= MAX_NAMESAKES for path in paths)
+    return {path for path in few if search.index.files[path].role == roles.OTHER}
+
+
+def _named(search: Search) -> dict[str, str]:
+    """The files that the task points at, whatever their role and score, each with the reason."""
+    return dict(_defining(search)) | dict.fromkeys(_spelt_out(search), "the task names it")
+
+
+def _defining(search: Search) -> Iterator[tuple[str, str]]:
+    """The homes of identifiers that no code has, such as a test's helper."""
+    for term in search.terms:
+        homes = term.fields["symbols"]
+        is_identifier = term.compound and " " not in term.written
+        if (
+            is_identifier
+            and len(homes) <= MAX_NAMESAKES
+            and search.code.isdisjoint(term.fields["body"])
+        ):
+            yield from ((path, f"defines {term.written}") for path in homes)
+
+
+def _spelt_out(search: Search) -> list[str]:
     """The files whose path, or its end, the task spells out."""
     spelt = {
         word.rstrip(".").removeprefix(f"{search.index.checkout.root}/").removeprefix("./")
@@ -117,7 +145,7 @@ def _named(search: Search) -> list[str]:
         ending = f"/{word}"
         found = [word] if word in files else [path for path in files if path.endswith(ending)]
         named += found if len(found) <= MAX_NAMESAKES else []
-    return list(dict.fromkeys(named))
+    return named
 
 
 def _reference(ranking: Ranking, must: list[str], listed: set[str]) -> dict[str, str]:

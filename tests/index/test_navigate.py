@@ -58,6 +58,25 @@ def test_a_task_about_other_files_gets_them_first(shop):
     assert found(shop, "修复登录") == ["文.md"]
 
 
+def test_an_identifier_leads_to_its_definition_outside_the_code(shop):
+    shop.commit({"shop/test/cases.py": "def assert_avatar_shown(): ...\n"})
+    task = "assertAvatarShown fails for a user whose password is wrong"
+    assert found(shop, task)[0] == "shop/test/cases.py"
+    assert reason(shop, task, "shop/test/cases.py") == "defines assertAvatarShown"
+
+
+def test_a_stylesheet_named_for_the_task_is_to_be_read(shop):
+    shop.commit({"static/dark_mode.css": "a { color: red }\n"})
+    assert "static/dark_mode.css" in found(shop, "check_password: user login in dark mode")
+
+
+def test_an_entry_is_one_line(shop):
+    shop.write({"a\n- b.py": "zebra = 1\n"})
+    assert (
+        navigate.navigate(shop.checkout, "zebra").text().split("\n")[1].startswith("- a\\n- b.py:")
+    )
+
+
 def test_any_characters_are_a_query(shop):
     rng = random.Random(8)
     pieces = [
