@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from smithgit.store.records import Collection, Record, RecordError
 LIMITS = {"title": 300, "context": 2000, "pattern": 4000, "evidence": 2000, "file": 500}
 LISTING = "git smith ledger list"
 MAX_LINKS = 20  # files, and related lessons
+MAX_LOOSE_REFS = 200
 
 
 class Draft(NamedTuple):
@@ -58,6 +60,7 @@ def add(checkout: Checkout, draft: Draft, sources: Sequence[str], now: datetime)
     blank = Lesson(_new_id("l"), *words, list(draft.files), related, [], [])
     lesson = _reflected(blank, draft.evidence, sources, now)
     records(checkout).create(lesson.id, encode(lesson), "Add")
+    _pack_if_due(checkout)
     return lesson
 
 
@@ -219,7 +222,15 @@ def _update(
     ledger = records(checkout)
     id = ledger.complete("lesson", typed, LISTING)
     record = ledger.update(id, reason, lambda old: encode(change(decode(ledger, old))))
+    _pack_if_due(checkout)
     return _present(ledger, id, record)
+
+
+def _pack_if_due(checkout: Checkout) -> None:
+    """Recall lists the refs after each change, and git has to open a file for each loose one."""
+    with suppress(FileNotFoundError, NotADirectoryError):  # all are packed, or in a reftable
+        if len(os.listdir(f"{checkout.common_dir}/{records(checkout).prefix}")) > MAX_LOOSE_REFS:
+            checkout.git.run("pack-refs", "--all")  # which fails if another process is at it
 
 
 def _present(ledger: Collection, id: str, record: Record | None) -> Lesson:

@@ -1,6 +1,7 @@
-"""Recall from 5,000 lessons, in process and through `next`, with the refs loose and then packed."""
+"""Recall from 5,000 lessons, in process and through `next`, before and after `git gc`."""
 
 import random
+import resource
 import statistics
 import time
 from datetime import UTC, datetime
@@ -15,6 +16,12 @@ from tests.support import begin
 COUNT = 5000
 WORDS = [f"word{number}" for number in range(8000)]
 SHARES = [1 / rank for rank in range(1, len(WORDS) + 1)]  # Zipf's law, as in prose
+
+
+def cpu_seconds():
+    """Ours and git's."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(each.ru_utime + each.ru_stime for each in usages)
 
 
 def run(scratch):
@@ -35,16 +42,19 @@ def run(scratch):
         times = []
         for _ in range(runs):
             before()
-            task, started = prose(60), time.perf_counter()
+            task, started = prose(60), cpu_seconds()
             assert lessons.advice(checkout, marker, task, ["src/p0/m1.py"])
-            times.append((time.perf_counter() - started) * 1000)
-        print(f"| recall in process, {name} | {statistics.median(times):.1f} | | | | |", flush=True)
+            times.append((cpu_seconds() - started) * 1000)
+        print(
+            f"| recall in process, CPU, {name} | {statistics.median(times):.1f} | | | | |",
+            flush=True,
+        )
 
     compare(repo, Job("next, no lessons", ["git", "smith", "next"], expect="T001"), runs=20)
     for _ in range(COUNT):
         add()
-    for refs in ("loose", "packed"):
-        size = f"{COUNT} lessons, {refs}"
+    for state in ("before gc", "after gc"):
+        size = f"{COUNT} lessons, {state}"
         index = repo.path / ".git/smith" / DIGEST
         in_process(f"{size}, no index", lambda index=index: index.unlink(missing_ok=True), runs=1)
         in_process(f"{size}, just after an add", add, runs=5)

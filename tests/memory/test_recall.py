@@ -45,6 +45,15 @@ def test_a_task_meets_the_lessons_about_its_words_and_files(plain):
         assert found(plain, text, *paths) == [ids[name] for name in wanted], text
 
 
+def test_a_growing_ledger_packs_its_refs(plain, monkeypatch):
+    monkeypatch.setattr(ledger, "MAX_LOOSE_REFS", 2)
+    ids = [add(plain, *words) for words in LESSONS.values()]
+    assert found(plain, "invoice") == ids[:1]
+    ledger.prune(plain.checkout, ids[0], datetime.now(UTC))
+    assert len(list(plain.path.glob(".git/refs/smith/ledger/*"))) <= 2
+    assert (found(plain, "invoice"), found(plain, "backfill")) == ([], [ids[2]])
+
+
 def test_the_index_follows_the_records(plain, monkeypatch):
     monkeypatch.setattr(recall, "SETTLING_SECONDS", 0)
     now = datetime.now(UTC)
