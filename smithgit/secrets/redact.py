@@ -41,6 +41,16 @@ CONTEXTS = (
     ("sig=", r"[?&]sig=(?P<secret>[\w%+/=-]{16,}+)"),
     ("/webhooks/", r"/webhooks/\d{8,24}/(?P<secret>[\w-]{30,}+)"),
     (":aa", r"\d{8}:(?P<secret>AA[\w-]{30,}+)"),  # Telegram
+    ("hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,20}/(?P<secret>[\w/]{16,}+)"),
+    ("-us", r"(?<![\w-])(?P<secret>[0-9a-f]{32}-us\d{1,2})\b"),  # Mailchimp
+    (".atlasv1.", r"\.atlasv1\.(?P<secret>[\w=-]{30,}+)"),  # Terraform
+    # An AWS secret key has no marker of its own, but seldom travels without its id.
+    (
+        "akia asia",
+        r"(?s)A[KS]IA[A-Z0-9]{16}.{1,200}?(?<![\w/+])(?P<secret>[A-Za-z0-9/+]{40})(?!\w)",
+    ),
+    ("configure", rf"configure set [\w.]{{0,100}}(?:secret_access_key|session_token) {VALUE}"),
+    ("machine", rf"\bmachine \S{{1,200}}+\s{{1,20}}login \S{{1,200}}+\s{{1,20}}password {VALUE}"),
 )
 # Prefixes that are too common, or too loosely followed, to stop a commit over.
 LOOSE_PREFIXES = """
@@ -48,7 +58,10 @@ LOOSE_PREFIXES = """
     xoxe- xoxp- xoxr- xoxs- xapp- ya29. AIza AKIA ASIA hf_ npm_ pypi- hvs. hvb. SG. gsk_ xai- pplx-
     r8_ key- SK dapi dckr_pat_ lin_api_ ntn_ secret_ sq0atp- sq0csp- shpca_ shppa_ glsa_ glc_
     sntrys_ sntryu_ sbp_ nfp_ pul- dp.pt. dp.st. PMAK- NRAK- ATATT rubygems_ tskey- figd_ HRKU-
+    1//0 AKCp CCIPAT_ EAAC EAAG bkua_ dor_v1_ fo1_ lsv2_ nvapi- pcsk_ phx_ pscale_tkn_ pscale_pw_
+    sqa_ sqp_ squ_ tvly- xkeysib-
 """.split()
+DISCORD = r"(?<![\w.-])(?P<secret>[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}+)"
 # Unlike a name such as npm_config_registry, a token has a long run with a digit or both cases.
 LOOSE_TAIL = r"(?=[\w.-]{0,100}?(?=[A-Za-z0-9]{12})[A-Za-z]{0,40}?(?:\d|[a-z][A-Z]))[\w.+=-]{16,}+"
 NAME_MARKERS = "secret token pass pwd key credential auth dsn _pat _ur connection"
@@ -111,6 +124,10 @@ def _tokens(text: str) -> Iterator[tuple[int, int]]:
             yield from _spans(AROUND_TOKEN.format(pattern), text)
     if prefixes := [prefix.replace(".", r"\.") for prefix in LOOSE_PREFIXES if prefix in text]:
         yield from _spans(AROUND_TOKEN.format(f"(?:{'|'.join(prefixes)}){LOOSE_TAIL}"), text)
+    # Discord's tokens have no prefix, so the lengths between their dots are the marker.
+    sizes = [len(part) for part in text.split(".")]
+    if any(sizes[at] == 6 and sizes[at + 1] >= 27 for at in range(1, len(sizes) - 1)):
+        yield from _spans(DISCORD, text)
 
 
 def _in_context(text: str) -> Iterator[tuple[int, int]]:
