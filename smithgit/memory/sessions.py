@@ -146,13 +146,14 @@ def totals(found: Iterable[Entry]) -> Totals:
     tokens = [count for name in TOKEN_FIELDS for count in _numbers(usage, name)]
     costs = _numbers(usage, "cost")
     # A client's figure covers all of its tokens before it, and a node's covers only its own.
-    priced = {(each.session, each.fields.get("node")): "cost" in each.fields for each in usage}
+    latest = {each.session: each for each in usage if "node" not in each.fields}
+    bills = [*latest.values(), *(each for each in usage if "node" in each.fields)]
     return Totals(
         len(times),
         int(sum(gap for gap in gaps if gap <= IDLE_SECONDS)),
         int(sum(tokens)) if tokens else None,
         round(sum(costs), 6) if costs else None,
-        len({session for (session, _), known in priced.items() if not known}),
+        len({each.session for each in bills if "cost" not in each.fields}),
     )
 
 

@@ -1,7 +1,7 @@
 import json
 import random
 
-from smithgit.memory import sessions, usage
+from smithgit.memory import log, sessions, usage
 from tests.clients import drive
 from tests.secrets import planted
 from tests.support import ROOT, begin
@@ -101,3 +101,10 @@ def test_codex_is_briefed_and_logged_with_an_unknown_cost(repo):
     assert seen >= {("prompt", "go"), ("edit", "new.txt"), ("command", "ls"), ("response", "done")}
     assert session.of("start")[0].fields["client"] == "codex"
     assert totals(repo)[2:] == (330, None, 1)
+
+
+def test_one_unpriced_call_of_a_node_leaves_the_sum_open(repo):
+    for cost in (None, 0.5):
+        log.spent(repo.checkout, "run", "work", 100, cost)
+    totals = sessions.totals(sessions.entries(repo.checkout))
+    assert (totals.tokens, totals.cost, totals.unpriced) == (200, 0.5, 1)
