@@ -13,7 +13,7 @@ from smithgit.git.checkout import Checkout
 
 
 def add(checkout: Checkout, path: Path, need: str | None = None) -> Entry:
-    needs = [] if need is None else [reuse.phrase_of(need)]
+    needs = [need] if need is not None and reuse.phrase_of(need) else []
     spec, content = intake.gather(path)
     _admit(checkout, spec)
     proof = checks.prove(spec, content)

@@ -13,6 +13,7 @@ from smithgit.forge import PHRASES, bundle, catalog, proofs, search
 from smithgit.forge.catalog import Entry
 from smithgit.forge.kinds import Kind
 from smithgit.git.checkout import Checkout
+from smithgit.secrets.redact import redact
 
 SHORTLIST = 5
 EXAMINED = 50  # Checking a proof reads every file, and all of them could be flagged.
@@ -59,7 +60,9 @@ def remember(checkout: Checkout, name: str, need: str) -> Entry:
 
 
 def phrase_files(needs: Iterable[str]) -> bundle.Bundle:
-    lines = (f"{search.phrase(need)}\n".encode(errors="replace") for need in needs)
+    """These get committed, in a spelling that no scan would know, so none may hold a secret."""
+    phrases = (search.phrase(need) for need in needs if redact(need) == need)
+    lines = (f"{phrase}\n".encode(errors="replace") for phrase in phrases)
     return {
         f"{PHRASES}/{hashlib.sha256(line).hexdigest()[:12]}.txt": bundle.File(line)
         for line in lines

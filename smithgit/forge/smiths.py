@@ -16,6 +16,7 @@ from smithgit.forge.catalog import Entry
 from smithgit.forge.kinds import Kind
 from smithgit.forge.reuse import Found
 from smithgit.git.checkout import Checkout
+from smithgit.memory import log
 
 REUSE = "reuse.txt"  # in which an agent that cannot run commands names its choice
 
@@ -45,8 +46,8 @@ def make(checkout: Checkout, kind: Kind, need: str) -> Made:
         setting = [str(Path(checkout.root, setting[0])), *setting[1:]]  # It starts elsewhere.
     task = _task(checkout, kind, need, found) + _fill("files", project=checkout.root, reuse=REUSE)
     prompt, budget, cause = task, settings["limits.run.cost"], "limits.run.attempts is 0"
-    log = local(checkout) / "make.log"
-    log.unlink(missing_ok=True)
+    output = local(checkout) / "make.log"
+    output.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory(prefix="smith-draft-", ignore_cleanup_errors=True) as draft:
         for attempt in range(1, settings["limits.run.attempts"] + 1):
             job = agents.Job(
@@ -58,17 +59,18 @@ def make(checkout: Checkout, kind: Kind, need: str) -> Made:
                 readable=[checkout.root],
                 timeout=settings["limits.step.time"],
                 budget=budget,
-                log=log,
+                log=output,
             )
             reply = agents.ask(setting, job)
+            log.spent(checkout, None, job.node, reply.tokens, reply.cost)
             if reply.outcome != "ok":
-                raise Refusal(f"{kind.smith} stopped: {reply.message}", f"see {log}")
+                raise Refusal(f"{kind.smith} stopped: {reply.message}", f"see {output}")
             budget -= reply.cost or 0
             try:
                 return Made(*_accept(checkout, kind, need, Path(draft)), calls=attempt)
             except SmithError as failure:
                 prompt, cause = task + _fill("retry", failure=str(failure)), failure.cause
-    raise Refusal(f"{kind.smith} made nothing that passes: {cause}", f"see {log}")
+    raise Refusal(f"{kind.smith} made nothing that passes: {cause}", f"see {output}")
 
 
 def _find_or_prove(checkout: Checkout, kind: Kind, need: str) -> Found:

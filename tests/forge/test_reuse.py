@@ -2,8 +2,10 @@ import sys
 
 import pytest
 
+from smithgit import agents
 from smithgit.forge.search import phrase
 from tests.forge.samples import DUPLICATES, NEED, tool
+from tests.secrets import planted
 from tests.support import Repo
 
 
@@ -57,6 +59,13 @@ def test_branches_that_add_tools_and_phrases_merge_cleanly(forge):
         assert forge.ask("find", f"Twins on the {name}")["reuse"] == "find-duplicates"
 
 
+def test_a_need_with_a_secret_is_not_recorded(forge):
+    need = f"find twins with {planted.secrets()[0][0]}"
+    forge.add(DUPLICATES, "--need", need).check()
+    forge("reuse", "find-duplicates", need).check()
+    assert not list(forge.repo.path.glob(".smith/forge/*/*/*.txt"))
+
+
 def test_one_broken_spec_hides_no_other(forge):
     forge.add(DUPLICATES).check()
     forge.repo.write({".smith/forge/bad/spec.yaml": "<<<<<<< HEAD\n"})
@@ -99,6 +108,14 @@ def test_a_smith_that_judges_a_creation_enough_adds_the_phrase(forge):
             True,
             calls,
         )
+
+
+def test_the_report_has_what_a_smith_cost(forge, monkeypatch):
+    forge.repo.ask("init")
+    smith(forge, "true")
+    monkeypatch.setattr(agents, "ask", lambda *_: agents.Reply("ok", cost=0.25))
+    assert forge("make", "tool", "anything").status == 1
+    assert forge.repo.ask("report")["cost"] == 0.75
 
 
 def test_a_smith_that_never_passes_is_given_up(forge):
