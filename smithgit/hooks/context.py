@@ -47,6 +47,15 @@ def request(prompt: str) -> tuple[str, str] | None:
             return name[1:], " ".join(words[:position] + words[position + 1 :])
     plain = f" {' '.join(prompt.lower().translate(_PLAIN).split())} "
     for skill, phrases in TRIGGERS.items():
-        if any(f" {phrase} " in plain for phrase in phrases):
-            return skill, prompt
+        for phrase in phrases:
+            if f" {phrase} " in plain:
+                return skill, _without(phrase, prompt)
     return None
+
+
+def _without(phrase: str, prompt: str) -> str:
+    """The words of "fix this" say nothing about which files are meant."""
+    import re
+
+    loosely = r"\W+".join("['’]?".join(word) for word in phrase.split())
+    return re.sub(rf"(?i)\b{loosely}\b", "", prompt)

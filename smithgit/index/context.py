@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from smithgit import config, files
+from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.index import navigate, view
+from smithgit.index import navigate, view, words
 from smithgit.index.view import Index
 
 USER_CONFIG = "~/.smith/config.yaml"
@@ -39,32 +41,41 @@ def settings(checkout: Checkout, skill: str) -> dict[str, Any]:
 
 
 def for_skill(checkout: Checkout, skill: str, task: str) -> str:
-    wanted = settings(checkout, skill)
-    if not wanted["navigator"] or not (
-        task.strip() or wanted["navigator_scope"] != "task_specific"
-    ):
+    try:
+        wanted = settings(checkout, skill)
+    except config.ConfigError as error:
+        return f"No files are listed: {error}"
+    has_subject = words.of(task) or wanted["navigator_scope"] != "task_specific"
+    if not (wanted["navigator"] and has_subject):
         return ""
     text = view.consult_if_warm(checkout, lambda index: _compose(index, wanted, task), PATIENCE)
     return COLD if text is None else text
 
 
 def _compose(index: Index, wanted: dict[str, Any], task: str) -> str:
-    from smithgit.index import manifest, systems
-
     answer, scope = navigate.among(index, task), wanted["navigator_scope"]
     parts = [answer.text()]
     if scope == "changed_files_context" and index.edited:
         parts.append(f"Uncommitted: {', '.join(index.edited[:20])}")
-    if scope == "full_project":
-        parts.append(manifest.project_text(manifest.Manifest(index).project() | {"long": []}))
+    try:
+        parts += _about_systems(index, wanted, answer)
+    except SmithError as error:  # a mistake in one system spec does not cost the list
+        parts.append(f"No systems are listed: {error}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _about_systems(index: Index, wanted: dict[str, Any], answer: navigate.Answer) -> Iterator[str]:
+    from smithgit.index import manifest, systems
+
+    if wanted["navigator_scope"] == "full_project":
+        yield manifest.project_text(manifest.Manifest(index).project() | {"long": []})
     specs = systems.specs(index.checkout) if wanted["system_specs"] != "none" else []
     if specs and wanted["system_specs"] == "affected_systems_only":
         system_of = systems.assign(index)
         affected = {system_of[entry.path] for entry in answer.must + answer.should}
         specs = [spec for spec in specs if spec.system in affected]
     if specs:
-        parts.append(f"System specs: {', '.join(spec.path for spec in specs)}")
-    return "\n\n".join(filter(None, parts))
+        yield f"System specs: {', '.join(spec.path for spec in specs)}"
 
 
 def _users() -> dict[str, dict[str, Any]]:

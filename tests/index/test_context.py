@@ -55,6 +55,22 @@ def test_each_tier_overrides_the_one_before(repo, home):
     assert LOGIN in told(repo, "/smith-new password")
 
 
+def test_the_trigger_is_no_part_of_the_task(repo):
+    repo.commit(SHOP | {"src/fix.py": "lets = build = fix = 1\n"})
+    assert (told(repo, "Fix this!"), told(repo, "Let’s build this")) == (None, None)
+    assert f"Must Read\n- {LOGIN}" in told(repo, "fix this: checkPassword")
+
+
+def test_a_mistake_in_a_spec_or_the_users_config_is_named(repo, home):
+    spec = ".specify/systems/users/spec.md"
+    repo.commit(SHOP | {spec: "---\npaths: [\n---\n"})
+    reply = told(repo, "/smith-new password")
+    assert (LOGIN in reply, f"{spec}:" in reply) == (True, True)
+    (home / ".smith").mkdir()
+    (home / ".smith/config.yaml").write_text("context: [")
+    assert "~/.smith/config.yaml:" in told(repo, "/smith-new password")
+
+
 def test_next_lists_files_but_never_waits_for_a_cold_index(repo):
     repo.commit(SHOP)
     begin(repo.path, "password")
