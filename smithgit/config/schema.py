@@ -149,6 +149,7 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "worktree.copy": (texts, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
+    "guard.ask": (texts, []),
     "secrets.allow": (globs, []),
     "loop.limit": (count, 50),
     "verify.mode": (one_of("fail", "report"), "fail"),

@@ -131,7 +131,15 @@ class Call:
         found = traces(text) if into != "/dev/null" else []
         stored = self.path(into) if found and not into.startswith(STREAMS) else None
         for kind, target, detail in found:
-            self.shell.reading.add(kind, target, detail or stored or "")
+            if kind != effects.DOWNLOAD:
+                self.shell.reading.add(kind, target, detail or stored or "")
+
+    def interpret(self, code: str) -> None:
+        """Record that this text is run as a program, if all of it comes from the network."""
+        if not plain(code).removeprefix("/dev/fd/").strip(f"{UNKNOWN}0123456789 \n"):
+            for kind, program, _ in traces(code):
+                if kind == effects.DOWNLOAD:
+                    self.shell.reading.add(effects.RUN_DOWNLOAD, program)
 
     def subshell(self) -> Shell:
         child = self.shell.fork()

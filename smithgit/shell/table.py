@@ -21,6 +21,7 @@ PROGRAMS = {
     "set": "set",
     "printenv": "printenv",
     "eval": "evaluate",
+    "source|.": "source",
     "trap": "trap",
     "command|builtin|exec": "command values=-a",
     "mktemp": "mktemp values=-p,--suffix",
@@ -165,6 +166,11 @@ PROGRAMS = {
     "go get|go mod tidy|go mod init|go mod edit": "writes file=go.mod unless=-diff,-json,-print",
     "bundle add|bundle remove|bundle update": "writes file=Gemfile",
     "composer require|composer remove|composer update": "writes file=composer.json unless=--dry-run",
+
+    # Databases
+    "psql|pgcli|dropdb": "sql values=-c,--command",
+    "mysql|mariadb|mycli": "sql values=-e,--execute",
+    "sqlite3|duckdb|sqlcmd|clickhouse-client|cockroach": "sql",
 
     # Disks
     "mkfs|mke2fs|mkswap|mkdosfs|newfs|wipefs|blkdiscard|pvcreate|pvremove|lvremove": "wipes",

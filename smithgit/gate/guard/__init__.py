@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from smithgit.gate.verdict import Verdict, strictest
 from smithgit.git.checkout import Checkout, holding
-from smithgit.shell.effects import CHANGES, WIPE, Effect
+from smithgit.shell.effects import CHANGES, OUTSIDE, WIPE, Effect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +39,10 @@ def _verdicts(
             from smithgit.gate.guard import changes
 
             yield changes.judge(effect, enforced_at(effect.target), here)
+        elif effect.kind in OUTSIDE:
+            from smithgit.gate.guard import outside
+
+            yield outside.judge(effect)
         else:
             from smithgit.gate.guard import exposure
 

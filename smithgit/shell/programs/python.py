@@ -36,6 +36,7 @@ def read_python(call: Call) -> str:
                 return call.subshell().run(rest)
             return _Code(call, ["-c", *rest[1:]]).run("".join(rest[:1]))
     if call.operands[:1] in ([], ["-"]):
+        call.interpret(call.shell.stdin)
         return _Code(call, call.operands).run(call.shell.stdin)
     return read_unknown(call)
 

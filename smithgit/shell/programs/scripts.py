@@ -50,6 +50,7 @@ def read_node(call: Call) -> str:
     given = call.operands[:1] if call.name == "deno eval" else call.args.values(*options)
     if not given and call.operands not in ([], ["-"]):
         return read_unknown(call)
+    call.interpret("\n".join(given) or call.shell.stdin)
     code = _Code(call, "\n".join(given) or call.shell.stdin)
     return code.run(prints=call.args.has("-p", "--print", "-pe"))
 
@@ -72,6 +73,7 @@ def read_perl(call: Call) -> str:
         return ""
     if not scripts and files:
         return read_unknown(call)
+    call.interpret("\n".join(scripts) or call.shell.stdin)
     output = _Code(call, "\n".join(scripts) or call.shell.stdin).run(prints=False)
     return output + (derived(call.contents(files)) if {"n", "p"} & set(switches) else "")
 

@@ -7,7 +7,7 @@ import os
 from smithgit.shell import effects
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call, below
-from smithgit.shell.text import UNKNOWN, derived
+from smithgit.shell.text import UNKNOWN, derived, trace
 
 CURL_SENDS = ("-d", "--data", "--data-binary", "--data-urlencode", "--json", "-F", "--form")
 UNPACKS = ("-d", "--decompress", "--uncompress")
@@ -150,7 +150,7 @@ def read_curl(call: Call) -> str:
     if args.has("-O", "--remote-name", "--remote-name-all"):
         names += map(_download_name, call.operands)
     call.write(*(os.path.join(args.value("--output-dir"), name) for name in names if name != "-"))
-    return UNKNOWN
+    return UNKNOWN + trace(effects.DOWNLOAD, call.name)
 
 
 def read_wget(call: Call) -> str:
@@ -160,7 +160,7 @@ def read_wget(call: Call) -> str:
     folder = args.value("-P", "--directory-prefix")
     fetched = [os.path.join(folder, _download_name(url)) for url in call.operands]
     call.write(*(name for name in args.values("-O", "--output-document") or fetched if name != "-"))
-    return UNKNOWN
+    return UNKNOWN + trace(effects.DOWNLOAD, call.name)
 
 
 def _pairs(call: Call) -> list[tuple[str, str]]:

@@ -1,0 +1,29 @@
+"""What reaches past the project's files, where no snapshot can take it back."""
+
+from __future__ import annotations
+
+from smithgit.gate.verdict import Verdict, ask
+from smithgit.shell import effects
+from smithgit.shell.effects import Effect
+
+
+def judge(effect: Effect) -> Verdict:
+    if effect.kind == effects.RUN_DOWNLOAD:
+        return ask(
+            "download",
+            f"This runs what {effect.target} fetches, unread. Save it to a file and read it first.",
+        )
+    return ask("database", f"{effect.detail}, sent by {effect.target}, erases data for good.")
+
+
+def judge_words(command: str, watched: list[str]) -> Verdict | None:
+    """The project's own list, such as its production hosts. A mention is enough."""
+    import re
+
+    for words in watched:
+        pattern = r"\s+".join(map(re.escape, words.split()))
+        before = r"(?<!\w)" if words.strip()[:1].isalnum() else ""
+        after = r"(?!\w)" if words.strip()[-1:].isalnum() else ""
+        if pattern and re.search(before + pattern + after, command, re.IGNORECASE):
+            return ask("watched", f"This command names {words}, which is under guard.ask.")
+    return None
