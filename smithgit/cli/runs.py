@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from smithgit.cli import ticket_pages as pages
 from smithgit.cli import ui
 from smithgit.git.checkout import current
 
@@ -15,21 +16,33 @@ MAX_JOBS = 64
 
 
 def run(
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID...]", help="Only these. Default: all.")
+    ] = None,
     jobs: Annotated[
         int, Option("--jobs", "-j", min=1, max=MAX_JOBS, metavar="N", help="Tickets at a time.")
     ] = 1,
+    limit: Annotated[int | None, Option(min=1, metavar="N", help="Stop after so many.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list them, in order.")] = False,
     as_json: ui.Json = False,
 ) -> None:
     """Run the tickets that have a go, until each waits in the inbox or has failed."""
     from smithgit.runs import night
 
+    checkout = current()
+    selection = night.select(checkout, ids or (), limit)
+    if dry_run:
+        due = night.forecast(checkout, selection)
+        ui.result(as_json, {"runs": list(map(pages.summary, due))}, pages.listing(due, {}))
+        ui.note("Nothing was started." if due else "No ticket is ready to run.")
+        return
     turn = threading.Lock()
 
     def report(id: str, news: str) -> None:
         with turn:
             ui.note(f"{time.strftime('%H:%M:%S')} {id} {news}")
 
-    outcome = night.run(current(), jobs, report)
+    outcome = night.run(checkout, jobs, report, selection)
     for id, reason in outcome.held.items():
         ui.note(f"{id} has not run: {reason}")
     if outcome.halt:

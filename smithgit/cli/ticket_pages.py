@@ -61,7 +61,7 @@ def _headline(ticket: Ticket, blocked: str | None) -> str:
         remark = f"blocked: {blocked}"
     elif ticket.state in ("failed", "blocked"):
         remark = ticket.outcome or ""
-    elif ticket.state in ("proposed", "ready"):
+    elif ticket.state in ("idea", "todo", "proposed", "ready"):
         waits = [f"after {id}" for id in ticket.after]
         waits += [f"not before {times.local(ticket.not_before)}"] if ticket.not_before else []
         remark = ", ".join(waits)

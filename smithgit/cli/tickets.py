@@ -128,6 +128,27 @@ def promote(id: Id, as_json: ui.Json = False) -> None:
     _report(operations.promote(checkout, actor.current(checkout), id), as_json)
 
 
+def demote(id: Id, as_json: ui.Json = False) -> None:
+    """Take a go back, or make a proposal a todo, or a todo an idea."""
+    checkout = current()
+    _report(operations.demote(checkout, actor.current(checkout), id), as_json)
+
+
+def done(id: Id, as_json: ui.Json = False) -> None:
+    """Tick off a ticket that was done without a run. `demote` reopens it."""
+    checkout = current()
+    _report(operations.tick_off(checkout, actor.current(checkout), id), as_json)
+
+
+def defer(
+    id: Id,
+    until: Annotated[str, Argument(metavar="[TIME]", help="02:00, 3d, or ISO 8601.")] = "tomorrow",
+    as_json: ui.Json = False,
+) -> None:
+    """Put a ticket off."""
+    edit(id, not_before=until, as_json=as_json)
+
+
 def remove(id: Id, as_json: ui.Json = False) -> None:
     """Cancel a ticket. Nothing is erased, and `retry` brings it back."""
     checkout = current()
@@ -187,7 +208,8 @@ def _view(name: str, summary: str) -> typer.Typer:
         elif everything or as_json:
             raise SmithError("an option is too early", f"put it after {context.invoked_subcommand}")
 
-    for command in (add, list_, show, edit, comment, promote, remove, retry, history):
+    moves = (promote, demote, defer, done, remove, retry)
+    for command in (add, list_, show, edit, comment, *moves, history):
         view.command(command.__name__.rstrip("_"))(command)
     return view
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from smithgit import agents, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.memory import expiry
 from smithgit.runs import cases, course, limits, line, pool, screening, settling, team
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case, Lost
@@ -116,13 +115,14 @@ class _Queue:
         """Read the queue again. Runs that a crash left come first."""
         self._tickets = store.scan(self._shift.project.checkout)[0]
         left = [ticket for ticket in self._tickets if ticket.state == "running"]
-        left = [each for each in left if not (self._others and self._others.is_taken(each.id))]
+        taken = self._others.taken() if self._others else {}
         self._due = [
             ticket
             for ticket in self._trusted([*left, *order.runnable(self._tickets, markers.now())])
             if (ticket.id, ticket.revision) not in self._tried
             and ticket.id not in self._busy.values()
             and ticket.id not in self._unshared
+            and ticket.id not in taken
             and self._selection.admits(ticket.id, self._begun)
         ]
         return bool(self._due)
@@ -149,6 +149,8 @@ class _Queue:
     def _start(self, threads: ThreadPoolExecutor, jobs: int) -> bool:
         """Fill the free places. Says whether anything is running."""
         is_fresh = False
+        if self._others:
+            self._due = []  # most of it is theirs by now
         while len(self._busy) < jobs and not self._shift.budget.halt:
             if not self._due and (is_fresh or not (is_fresh := self.refill())):
                 break

@@ -12,6 +12,7 @@ from smithgit.tickets.order import STOPPED
 
 UNSTARTED = ("idea", "todo", "proposed", "ready")
 PROMOTIONS = {"idea": "todo", "todo": "proposed"}
+DEMOTIONS = {"ready": "proposed", "proposed": "todo", "todo": "idea"}
 
 
 def edit(ticket: Ticket, edited: Ticket, actor: Actor) -> Ticket:
@@ -24,6 +25,23 @@ def promote(ticket: Ticket) -> Ticket:
     return ticket._replace(state=PROMOTIONS[ticket.state])
 
 
+def demote(ticket: Ticket) -> Ticket:
+    """It also reopens a ticket that was ticked off by hand."""
+    if ticket.state == "done" and not ticket.run:
+        return ticket._replace(state="todo", outcome=None)
+    _require(ticket, tuple(DEMOTIONS), "demoted")
+    return _without_go(ticket)._replace(state=DEMOTIONS[ticket.state])
+
+
+def tick_off(ticket: Ticket) -> Ticket:
+    """For work that was done without a run. One with a run is done when that is merged."""
+    _require(ticket, (*PROMOTIONS, "proposed"), "ticked off")
+    if ticket.run:
+        hint = f"to give that up: git smith queue remove {ticket.id}"
+        raise Refusal(f"{ticket.id} has the work of a run", hint)
+    return ticket._replace(state="done", outcome="done by hand")
+
+
 def propose(ticket: Ticket) -> Ticket:
     _require(ticket, (*PROMOTIONS, "proposed"), "proposed")
     return ticket._replace(state="proposed")
@@ -32,6 +50,10 @@ def propose(ticket: Ticket) -> Ticket:
 def go(ticket: Ticket, given: Go) -> Ticket:
     _require(ticket, UNSTARTED, "given a go")
     return ticket._replace(state="ready", card=ticket.card._replace(go=given))
+
+
+def require_go(ticket: Ticket) -> None:
+    _require(ticket, ("ready", "running"), "run")
 
 
 def remove(ticket: Ticket) -> Ticket:

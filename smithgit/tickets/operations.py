@@ -78,6 +78,14 @@ def promote(checkout: Checkout, actor: Actor, id: str) -> Ticket:
     return store.update(checkout, id, _signed("Promote", actor), moves.promote)
 
 
+def demote(checkout: Checkout, actor: Actor, id: str) -> Ticket:
+    return store.update(checkout, id, _signed("Demote", actor), moves.demote)
+
+
+def tick_off(checkout: Checkout, actor: Actor, id: str) -> Ticket:
+    return store.update(checkout, id, _signed("Tick off", actor), moves.tick_off)
+
+
 def go(
     checkout: Checkout, actor: Actor, ids: Sequence[str], revision: str | None = None
 ) -> list[Ticket]:
