@@ -68,6 +68,7 @@ COMMANDS = {
     "update": ("install", "update", "Set up"),
     "uninstall": ("install", "uninstall", "Set up"),
     "init": ("setup", "init", "Set up"),
+    "import": ("importing", "import_", "Set up"),
     "doctor": ("setup", "doctor", "Set up"),
     "schedule": ("schedule", "schedule", "Set up"),
     "janitor": ("workflows", "janitor", "Set up"),

@@ -16,7 +16,10 @@ from smithgit.secrets.names import is_secret_path
 
 
 def gather(path: Path) -> tuple[Spec, Bundle]:
-    draft = spec.load(path)
+    return collect(spec.load(path), path)
+
+
+def collect(draft: Spec, path: Path) -> tuple[Spec, Bundle]:
     script = path.parent / os.path.expanduser(draft.script_path.replace("\\", "/"))
     if not script.is_file():
         raise SmithError(

@@ -28,6 +28,7 @@ SHELL_TEST = ("name", "description", "command", "expect_exit_code", "expect_outp
 CALL_TEST = ("name", "description", "tool", "arguments", "expect_error", "expect_output")
 EMPTY: tuple[object, ...] = ("", "~", "null", [], {})
 MAX_ARGUMENT_TOKENS = 10_000
+FENCE = re.compile(rb"^(?:\xef\xbb\xbf)?(?:```|~~~)[^\n]*", re.MULTILINE)
 
 
 class Test(NamedTuple):
@@ -64,11 +65,14 @@ def load(path: Path) -> Spec:
     if not path.is_file():
         raise SmithError(f"there is no spec at {path}", "name a YAML file")
     with path.open("rb") as file:
-        content = file.read(document.MAX_BYTES + 1)
+        return parse(file.read(document.MAX_BYTES + 1), path)
+
+
+def parse(content: bytes, path: Path) -> Spec:
     try:
-        return _spec(content, path)
+        return _spec(_unfenced(content), path)
     except Expected as fault:
-        raise SmithError(f"{path}: {fault}", "correct the spec; docs/forge.md has one") from None
+        raise SmithError(f"{path}: {fault}", "correct the spec") from None
 
 
 def dump(spec: Spec) -> bytes:
@@ -100,6 +104,14 @@ def _written(test: Test, kind: Kind) -> dict[str, Any]:
     else:
         fields |= {"command": test.action, "expect_exit_code": test.status}
     return fields | ({"expect_output": test.output} if test.output else {})
+
+
+def _unfenced(content: bytes) -> bytes:
+    """A spec as it was copied out of a chat or a page. Its lines keep their numbers."""
+    before, *fenced = FENCE.split(content)
+    if len(fenced) not in (0, 2):
+        raise Expected("a Markdown file must hold one fenced block, which is the spec")
+    return b"\n" * before.count(b"\n") + fenced[0] if fenced else content
 
 
 def _spec(content: bytes, path: Path) -> Spec:

@@ -21,7 +21,8 @@ IMPORTS_AGENTS = re.compile(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md\b")
 
 def drafting(checkout: Checkout) -> Iterator[Edit]:
     root = Path(checkout.root)
-    for name, content in ((config.PATH, _config(root)), (CONSTITUTION, _draft("constitution.md"))):
+    drafts = {config.PATH: drafted_config(root), CONSTITUTION: _draft("constitution.md")}
+    for name, content in drafts.items():
         if not os.path.lexists(root / name):
             yield edits.Write(_copy(checkout, name), content)
             yield edits.Write(root / name, content)
@@ -103,7 +104,7 @@ def _inside(root: Path, paths: list[Path]) -> list[Path]:
     return [path for path in real if path.is_relative_to(root)]
 
 
-def _config(root: Path) -> bytes:
+def drafted_config(root: Path) -> bytes:
     lines = [f"  - {json.dumps(command)}" for command in checks.propose(root)]
     proposed = "\n".join(["checks:", *lines]) if lines else '# checks: ["make test"]'
     return _draft("config.yaml").replace(b"@CHECKS@", proposed.encode())

@@ -68,7 +68,7 @@ def plan(checkout: Checkout, request: Request) -> Plan:
 
     if request.here:
         branch, replaces = _adoptable(checkout, target, current), current
-        base = _adopted_base(branches, branch, target)
+        base = adopted_base(branches, branch, target)
         tip = branches.local(branch)
         found = _resumable(checkout, request, branch, base, tip)
         title = _title(request, found)
@@ -82,7 +82,7 @@ def plan(checkout: Checkout, request: Request) -> Plan:
         needy = "a worktree" if in_worktree else "an epic, whose children branch off the trunk,"
         raise SmithError(f"{needy} needs a first commit", "run: git commit --allow-empty -m Begin")
     worktree = _worktree_path(checkout, branch, request.scratch) if in_worktree else None
-    spec_dir = (found and found.spec_dir) or _spec_dir(checkout, branch, base)
+    spec_dir = (found and found.spec_dir) or fresh_spec_dir(checkout, branch, base)
     kind = request.kind or (found.kind if found else "feature")
     marker = Marker(
         markers.new_id(), branch, title, kind, target, spec_dir, markers.now(), base
@@ -164,7 +164,7 @@ def _title(request: Request, found: resume.Recovered | None) -> str:
     raise SmithError("TITLE is missing", "see: git smith new -h")
 
 
-def _adopted_base(branches: Branches, branch: str, target: str) -> str | None:
+def adopted_base(branches: Branches, branch: str, target: str) -> str | None:
     """Where the branch left the target, or its tip if all that it has is merged already."""
     tip, targets = branches.local(branch), branches.targets(target)
     if not tip or not targets or merges.fate_without_marker(branches, branch, target).into:
@@ -218,7 +218,7 @@ def _worktree_path(checkout: Checkout, branch: str, scratch: bool) -> str:
     return path
 
 
-def _spec_dir(checkout: Checkout, branch: str, base: str | None) -> str:
+def fresh_spec_dir(checkout: Checkout, branch: str, base: str | None) -> str:
     """A folder that no earlier workflow has filled, since its ticked tasks would count."""
     first = SPECS + branch.replace("/", "-")
     claimed = {marker.spec_dir for marker in markers.scan(checkout)[0] if marker.branch != branch}

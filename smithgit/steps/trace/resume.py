@@ -44,10 +44,14 @@ def recover(checkout: Checkout, branch: str, base: str | None, tip: str | None) 
     own = [commit for commit in history if known_as.intersection(_names(commit))]
     folder = credit.folder_at(checkout, tip, spec_dir) if spec_dir else Folder()
     kind = _kind(folder, own)
-    heading = _LABEL.sub("", folder.title) if folder.title else own[0].subject if own else ""
+    heading = unlabelled(folder.title) if folder.title else own[0].subject if own else ""
     title = heading[: names.MAX_TITLE].strip() or branch
     approvals = _settled(checkout, own, spec_dir) if spec_dir and kind == "feature" else {}
     return Recovered(title, kind, spec_dir, approvals)
+
+
+def unlabelled(heading: str) -> str:
+    return _LABEL.sub("", heading).strip()
 
 
 def _names(commit: Commit) -> list[str]:

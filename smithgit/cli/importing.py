@@ -1,0 +1,68 @@
+"""`import`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+from typer import Exit, Option
+
+from smithgit import importing
+from smithgit.cli import ui
+from smithgit.git.checkout import current
+from smithgit.importing.plan import Plan
+
+ONWARD = {
+    "workflow": "No approval is carried over. To see what waits for one: git smith list",
+    "ticket": "No ticket has a go. To see them: git smith queue list --all",
+    "creation": "To prove the creations, which runs their tests: git smith forge test",
+    "setting": "Commit .smith/config.yaml to share the settings.",
+}
+
+
+def import_(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what it would take.")] = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Take over from Smith, Spec Kit, Smart Ralph, Kiro or AIWG. Their files stay."""
+    checkout = current()
+    plan = importing.survey(checkout)
+    asks = bool(plan.items) and not dry_run and sys.stdin.isatty() and sys.stderr.isatty()
+    if asks:
+        ui.note("\n".join(filter(None, [_taken(plan), _left(plan)])))
+        if not ui.agrees("Import these?"):
+            ui.note("Nothing was imported.")
+            ui.result(as_json, {}, "")
+            raise Exit(1)
+    previewed = len(plan.left) if asks else 0
+    if not dry_run:
+        plan.carry_out()
+
+    keys = ("kind", "id", "title", "source")
+    data = {
+        "dry_run": dry_run,
+        "imported": [{key: getattr(item, key) for key in keys} for item in plan.items],
+        "present": plan.present,
+        "left": [each._asdict() for each in plan.left],
+    }
+    parts = ["" if asks else _taken(plan), _left(plan, previewed)]
+    ui.result(as_json, data, "\n".join(filter(None, parts)))
+    if not (plan.items or plan.present or plan.left):
+        ui.note("There is nothing to import from Smith, Spec Kit, Smart Ralph, Kiro or AIWG.")
+        return
+    verb = "Would import" if dry_run else "Imported"
+    ui.note(f"{verb}: {len(plan.items)}. Here already: {plan.present}. Left: {len(plan.left)}.")
+    if not dry_run:
+        for kind, advice in ONWARD.items():
+            if any(item.kind == kind for item in plan.items):
+                ui.note(advice)
+        if not checkout.initialised:
+            ui.note("Switch the other tool's hooks off, and then run: git smith init")
+
+
+def _taken(plan: Plan) -> str:
+    return ui.table((item.kind, f"{item.title}  <- {item.source}") for item in plan.items)
+
+
+def _left(plan: Plan, start: int = 0) -> str:
+    return "\n".join(f"left: {source}: {reason}" for source, reason in plan.left[start:])

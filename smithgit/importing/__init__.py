@@ -1,0 +1,30 @@
+"""Takes over from other tools. Their files are only read, and nothing is started."""
+
+from __future__ import annotations
+
+from smithgit.git.checkout import Checkout
+from smithgit.importing import creations, descriptions, lessons, settings, tickets, workflows
+from smithgit.importing.plan import VAULT, Plan
+
+NOT_TAKEN = {
+    f"{VAULT}/sessions": "session logs can hold secrets, so they are not copied",
+    f"{VAULT}/agents": "subagents' notes can hold secrets, so they are not copied",
+    ".kiro/steering": "put the rules that should last into the constitution",
+    ".kiro/hooks": "commands to run after an edit belong under hooks.on_save in the config",
+    "specs/_epics": 'start what is left of an epic with: git smith new "TITLE" --kind epic',
+}
+
+
+def survey(checkout: Checkout) -> Plan:
+    """Everything that an import would do. It changes no record, and no file of the project."""
+    plan = Plan(checkout)
+    trunk = settings.survey(plan)
+    queued = tickets.survey(plan)
+    workflows.survey(plan, trunk, queued)
+    lessons.survey(plan)
+    descriptions.survey(plan)
+    creations.survey(plan)
+    for folder, reason in NOT_TAKEN.items():
+        if any((plan.root / folder).glob("[!.]*")):
+            plan.leave(plan.root / folder, reason)
+    return plan

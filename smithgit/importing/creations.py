@@ -1,0 +1,114 @@
+"""What AIWG's smiths have made goes into the forge, unproven, since a proof would run it."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from smithgit.config import document
+from smithgit.forge import bundle, deploy, home, intake, kinds, reuse, search, shelf, spec
+from smithgit.forge import catalog as forged
+from smithgit.forge.kinds import Kind
+from smithgit.git.checkout import Checkout
+from smithgit.importing.plan import Plan, Unreadable
+from smithgit.secrets import scan
+
+FOLDER = ".aiwg/smiths"
+SPEC_FOLDERS = ("tools", "servers", "specs")
+TEST_KEYS = {
+    "input": "arguments",
+    "expect_contains": "expect_output",
+    "expect_output_contains": "expect_output",
+}
+
+
+def survey(plan: Plan) -> None:
+    for kind in kinds.KINDS.values():
+        smithy = plan.root / FOLDER / kind.smith.lower()
+        index: Any = None
+        if (catalog := smithy / "catalog.yaml").exists():
+            with plan.trying(catalog):
+                index = _fields(plan, catalog).get("capability_index")
+        for folder in SPEC_FOLDERS:
+            for path in plan.files(smithy / folder, "[!.]*.y*ml"):
+                with plan.trying(path):
+                    _offer(plan, path, kind, index if isinstance(index, dict) else {})
+
+
+def _offer(plan: Plan, path: Path, kind: Kind, index: dict[str, Any]) -> None:
+    fields = {"name": path.stem} | _fields(plan, path)
+    name = str(fields["name"])
+    if not spec.NAME.fullmatch(name):
+        raise Unreadable(f"the name {name[:80]!r} must be at most 64 letters, digits and hyphens")
+    if (home(plan.checkout) / name).exists():
+        plan.present += 1
+        return
+    ours = {key: value for key, value in fields.items() if key in spec.KEYS} | {
+        "kind": kind.name,
+        "script_path": str(plan.own(_script(plan, path, kind, fields))),
+        "tests": _tests(plan, path, kind, fields),
+    }
+    content = intake.collect(spec.parse(yaml.safe_dump(ours).encode(), path), path)[1]
+    if leaks := [each for each, file in content.items() if scan.findings(file.content)]:
+        raise Unreadable(f"{leaks[0]} holds a secret, which would be committed")
+    needs = (
+        need
+        for need, target in index.items()
+        if name in (target if isinstance(target, list) else [target])
+    )
+    content |= reuse.phrase_files(filter(search.phrase, needs))
+    title = f"{name} ({kind.name}, not proven yet)"
+    plan.add("creation", name.lower(), title, path, partial(_shelve, plan.checkout, name, content))
+
+
+def _shelve(checkout: Checkout, name: str, content: bundle.Bundle) -> None:
+    shelf.put(home(checkout), home(checkout) / name, content)
+    deploy.claim(checkout, forged.get(checkout, name))  # the copy that is in use under .claude/
+
+
+def _script(plan: Plan, path: Path, kind: Kind, fields: dict[str, Any]) -> Path:
+    """Where the spec says, from its own folder or one above it; else where that smith puts it."""
+    smithy, name = path.parent.parent, str(fields["name"])
+    if kind is kinds.TOOL:
+        usual = [smithy / "scripts" / f"{name}.sh"]
+    elif kind is kinds.SERVER:
+        usual = [
+            smithy / folder / name / file
+            for folder in ("containers", "implementations")
+            for file in ("server.mjs", "index.mjs", "server.js", "index.js", "server.py")
+        ]
+    else:
+        usual = [deploy.target(plan.checkout, kind, name) / kind.entry]
+    written = str(fields.get("script_path") or "")
+    named = [start / written for start in (path.parent, smithy, plan.root) if written]
+    return next((each for each in named + usual if each.is_file()), (named + usual)[0])
+
+
+def _tests(plan: Plan, path: Path, kind: Kind, fields: dict[str, Any]) -> list[Any]:
+    """An agent's, a skill's or a command's tests are requests to a model, which no proof makes."""
+    if kind.form == "page":
+        return []
+    defaults = {}
+    if kind is kinds.SERVER:
+        mcp = fields.get("mcp")
+        defaults = {"tool": (isinstance(mcp, dict) and mcp.get("tool_name")) or fields["name"]}
+        try:
+            fields = yaml.safe_load(plan.text(path))  # with types, for the sake of the arguments
+        except (yaml.YAMLError, ValueError):
+            raise Unreadable("it holds a value that is not plain YAML") from None
+    tests = fields.get("tests") or []
+    if not (isinstance(tests, list) and all(isinstance(test, dict) for test in tests)):
+        raise Unreadable("tests must be a list, with a name and a command or an input in each")
+    return [
+        defaults | {TEST_KEYS.get(key, key): each for key, each in test.items()} for test in tests
+    ]
+
+
+def _fields(plan: Plan, path: Path) -> dict[str, Any]:
+    fields = document.parse(plan.text(path).encode(), plan.source(path))
+    if not isinstance(fields, dict):
+        raise Unreadable("it holds no keys")
+    return {key.lower(): value for key, value in fields.items()}

@@ -1,0 +1,80 @@
+"""What a model has written into Smith's index. The rest of that index is made again for free."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from functools import partial
+from typing import NamedTuple
+
+from smithgit.git.refs import ABSENT
+from smithgit.importing import pages
+from smithgit.importing.plan import Plan
+from smithgit.index import descriptions, view
+from smithgit.index.descriptions import Description
+
+FOLDER = ".smith/index/files"
+HASHED_BYTES = 4096
+MAX_TEXT = 2000
+
+
+class Meta(NamedTuple):
+    summary: str
+    digest: str  # of the start of the file that was described
+    functions: dict[str, str]
+
+
+def survey(plan: Plan) -> None:
+    folder = plan.root / FOLDER
+    found = {}
+    for path in sorted(folder.rglob("*.meta")):
+        with plan.trying(path):
+            meta = _parse(plan.text(path))
+            if meta.summary or meta.functions:
+                found[str(path.relative_to(folder)).removesuffix(".meta")] = meta
+    if not found:
+        return
+    with plan.trying(folder):
+        new, gone = view.consult(plan.checkout, partial(_convert, plan, found))
+        plan.present += len(found) - len(new) - len(gone)
+        for name in gone:
+            plan.leave(folder / f"{name}.meta", f"{name} is gone, or is not indexed")
+        if new:
+            save = partial(descriptions.save, plan.checkout, new)
+            plan.add("descriptions", "index", f"Files described: {len(new)}", folder, save)
+
+
+def _convert(
+    plan: Plan, found: dict[str, Meta], index: view.Index
+) -> tuple[dict[str, Description], list[str]]:
+    known, new = descriptions.load(index), {}
+    for name, meta in found.items():
+        if name in index.files and name not in known:
+            start = (plan.root / name).read_bytes()[:HASHED_BYTES]
+            is_fresh = hashlib.sha256(start).hexdigest() == meta.digest
+            code = descriptions.digests(index.text(name), index.outline(name))
+            functions = {
+                function: {"text": text, "code": code[function] if is_fresh else ""}
+                for function, text in meta.functions.items()
+                if function in code
+            }
+            blob = index.files[name].blob if is_fresh else ABSENT
+            new[name] = Description(blob, meta.summary, functions)
+    return new, [name for name in found if name not in index.files]
+
+
+def _parse(text: str) -> Meta:
+    summary = digest = outer = name = ""
+    functions = {}
+    for line in text.split("\n"):
+        label, _, value = line.strip().replace("**", "", 2).partition(":")
+        if symbol := re.match(r"(\s*)- `([\w$]+)", line):
+            outer = outer if symbol[1] else symbol[2]
+            name = f"{outer}.{symbol[2]}" if symbol[1] else outer
+        elif label == "Described-Against-Hash":
+            digest = value.strip()
+        elif label == "Description" and name:
+            functions[name] = pages.clipped(value.strip(), MAX_TEXT)
+        elif label == "Description":
+            summary = pages.clipped(value.strip(), MAX_TEXT)
+    return Meta(summary, digest, functions)

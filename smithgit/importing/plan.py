@@ -1,0 +1,125 @@
+"""What an import has found, and what it has to leave behind."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import lock
+from smithgit.errors import SmithError
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.secrets.names import is_secret_path
+from smithgit.secrets.redact import redact
+
+VAULT = ".smith/vault"
+MAX_BYTES = 4 << 20
+RECORD_KINDS = ("tickets", "ledger", "archive", "forgotten")
+
+
+class Item(NamedTuple):
+    kind: str
+    id: str
+    title: str
+    source: str
+    write: Callable[[], object]
+
+
+class Left(NamedTuple):
+    source: str
+    reason: str
+
+
+class Unreadable(Exception):
+    """One file or entry cannot be taken over. The message says why."""
+
+
+def derived_id(kind: str, *origin: str) -> str:
+    """The same in every clone, so that a second import, or a pull, finds the first one's record."""
+    digest = hashlib.sha256("\0".join(origin).encode(errors="surrogateescape"))
+    return f"{kind}-{digest.hexdigest()[:12]}"
+
+
+class Plan:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.root = Path(checkout.root)
+        self.items: list[Item] = []
+        self.present = 0  # how many things are here already
+        self.left: list[Left] = []
+        self._planned: dict[str, str] = {}
+
+    def add(self, kind: str, id: str, title: str, path: Path, write: Callable[[], object]) -> None:
+        """Unless a record has this id. What has become of it since is never overwritten."""
+        if id in self._recorded:
+            self.present += 1
+        elif twin := self._planned.get(f"{kind} {id}"):
+            self.leave(path, f"{title!r} repeats what {twin} has")
+        else:
+            self._planned[f"{kind} {id}"] = self.source(path)
+            self.items.append(Item(kind, id, title, self.source(path), write))
+
+    def leave(self, path: Path, reason: str) -> None:
+        self.left.append(Left(self.source(path), redact(reason.replace(f"{self.root}/", ""))))
+
+    def carry_out(self) -> None:
+        """Afterwards ``items`` holds what was written, and ``left`` also what failed."""
+        planned, self.items = self.items, []
+        if not planned:
+            return
+        with lock.exclusive(self.checkout):
+            for item in planned:
+                with self.trying(self.root / item.source):
+                    item.write()
+                    self.items.append(item)
+
+    @contextmanager
+    def trying(self, path: Path) -> Iterator[None]:
+        """A fault in one file is noted, and stops nothing else."""
+        try:
+            yield
+        except (Unreadable, SmithError) as fault:
+            self.leave(path, str(fault))
+        except OSError as error:
+            self.leave(path, error.strerror or str(error))
+
+    def files(self, folder: Path, pattern: str) -> list[Path]:
+        """Unlike a glob, it tells of a folder that cannot be listed."""
+        with self.trying(folder):
+            found = sorted(folder.iterdir()) if folder.is_dir() else []
+            return [path for path in found if Path(path.name.lower()).match(pattern)]
+        return []
+
+    def text(self, path: Path) -> str:
+        with self.own(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise Unreadable(f"it is larger than {MAX_BYTES >> 20} MiB")
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise Unreadable("it is not UTF-8 text; save it as UTF-8") from None
+        if "\0" in text:
+            raise Unreadable("it is not UTF-8 text; save it as UTF-8")
+        return "\n".join(text.splitlines())
+
+    def own(self, path: Path) -> Path:
+        """Records are shared, so no link may bring a private file into one."""
+        if not path.is_file():
+            raise Unreadable(f"there is no file at {path}")
+        real = path.resolve()
+        if not real.is_relative_to(self.root) or is_secret_path(str(real)):
+            raise Unreadable(f"{path} leads to a secret, or out of the project")
+        return real
+
+    def source(self, path: Path) -> str:
+        return self.checkout.relative(str(path))
+
+    @cached_property
+    def _recorded(self) -> set[str]:
+        found = refs.read(self.checkout, *(f"refs/smith/{kind}/" for kind in RECORD_KINDS))
+        return {ref.rpartition("/")[2] for ref in found}

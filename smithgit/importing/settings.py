@@ -1,0 +1,170 @@
+"""Smith's settings are appended to the config. What that says already, stands."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from smithgit import config, files
+from smithgit.config import ConfigError, document, schema
+from smithgit.importing.pages import Page
+from smithgit.importing.plan import VAULT, Plan, Unreadable
+from smithgit.secrets.redact import redact
+from smithgit.setup import project
+from smithgit.workflow import CONSTITUTION
+from smithgit.workflow.branches import Branches
+
+# Their keys that have another name here. Those under `ledger` have the same.
+RENAMED = {
+    "context_budget.max_file_kb": "hooks.large_read_kb",
+    "security.production_domains": "guard.ask",
+    "production_domains": "guard.ask",
+    "config.low_confidence_prune_days": "ledger.pruning.low_max_age_days",
+    "config.medium_confidence_demote_days": "ledger.pruning.medium_max_age_days",
+}
+CONTEXT_KEYS = ("navigator", "navigator_scope", "system_specs")
+CONTEXT_VALUES = {
+    "error_context": "task_specific",
+    "frontmatter_only": "affected_systems_only",
+    "all_frontmatter": "all",
+}
+
+Settings = dict[str, Any]  # by dotted key
+
+
+def survey(plan: Plan) -> str | None:
+    """Returns the trunk as it will be afterwards."""
+    ours, branches = config.load(plan.checkout), Branches(plan.checkout)
+    stated = dict(_flattened(document.parse(_content(plan), config.PATH) or {}))
+    trunk = branches.trunk(ours["trunk"])
+    taken: Settings = {}
+    for name, read in SOURCES.items():
+        path = plan.root / name
+        with plan.trying(path):
+            for key, value in (read(plan, path) if path.exists() else {}).items():
+                if any(f"{each}.".startswith(f"{key}.") for each in stated):
+                    plan.present += 1
+                elif key == "trunk" and (value == trunk or not branches.targets(value)):
+                    continue
+                elif key == "ledger.reflection_model" and ours["agent"] != "claude":
+                    plan.leave(
+                        path, f"{key} names one of Claude's models, and that is not the agent"
+                    )
+                elif key not in taken and _offer(plan, path, key, value):
+                    taken[key] = value
+    return branches.trunk(taken["trunk"]) if "trunk" in taken else trunk
+
+
+def _offer(plan: Plan, path: Path, key: str, value: Any) -> bool:
+    line = f"{key}: {json.dumps(value, ensure_ascii=False)}"
+    with plan.trying(path):
+        if redact(line) != line:
+            raise Unreadable(f"{key} seems to hold a secret")
+        try:
+            parsed = schema.parse(line.encode(errors="replace"))[key]
+        except ConfigError as error:
+            raise Unreadable(error.cause.removeprefix(f"{config.PATH}: ")) from None
+        if parsed != schema.SETTINGS[key][1]:
+            plan.add("setting", key, line, path, partial(_append, plan, line))
+            return True
+    return False
+
+
+def _append(plan: Plan, line: str) -> None:
+    """A dotted key needs no section, so every byte above it can stay."""
+    content = _content(plan)
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
+    gap = newline if content and not content.endswith(b"\n") else b""
+    content += gap + line.encode(errors="replace") + newline
+    try:
+        config.parse(content)
+    except ConfigError:
+        raise Unreadable(f"the layout of {config.PATH} takes no new line; add: {line}") from None
+    files.replace(plan.root / config.PATH, content)
+
+
+def _content(plan: Plan) -> bytes:
+    """Where there is no config yet, the one that `init` would have drafted."""
+    content = files.read(plan.root / config.PATH)
+    return project.drafted_config(plan.root) if content is None else content
+
+
+def _config(plan: Plan, path: Path) -> Settings:
+    theirs = {
+        key: value for key, value in _flattened(_mapping(plan, path)) if value not in ([], "null")
+    }
+    named = {key: RENAMED.get(key, key if key.startswith("ledger.") else "") for key in theirs}
+    known = {key: ours for key, ours in named.items() if ours in schema.SETTINGS}
+    others = (key for key, value in theirs.items() if key not in known and value != "false")
+    if unmatched := dict.fromkeys(".".join(key.split(".")[:2]) for key in others):
+        plan.leave(path, f"there is no counterpart of {', '.join(unmatched)}")
+    return {ours: _typed(theirs[key]) for key, ours in known.items()}
+
+
+def _ledger_meta(plan: Plan, path: Path) -> Settings:
+    theirs = _flattened(_mapping(plan, path))
+    return {RENAMED[key]: _typed(value) for key, value in theirs if key in RENAMED}
+
+
+def _base_branch(plan: Plan, path: Path) -> Settings:
+    names = Page(plan.text(path)).items("base_branch")
+    return {"trunk": names[0]} if names else {}
+
+
+def _systems(plan: Plan, path: Path) -> Settings:
+    systems: dict[str, list[Any]] = {}
+    for rule in _mapping(plan, path).get("rules") or ():
+        if not (isinstance(rule, dict) and rule.get("prefix") and rule.get("system")):
+            raise Unreadable("each of its rules needs a prefix and a system")
+        systems.setdefault(str(rule["system"]), []).append(rule["prefix"])
+    return {"systems": systems}
+
+
+def _context(plan: Plan, path: Path) -> Settings:
+    blocks: dict[str, Settings] = {}
+    for key, value in _flattened(_mapping(plan, path)):
+        skill, _, setting = key.partition(".")
+        if setting in CONTEXT_KEYS:
+            blocks.setdefault(skill, {})[setting] = CONTEXT_VALUES.get(str(value), _typed(value))
+    return {"context": blocks}
+
+
+def _mapping(plan: Plan, path: Path) -> dict[str, Any]:
+    """JSON is read as YAML, which forgives trailing commas and single quotes."""
+    lines = plan.text(path).expandtabs(2).split("\n")
+    content = "\n".join("" if line.lstrip().startswith("//") else line for line in lines)
+    found = document.parse(content.encode(), plan.source(path)) or {}
+    if not isinstance(found, dict):
+        raise Unreadable("it holds no keys")
+    return found
+
+
+def _flattened(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in section.items():
+        if name.startswith("_") and name != "_default":
+            continue
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _typed(value: Any) -> Any:
+    """So that a number or a switch is written without quotes."""
+    if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
+        return int(value)
+    return {"true": True, "false": False}.get(str(value).lower(), value)
+
+
+# Of two files that set one key, the first wins.
+SOURCES = {
+    ".smith/security-config.json": _config,
+    ".smith/config.json": _config,
+    f"{VAULT}/ledger/meta.yaml": _ledger_meta,
+    ".smith/index/config/system-paths.json": _systems,
+    ".smith/index/config/context-manifest.json": _context,
+    CONSTITUTION: _base_branch,
+}

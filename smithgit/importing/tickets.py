@@ -1,0 +1,186 @@
+"""Smith's queue, bank and daily lists become tickets. None of them has a go."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from smithgit.importing import pages
+from smithgit.importing.pages import Page
+from smithgit.importing.plan import VAULT, Plan, Unreadable, derived_id
+from smithgit.tickets import operations, store, text, times
+from smithgit.tickets.model import PRIORITIES, Ticket
+from smithgit.workflow.branches import Branches
+
+# The statuses that end an entry. With any other, it is still to be done.
+ENDINGS = {
+    **dict.fromkeys(("completed", "complete", "done", "merged", "shipped"), "done"),
+    **dict.fromkeys(("cancelled", "canceled", "removed", "archived", "abandoned"), "cancelled"),
+    "failed": "failed",
+    "blocked": "blocked",
+}
+OPEN = ("", "pending", "queued", "scheduled", "banked", "in")
+FACTS = {
+    "id": "Id",
+    "branch": "Branch",
+    "feature_branch": "Branch",
+    "spec_path": "Spec",
+    "primary_system": "System",
+}
+_STAMPED = re.compile(r"^\d{4}-\d\d-\d\d(?:[_-]\d{4,6})?[_-]")
+_TODO = re.compile(r"(?:[-*+]|\d+[.)]) ?\[(.?)\] ?(?:[`*]{0,2}TODO-\d+[`*]{0,2}(?::| [-–—])?)?(.*)")
+_DEFERRAL = re.compile(r"(?:→|->|\(?deferred to)[a-z ]{0,20}(\d{4}-\d\d-\d\d)\)?$", re.I)
+_CARRIED = re.compile(r"[_*]?\((?:deferred|carried|moved)(?: over)? from [^()]*\)[_*]?$", re.I)
+
+
+def survey(plan: Plan) -> set[str]:
+    """Returns the spec folders that queue entries stand for."""
+    queued = _queue(plan)
+    for path, page in _entries(plan, "bank", "archive"):
+        with plan.trying(path):
+            is_begun = page.word("status").startswith(("in-progress", "queued"))
+            usual = "cancelled" if path.parent.name == "archive" else "todo" if is_begun else "idea"
+            offer(plan, path, _ticket(plan, path, page, derived_id("t", "bank", path.stem), usual))
+    _daily_lists(plan)
+    return queued
+
+
+def offer(plan: Plan, path: Path, ticket: Ticket) -> None:
+    origin = f"Imported from {plan.source(path)}."
+    body = pages.clipped(ticket.body, text.BODY_LIMIT - len(origin) - 100)
+    ticket = ticket._replace(
+        title=text.line(pages.clipped(ticket.title, text.LINE_LIMIT), "title"),
+        body=text.prose(f"{body}\n\n{origin}", "body", text.BODY_LIMIT),
+        created=ticket.created or times.stamp(),
+        author="import",
+    )
+    title = f"{ticket.title} ({ticket.state})"
+    plan.add(
+        "ticket", ticket.id, title, path, lambda: store.create(plan.checkout, ticket, "Import")
+    )
+
+
+def _queue(plan: Plan) -> set[str]:
+    entries = list(_entries(plan, "queue", "history"))
+    branches = Branches(plan.checkout)
+    # A dependency should name a file, but a slug or a branch is as clear. The file's name wins.
+    stems = {page.text("branch"): path.stem for path, page in entries}
+    stems |= {_STAMPED.sub("", path.stem): path.stem for path, _ in entries}
+    stems |= {path.stem: path.stem for path, _ in entries}
+    for path, page in entries:
+        with plan.trying(path):
+            usual = "todo" if page.word("complexity") == "interactive" else "proposed"
+            usual = "cancelled" if path.parent.name == "history" else usual
+            ticket = _ticket(plan, path, page, derived_id("t", "queue", path.stem), usual)
+            if ticket.state not in ("done", "cancelled"):
+                ticket = ticket._replace(
+                    body=ticket.body + _quoted_spec(branches, page),
+                    after=_dependencies(plan, path, page, stems),
+                    not_before=_schedule(plan, path, page.text("scheduled_for")),
+                )
+            offer(plan, path, ticket)
+    return {_spec_folder(page) for _, page in entries}
+
+
+def _entries(plan: Plan, name: str, past: str) -> Iterator[tuple[Path, Page]]:
+    folder = plan.root / VAULT / name
+    for path in plan.files(folder, "[!.]*.md") + plan.files(folder / past, "[!.]*.md"):
+        is_report = path.parent.name == "history" and path.name.startswith("batch-")
+        if not is_report and path.name.lower() != "readme.md":
+            with plan.trying(path):
+                if not (page := Page(plan.text(path))):
+                    raise Unreadable("it is empty")
+                yield path, page
+
+
+def _ticket(plan: Plan, path: Path, page: Page, id: str, usual: str) -> Ticket:
+    status, priority = (page.word(key).partition("-")[0] for key in ("status", "priority"))
+    if status not in (*ENDINGS, *OPEN):
+        plan.leave(path, f"its status {page.text('status')[:40]!r} is unknown, so it is {usual}")
+    if priority not in ("", *PRIORITIES):
+        plan.leave(path, f"its priority {page.text('priority')[:40]!r} is unknown, so it is medium")
+    state = ENDINGS.get(status, usual)
+    title = page.text("task", "title", "description", "name") or page.heading
+    description = page.text("description")
+    facts = [f"{label}: {page.text(key)}" for key, label in FACTS.items() if page.text(key)]
+    facts += [f"Also affects: {system}" for system in page.items("also_affects")]
+    parts = ["" if description == title else description, page.body, "\n".join(facts)]
+    return Ticket(
+        id,
+        title or _STAMPED.sub("", path.stem).replace("-", " "),
+        "\n\n".join(filter(None, parts)),
+        state,
+        priority if priority in PRIORITIES else "medium",
+        created=_stamp(pages.moment(f"{page.text('created')} {path.stem}")) or "",
+        outcome=f"{status} before the import" if status in ENDINGS else None,
+    )
+
+
+def _dependencies(plan: Plan, path: Path, page: Page, stems: Mapping[str, str]) -> tuple[str, ...]:
+    """One that is missing is kept, so that the ticket cannot run ahead of it unnoticed."""
+    names = [Path(name).name.removesuffix(".md") for name in page.items("depends_on")]
+    if len(names) > operations.DEPENDENCY_LIMIT:
+        raise Unreadable(f"it has more than {operations.DEPENDENCY_LIMIT} dependencies")
+    for name in names:
+        if name not in stems:
+            plan.leave(path, f"its dependency {name} is missing; clear it with: queue edit --after")
+    return tuple(dict.fromkeys(derived_id("t", "queue", stems.get(name, name)) for name in names))
+
+
+def _schedule(plan: Plan, path: Path, written: str) -> str | None:
+    moment = pages.moment(written, local=True)
+    if written and not moment:
+        plan.leave(path, f"its time {written[:40]!r} is unclear; set it with: queue defer")
+    return _stamp(moment)
+
+
+def _spec_folder(page: Page) -> str:
+    return page.text("spec_path").removeprefix("./").removesuffix("spec.md").rstrip("/")
+
+
+def _quoted_spec(branches: Branches, page: Page) -> str:
+    """A run starts from the trunk, where it would not find a spec that is on a branch."""
+    branch, folder = page.text("branch"), _spec_folder(page)
+    tip = branches.local(branch) or next(iter(branches.copies(branch)), None)
+    if not (tip and folder):
+        return ""
+    spec = branches.checkout.git.run("cat-file", "blob", f"{tip}:{folder}/spec.md").stdout
+    return f"\n\nThe spec on that branch:\n\n{spec.decode('utf-8-sig', 'replace')}" if spec else ""
+
+
+def _daily_lists(plan: Plan) -> None:
+    """An item moves from day to day under new ids, so its words name it, and its last day wins."""
+    latest: dict[str, tuple[Path, Ticket]] = {}
+    for path in plan.files(plan.root / VAULT / "todo", "[!.]*.md"):
+        with plan.trying(path):
+            page = Page(plan.text(path))
+            day = f"{path.stem} {page.text('date')}"
+            for line in page.body.split("\n"):
+                if ticket := _todo(line, day):
+                    latest[ticket.id] = path, ticket
+    for path, ticket in latest.values():
+        with plan.trying(path):
+            offer(plan, path, ticket)
+
+
+def _todo(line: str, day: str) -> Ticket | None:
+    if not (item := _TODO.fullmatch(" ".join(line.split()))):
+        return None
+    title, due = item[2].strip(), pages.moment(day, local=True)
+    if item[1] != " " and (deferral := _DEFERRAL.search(title)):
+        title, due = title[: deferral.start()].strip(), pages.moment(deferral[1], local=True)
+    if not (title := _CARRIED.sub("", title).strip()):
+        return None
+    return Ticket(
+        derived_id("t", "todo", pages.identity(title)),
+        title,
+        state="done" if item[1] in ("x", "X", "✓") else "todo",
+        not_before=_stamp(due) if due and due > datetime.now(UTC) else None,
+        created=_stamp(pages.moment(day)) or "",
+    )
+
+
+def _stamp(moment: datetime | None) -> str | None:
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
