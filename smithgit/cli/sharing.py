@@ -62,9 +62,11 @@ def forget(
 def ci(
     forge: Annotated[str, Argument(metavar="github|gitlab")],
     source: Annotated[
-        str,
-        Option("--source", metavar="URL", help="Where pip gets smithgit: a repository or a wheel."),
-    ],
+        str | None,
+        Option(
+            metavar="URL", help="Where pip gets smithgit. Default: the CI variable SMITH_SOURCE."
+        ),
+    ] = None,
     workers: Annotated[int, Option(min=1, max=200, metavar="N", help="Machines at a time.")] = 4,
     as_json: ui.Json = False,
 ) -> None:
@@ -78,8 +80,7 @@ def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[s
     facts = facts | _told(remote, pushed.pulled)
     facts["pushed"] = [key._asdict() for key in pushed.sent]
     facts["failed"] = [str(error) for error in pushed.failed]
-    sent = [key for key in pushed.sent if key.id not in facts.values() or key.kind == "forgotten"]
-    ui.result(as_json, facts, f"Pushed {_counted(sent)} to {remote.name}.")
+    ui.result(as_json, facts, f"Pushed {_counted(pushed.sent)} to {remote.name}.")
     for branch in pushed.unpushed:
         ui.note(f"The commits on {branch} stay here until you push that branch.")
     for error in pushed.failed:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from smithgit import agents, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
+from smithgit.memory import expiry
 from smithgit.runs import cases, course, limits, line, pool, screening, settling, team
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case, Lost
@@ -72,6 +73,7 @@ def run(
 ) -> Night:
     """``report`` gets a ticket's id and its news, from any thread."""
     project = projects.load(checkout)
+    expiry.sweep_if_due(project.checkout)
     shift = Shift(project, Budget(project.settings), projects.identity(project.checkout), report)
     others = team.of(shift)
     queue = _Queue(shift, others, selection)

@@ -56,8 +56,9 @@ class Team:
                 finally:
                     lock.release()
 
-    def is_taken(self, id: str) -> bool:
-        return leasing.is_taken(self._remote, id)
+    def taken(self) -> dict[str, claims.Lease]:
+        """The tickets that other clones had when the remote was last asked."""
+        return claims.leases(self._remote).others
 
     @contextmanager
     def lease(self, case: Case) -> Iterator[Case | None]:
@@ -83,23 +84,17 @@ class Team:
     def await_work(self, refill: Callable[[], bool]) -> bool:
         """Whether more is due. Stays until every other holder has shown life, or has expired."""
         self._share_lessons()
-        watched: dict[str, claims.Lease | None] | None = None
-        while True:
+        self._pull()
+        watched = self.taken()
+        while not refill():
+            if not watched:
+                return False
+            time.sleep(min(self._seconds / 10, LONGEST_POLL))
             self._shift.budget.admit()
             self._pull()
-            if refill():
-                return True
-            tickets = store.scan(self._remote.checkout)[0]
-            taken = (t.id for t in tickets if t.state == "running" and self.is_taken(t.id))
-            leases = {id: claims.lease(self._remote, id) for id in taken}
-            watched = {
-                id: lease
-                for id, lease in leases.items()
-                if watched is None or watched.get(id) == lease
-            }
-            if not watched:
-                return refill()  # one may have expired just now
-            time.sleep(min(self._seconds / 10, LONGEST_POLL))
+            watched = dict(watched.items() & self.taken().items())
+        self._shift.budget.admit()
+        return True
 
     def _share_lessons(self) -> None:
         """A pipeline's clone is thrown away, and what its runs have learned would go with it."""

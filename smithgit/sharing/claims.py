@@ -15,7 +15,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
 from smithgit.sharing import rules, shapes
-from smithgit.sharing.remote import LEASES, Key, Remote, Sides, commit_of
+from smithgit.sharing.remote import LEASES, Key, Remote, Sides, commit_of, fields_of
 from smithgit.store.merge import pick
 from smithgit.store.records import Collection, Record
 
@@ -36,20 +36,29 @@ def records(checkout: Checkout) -> Collection:
     return Collection(checkout, "claims")
 
 
-def lease(remote: Remote, id: str) -> Lease | None:
-    """The ticket's lease as it was last fetched."""
-    key = Key(LEASES, id)
-    ref = remote.copy("fetched", key)
-    if not (commit := refs.read(remote.checkout, ref).get(ref)):
-        return None
-    state = remote.read([(key, commit)])[commit]
-    is_sound = isinstance(state, Record) and shapes.fits(state.fields, Lease)
-    return Lease(**state.fields) if isinstance(state, Record) and is_sound else None
+class Leases(NamedTuple):
+    """By ticket, as they were last fetched."""
+
+    ours: set[str]  # expired or not: a lease is lost only once somebody else has taken it
+    others: dict[str, Lease]  # the live ones
 
 
-def is_ours(remote: Remote, id: str) -> bool:
-    claim, found = records(remote.checkout).get(id), lease(remote, id)
-    return bool(claim and found and found.token == claim.fields["token"])
+def leases(remote: Remote) -> Leases:
+    prefix = remote.copy("fetched", Key(LEASES, ""))
+    commits = {
+        Key(LEASES, ref.removeprefix(prefix)): commit
+        for ref, commit in refs.read(remote.checkout, prefix).items()
+    }
+    tokens = {claim.name: claim.fields["token"] for claim in records(remote.checkout).scan()[0]}
+    found = Leases(set(), {})
+    for state in remote.read(commits.items()).values():
+        if isinstance(state, Record) and shapes.fits(state.fields, Lease):
+            lease = Lease(**state.fields)
+            if lease.token == tokens.get(state.name):
+                found.ours.add(state.name)
+            elif lease.is_live:
+                found.others[state.name] = lease
+    return found
 
 
 def covered(checkout: Checkout) -> set[str]:
@@ -69,8 +78,10 @@ def drop(checkout: Checkout, id: str) -> None:
 
 
 def forfeit_lost(remote: Remote) -> None:
-    for claim in records(remote.checkout).scan()[0]:
-        if claim.fields["remote"] == remote.name and not is_ours(remote, claim.name):
+    every = records(remote.checkout).scan()[0]
+    held = leases(remote).ours if every else set()
+    for claim in every:
+        if claim.fields["remote"] == remote.name and claim.name not in held:
             forfeit(remote, claim.name)
             try:
                 # A runner that is still at it holds this lock, and may write more to take back.
@@ -87,9 +98,7 @@ def forfeit(remote: Remote, id: str) -> None:
     if workflow := workflow_of(checkout, id):
         _discard_shared(remote, sides, Key("markers", workflow))
     if commit := commit_of(sides.agreed, key):
-        agreed = remote.read([(key, commit)])[commit]
-        assert isinstance(agreed, Record), "it was vetted when it was agreed on"
-        step = pick(agreed.fields, rules.TICKET.step)
+        step = pick(fields_of(remote.read([(key, commit)])[commit]), rules.TICKET.step)
         Collection(checkout, "tickets").update(id, "Lose the lease", lambda old: old.fields | step)
 
 

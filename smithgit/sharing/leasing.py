@@ -6,6 +6,7 @@ import os
 import platform
 import time
 
+from smithgit.git import refs
 from smithgit.sharing import claims, push
 from smithgit.sharing.claims import Lease
 from smithgit.sharing.pull import pull
@@ -15,12 +16,6 @@ from smithgit.tickets import store
 from smithgit.tickets.model import Ticket
 
 
-def is_taken(remote: Remote, id: str) -> bool:
-    """Whether another clone had the ticket when the remote was last asked."""
-    lease = claims.lease(remote, id)
-    return bool(lease and lease.is_live) and not claims.is_ours(remote, id)
-
-
 def take(remote: Remote, ticket: Ticket, seconds: float) -> Ticket | None:
     """The ticket as running, or None if it has changed or another clone has it.
 
@@ -28,18 +23,14 @@ def take(remote: Remote, ticket: Ticket, seconds: float) -> Ticket | None:
     """
     checkout, id, key = remote.checkout, ticket.id, Key("tickets", ticket.id)
     with remote.lock:
-        if is_taken(remote, id):
-            return None
         # The remote gets the ticket first, so that a lost race has a state to go back to.
         pushed = push.push(remote, [id, *(plug.asset for plug in ticket.card.assets)])
         if obstacle := pushed.pulled.skipped.get(key) or next(iter(pushed.failed), None):
             raise obstacle
-        is_unchanged = (latest := Collection(checkout, "tickets").get(id)) and (
-            latest.commit == ticket.revision
-        )
-        if not is_unchanged or is_taken(remote, id):
+        leases = claims.leases(remote)
+        if refs.read(checkout, key.ref).get(key.ref) != ticket.revision or id in leases.others:
             return None
-        if not claims.is_ours(remote, id):  # or else a runner here was killed, and this resumes
+        if id not in leases.ours:  # or else a runner here was killed, and this resumes
             claims.drop(checkout, id)
             claim = {"token": os.urandom(8).hex(), "remote": remote.name}
             claims.records(checkout).create(id, claim, "Claim")
@@ -64,7 +55,7 @@ def renew(remote: Remote, id: str, seconds: float) -> None:
     """Its pull brings new comments, and takes the run away if the lease is lost."""
     with remote.lock:
         pull(remote)
-        if claims.is_ours(remote, id):
+        if id in claims.leases(remote).ours:
             remote.send(remote.sides(), _lease(remote, id, seconds))
 
 
@@ -72,7 +63,7 @@ def release(remote: Remote, id: str) -> bool:
     """Publish the ticket, its marker and its commits, all or none. False if the lease was lost."""
     with remote.lock:
         for _ in range(push.TRIES):
-            if not claims.is_ours(remote, id):
+            if id not in claims.leases(remote).ours:
                 _give_up(remote, id)
                 return False
             sides = remote.sides()

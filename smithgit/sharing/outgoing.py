@@ -29,6 +29,9 @@ class Outgoing:
         fields = self._states[key]
         if key.kind == "tickets" and fields["state"] == "cancelled":
             return fields | {"run": None}
+        if key.kind == "tickets" and (run := fields["run"]):
+            pruned = tuple(name for name in vetting.RUN_COMMITS if run.get(name) in self._pruned)
+            return fields | {"run": omit(run, pruned)}
         return self._marker(Marker(**fields), fields, agreed) if key.kind == "markers" else fields
 
     def _marker(self, marker: Marker, fields: Fields, agreed: Fields) -> Fields:
@@ -39,6 +42,8 @@ class Outgoing:
             fields = fields | self._latest_tip(marker, agreed)
 
         def may_go(commit: str) -> bool:
+            if commit in self._pruned:
+                return False
             return commit not in self._unpublished or bool(
                 tip and (commit == marker.landed or refs.is_ancestor(self._checkout, commit, tip))
             )
@@ -99,6 +104,12 @@ class Outgoing:
     def _live_runs(self) -> set[str | None]:
         tickets = store.scan(self._checkout)[0]
         return {each.run.get("id") for each in tickets if each.run and each.state != "cancelled"}
+
+    @cached_property
+    def _pruned(self) -> set[str]:
+        """Commits that no record kept, such as a landed copy whose pull request was squashed."""
+        named = (each for item in self._states.items() for each in vetting.named(*item).items())
+        return {id for id, _ in vetting.absent(self._checkout, named)}
 
     @cached_property
     def _unpublished(self) -> set[str]:

@@ -12,7 +12,7 @@ from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
 from smithgit.sharing import claims, forgetting, rules, vetting
-from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of, fields_of
 from smithgit.store import pulled
 from smithgit.store.merge import Fields, omit, pick
 from smithgit.store.records import Collection, NewerRecord, Record, RecordError
@@ -96,6 +96,8 @@ class _Intake:
         sound = {}
         for key in due:
             try:
+                if not fetched[key].tree:
+                    raise RecordError(f"{key.ref} is not a commit", "")
                 fields = self._state(fetched[key].commit)
                 vetting.check(self._checkout, key, fields)
                 sound[key] = fields
@@ -119,7 +121,7 @@ class _Intake:
         swaps = [Swap(self._remote.copy("agreed", key), commit_of(agreed, key), new)]
         ours, fields, clashes = {}, theirs, list[str]()
         if old:
-            ours = self._local(key, old)
+            ours = self._state(old) if old == commit_of(agreed, key) else self._local(key, old)
             fields, clashes = rules.merged(key.kind, self._base(key), ours, theirs)
         if old and (fields != theirs or old != commit_of(agreed, key)):
             # The local chain keeps its own earlier states, and the commits that they hold.
@@ -144,7 +146,7 @@ class _Intake:
         return fields
 
     def _base(self, key: Key) -> Fields:
-        """None if the remote has gone back, as after a restore: what it lacks is not deleted."""
+        """Empty if the remote has gone back, as after a restore: what it lacks is not deleted."""
         old, new = commit_of(self._sides.agreed, key), self._sides.fetched[key].commit
         return self._state(old) if old and refs.is_ancestor(self._checkout, old, new) else {}
 
@@ -174,7 +176,7 @@ class _Intake:
     def _is_other_branch(self, fields: Fields) -> bool:
         """A marker opens the gate, so it must not settle on a branch that only shares its name."""
         branches, name = self._branches, fields["branch"]
-        if name == branches.trunk(None):
+        if name == self._trunk:
             return True
         local = branches.local(name)
         if not local or local == fields.get("tip"):
@@ -236,10 +238,7 @@ class _Intake:
         return is_complete
 
     def _state(self, commit: str) -> Fields:
-        state = self._states[commit]
-        if isinstance(state, RecordError):
-            raise state
-        return state.fields
+        return fields_of(self._states[commit])
 
     def _skip(self, key: Key, error: SmithError) -> None:
         if isinstance(error, RecordError):
@@ -253,6 +252,10 @@ class _Intake:
     @cached_property
     def _branches(self) -> Branches:
         return Branches(self._checkout)
+
+    @cached_property
+    def _trunk(self) -> str | None:
+        return self._branches.trunk(None)
 
     @cached_property
     def _notes(self) -> dict[str, str]:

@@ -11,9 +11,9 @@ from smithgit.secrets.scan import ALLOW
 from smithgit.sharing import claims, screening, vetting
 from smithgit.sharing.outgoing import Outgoing
 from smithgit.sharing.pull import Pulled, pull
-from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of, fields_of
 from smithgit.store.merge import Fields
-from smithgit.store.records import Collection, Record, RecordError
+from smithgit.store.records import Collection, RecordError
 
 TRIES = 8
 
@@ -42,7 +42,7 @@ def push(remote: Remote, only: Several[str] | None = None) -> Pushed:
             ids = {key.id for key in sides.local} if only is None else set(only)
             parcel = pack(remote, sides, ids - leased)
             refused = remote.send(sides, parcel.changes)
-            sent += [key for key in parcel.changes if key not in refused]
+            sent += [key for key, new in parcel.changes.items() if new and key not in refused]
             if not refused:
                 break
             later = pull(remote)
@@ -123,9 +123,9 @@ def _changed(
     ours, theirs = {}, {}
     for key in due:
         try:
-            fields = _fields(read[local[key].commit])
+            fields = fields_of(read[local[key].commit])
             vetting.check(remote.checkout, key, fields)
-            old = _fields(read[agreed[key].commit]) if key in agreed and key in fetched else {}
+            old = fields_of(read[agreed[key].commit]) if key in agreed and key in fetched else {}
             if key not in fetched or fetched[key].commit == commit_of(agreed, key):
                 ours[key], theirs[key] = fields, old
             elif fields != old:
@@ -138,12 +138,6 @@ def _changed(
 
 def _is_open(ref: str) -> bool:
     return ref.startswith("refs/smith/workflows/")
-
-
-def _fields(state: Record | RecordError) -> Fields:
-    if isinstance(state, RecordError):
-        raise state
-    return state.fields
 
 
 def _carried(remote: Remote, key: Key, fields: Fields, agreed: Fields) -> list[str]:

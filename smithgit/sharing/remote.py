@@ -14,6 +14,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
+from smithgit.store.merge import Fields
 from smithgit.store.records import Collection, Record, RecordError
 from smithgit.workflow.branches import Branches
 
@@ -64,7 +65,7 @@ class Remote:
         if self.name not in known:
             hint = f"choose from: {', '.join(known)}" if known else "add one with: git remote add"
             raise SmithError(f"there is no remote {self.name[:80]!r}", hint)
-        self._copies = f"{COPIES}{self.name}/"
+        self._copies = f"{COPIES}{self.name.replace('/', '%2F')}/"
         self.lock = exclusive(checkout)
 
     def copy(self, side: str, key: Key) -> str:
@@ -162,3 +163,9 @@ def exclusive(checkout: Checkout) -> FileLock:
 
 def commit_of(side: Mapping[Key, Tip], key: Key) -> str | None:
     return side[key].commit if key in side else None
+
+
+def fields_of(state: Record | RecordError) -> Fields:
+    if isinstance(state, RecordError):
+        raise state
+    return state.fields

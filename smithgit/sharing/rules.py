@@ -10,6 +10,7 @@ from smithgit.store.merge import Fields, Merged, Rule, omit, pick
 # Of two steps taken at once, the later in these lists stands.
 STATES = "idea todo proposed ready blocked running failed waiting landed cancelled done".split()
 OUTCOMES = (None, "gone", "cancelled", "closed", "merged")
+WORDS = ("title", "body", "after", "not_before")
 STARTED = ("running", "waiting", "landed", "done")
 
 TICKET = Rule(
@@ -29,6 +30,9 @@ def merged(kind: str, base: Fields, ours: Fields, theirs: Fields) -> Merged:
         return _ticket(base, ours, theirs)
     if kind == "markers":
         return _marker(base, ours, theirs)
+    if kind == "assets":  # a go pins a version, so no pull may change what that holds
+        known = {version["id"]: version for version in ours["versions"]}
+        theirs = theirs | {"versions": [known.get(each["id"], each) for each in theirs["versions"]]}
     return merge.merge(base, ours, theirs)
 
 
@@ -43,6 +47,8 @@ def _marker(base: Fields, ours: Fields, theirs: Fields) -> Merged:
 
 def _ticket(base: Fields, ours: Fields, theirs: Fields) -> Merged:
     """A go stands only for the words that one side had under it."""
+    if ours["state"] == base.get("state") == "cancelled":
+        ours = ours | {"run": base["run"]}  # a cancelled run is not shared, which is no change
     fields, clashes = merge.merge(base, ours, theirs, TICKET)
     step = pick(fields, TICKET.step)
     authors = [side for side in (ours, theirs) if pick(side, TICKET.step) == step]
@@ -51,7 +57,7 @@ def _ticket(base: Fields, ours: Fields, theirs: Fields) -> Merged:
         ran = authors[0]
         late = ["text"] if _words(ran) != _words(fields) else []
         card = ran["card"] | {"note": fields["card"]["note"]}
-        return Merged(fields | pick(ran, _WORDS) | {"card": card}, clashes + late)
+        return Merged(fields | pick(ran, WORDS) | {"card": card}, clashes + late)
     given = [side["card"]["go"] for side in (ours, theirs) if _words(side) == _words(fields)]
     go = fields["card"]["go"]
     if go and go in given:
@@ -62,11 +68,8 @@ def _ticket(base: Fields, ours: Fields, theirs: Fields) -> Merged:
     return Merged(fields, clashes)
 
 
-_WORDS = ("title", "body", "after", "not_before")
-
-
 def _words(ticket: Fields) -> list[Any]:
     """What a go is given for. A merge may sort the lists."""
     card = ticket["card"]
     plugs = sorted(card["assets"], key=lambda plug: plug["id"])
-    return [pick(ticket, _WORDS) | {"after": sorted(ticket["after"])}, card["template"], plugs]
+    return [pick(ticket, WORDS) | {"after": sorted(ticket["after"])}, card["template"], plugs]

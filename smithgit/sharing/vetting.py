@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from smithgit.errors import SmithError
@@ -22,6 +23,8 @@ ID = re.compile(r"[a-z]-[0-9a-z]{1,40}")
 OBJECT = re.compile(r"[0-9a-f]{40}")
 RUN_COMMITS = ("base", "commit", "target", "landed_on", "landed")
 MARKER_COMMITS = ("base", "tip", "landed")
+
+_check_branch = lru_cache(1024)(names.check)  # each costs a git call, and most are the trunk
 
 
 class _Approval(NamedTuple):
@@ -113,7 +116,7 @@ def _marker_fault(collection: Collection, record: Record) -> str | None:
     marker = Marker(**record.fields)
     markers.decode(collection, record._replace(name=marker.id if marker.outcome else marker.branch))
     for name in (marker.branch, marker.target):
-        names.check(collection.checkout, name)
+        _check_branch(collection.checkout, name)
     sound = {
         "title": names.clean_title(marker.title) == marker.title,
         "branch": marker.branch != marker.target,
@@ -145,7 +148,7 @@ def _ticket_fault(collection: Collection, record: Record) -> str | None:
     for comment in ticket.comments:
         text.prose(comment.text, "comment", text.REMARK_LIMIT)
     if ticket.branch is not None:
-        names.check(collection.checkout, ticket.branch)
+        _check_branch(collection.checkout, ticket.branch)
     is_built = ticket.state in ("waiting", "landed")
     sound = {
         "fields": store.encode(ticket) == record.fields,

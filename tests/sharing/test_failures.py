@@ -6,10 +6,10 @@ from smithgit.errors import SmithError
 from smithgit.runs import morning
 from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key
-from smithgit.tickets import store
+from smithgit.tickets import assets, store
 from smithgit.workflow import markers
 from tests.sharing.hub import add, edit, plant, pull, push
-from tests.support import begin, states
+from tests.support import Repo, begin, states
 
 
 @pytest.mark.parametrize("command", ["push", "pull"])
@@ -114,3 +114,34 @@ def test_any_damage_is_either_refused_or_harmless(hub, ada, bob):
     assert not store.scan(bob.checkout)[1]
     assert len(states(bob.path)) > 1
     assert morning.inbox(bob.checkout) == []
+
+
+def test_a_pull_cannot_change_the_version_that_a_go_has_pinned(hub, ada):
+    asset = assets.add(ada.checkout, ada.path / "src", "Sources").asset
+    push(ada)
+    state = hub.state(f"assets/{asset.id}")
+    state["versions"][0]["tree"] = ada.git("rev-parse", "HEAD^{tree}")
+    plant(ada, f"assets/{asset.id}", state, [ada.git("rev-parse", f"refs/smith/assets/{asset.id}")])
+    pull(ada)
+    assert assets.get(ada.checkout, asset.id) == asset
+
+
+def test_a_shallow_clone_pulls_and_pushes(hub, ada, tmp_path):
+    begin(ada.path, "fix")
+    ada.git("switch", "--quiet", "main")
+    ada.commit({"more.txt": "More"})
+    ada.git("push", "--quiet")
+    push(ada)
+    ada.git("clone", "--quiet", "--depth=1", f"file://{hub.bare.path}", tmp_path / "thin")
+    thin = Repo(tmp_path.resolve() / "thin")
+    begin(thin.path, "other")
+    assert not push(thin, ada).pulled.skipped
+    assert states(thin.path) == states(ada.path) == {"fix": "active", "other": "active"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["forget t-1", "queue join", "schedule install", "schedule remove", "schedule run"],
+)
+def test_an_agent_has_to_ask(repo, command):
+    assert repo.verdict("Bash", command=f"git smith {command}")[0] == "ask"

@@ -18,6 +18,8 @@ def test_the_github_workflow_passes_actionlint(plain, agent):
     assert workflow["env"]["SMITH_SOURCE"] == SOURCE
     assert workflow["jobs"]["queue"]["strategy"]["matrix"]["worker"] == [1, 2, 3]
     assert ("API_KEY" in plain.read(path)) == agent.isalpha()
+    assert "SMITH_SOURCE" in plain.ask("ci", "github")["left"][-1]
+    plain.run("actionlint", path).check()
 
 
 def test_nothing_of_a_persons_is_replaced_and_a_bad_source_is_refused(plain):

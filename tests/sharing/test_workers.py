@@ -128,3 +128,9 @@ def test_a_removal_and_a_comment_survive_a_run_elsewhere(hub, desk):
     push(desk.repo)
     state = hub.state(f"tickets/{id}")
     assert (state["state"], len(state["comments"])) == ("cancelled", 1)
+
+    bob = hub.clone("bob")
+    pull(bob)
+    operations.retry(bob.checkout, OPERATOR, id)
+    push(bob, desk.repo)
+    assert desk.states(id) == ["ready"]

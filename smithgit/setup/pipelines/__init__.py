@@ -16,6 +16,8 @@ from smithgit.secrets.redact import redact
 PATHS = {"github": ".github/workflows/smith.yml", "gitlab": ".gitlab/smith.yml"}
 GITLAB_ROOT = ".gitlab-ci.yml"
 INCLUDE = f"include:\n  - local: {PATHS['gitlab']}\n"
+# In GitLab, a project's variable overrides the file's.
+UNNAMED = {"github": "${{ vars.SMITH_SOURCE }}", "gitlab": '""'}
 SIGNATURE = b"# Written by git smith ci"
 # For each client, its package and the variable that holds its key.
 CLIENTS = {
@@ -28,7 +30,9 @@ class _Draft(Template):
     delimiter = "%"  # both forges, and the shell, have their own uses for $
 
 
-def write(checkout: Checkout, forge: str, source: str, workers: int) -> tuple[list[str], list[str]]:
+def write(
+    checkout: Checkout, forge: str, source: str | None, workers: int
+) -> tuple[list[str], list[str]]:
     """The files that were written, and what is left for a person to set up."""
     if forge not in PATHS:
         raise SmithError(f"there is no pipeline for {forge[:40]!r}", "choose github or gitlab")
@@ -39,7 +43,9 @@ def write(checkout: Checkout, forge: str, source: str, workers: int) -> tuple[li
     package, key = CLIENTS[agent] if isinstance(agent, str) else ("", "")
     draft = _Draft(resources.files(__name__).joinpath(f"{forge}.yml").read_text())
     text = draft.substitute(
-        source=json.dumps(_checked(source), ensure_ascii=False),
+        source=UNNAMED[forge]
+        if source is None
+        else json.dumps(_checked(source), ensure_ascii=False),
         numbers=list(range(1, workers + 1)),
         package=package,
         key=key,
@@ -49,6 +55,8 @@ def write(checkout: Checkout, forge: str, source: str, workers: int) -> tuple[li
     files.replace(path, text.encode())
 
     written, left = [PATHS[forge]], [f"Store the agent's key as the secret {key}."] if key else []
+    if source is None:
+        left.append("Set the variable SMITH_SOURCE to smithgit's repository, as git+https://...")
     if forge == "gitlab":
         root = Path(checkout.root, GITLAB_ROOT)
         if (present := files.read(root)) is None:

@@ -23,7 +23,7 @@ jobs:
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
           persist-credentials: false
-      - run: pipx install "$SMITH_SOURCE"
+      - run: pipx install "${SMITH_SOURCE:?}"
       - run: git smith verify "$BASE..HEAD"
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
@@ -46,7 +46,7 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: pipx install "$SMITH_SOURCE"
+      - run: pipx install "${SMITH_SOURCE:?}"
       - run: npm install --global %package # client
       - name: Drain the queue
         run: |

@@ -10,7 +10,7 @@
     - trap 'rm -rf "$tools"' EXIT
     - python3 -m venv "$tools"
     - export PATH="$tools/bin:$PATH"
-    - pip install --quiet "$SMITH_SOURCE"
+    - pip install --quiet "${SMITH_SOURCE:?}"
 
 smith-verify:
   extends: .smith
