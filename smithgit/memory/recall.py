@@ -18,8 +18,10 @@ from smithgit.memory import DIGEST, ledger
 from smithgit.memory.lesson import Lesson
 from smithgit.store.records import RecordError
 
-POINTS = {"title": 2, "body": 1, "paths": 3}  # for each word or path shared with the question
+# For each word or path shared with the question.
+POINTS = {"title": 2, "context": 1, "pattern": 1, "paths": 3}
 WEIGHTS = {"low": 1.0, "medium": 1.25, "high": 1.5}
+TERSE_QUESTION = 2  # words; of so few, one in the context says as much as one in the title
 SHORT_QUESTION = 12  # words; a longer one meets more by chance, and so has to score a point more
 MAX_QUESTION = 4_000  # characters
 MAX_PATHS = 50
@@ -39,7 +41,7 @@ TOKENS = "tokenize='porter unicode61 remove_diacritics 2'"
 SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS lessons (row INTEGER PRIMARY KEY, ref TEXT UNIQUE, tip TEXT);
     CREATE TABLE IF NOT EXISTS seen (stamp TEXT);
-    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, body, paths, {TOKENS});
+    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, context, pattern, paths, {TOKENS});
     PRAGMA temp_store = MEMORY;
     CREATE VIRTUAL TABLE temp.places USING fts5vocab(main, words, instance);
     CREATE VIRTUAL TABLE temp.question USING fts5(text, {TOKENS});
@@ -88,7 +90,8 @@ def _consult(
         telling = {word for word in words - _stems(index, COMMON) if not word.isdigit()}
         places = _stems(index, _keys(folder for path in paths for folder in _with_folders(path)))
         needed = (2 if len(telling) <= SHORT_QUESTION else 3) if strict else 1
-        scores = _scores(index, (telling if strict else telling or words) | places, needed)
+        points = POINTS | ({"context": POINTS["title"]} if len(telling) <= TERSE_QUESTION else {})
+        scores = _scores(index, (telling if strict else telling or words) | places, points, needed)
         # Confidence may reorder the best, so more are read than are wanted.
         query = "SELECT ref, tip FROM lessons WHERE row = ?"
         best = {
@@ -100,21 +103,26 @@ def _consult(
     return found[:limit]
 
 
-def _scores(index: sqlite3.Connection, stems: set[str], needed: int) -> Counter[int]:
+def _scores(
+    index: sqlite3.Connection, stems: set[str], points: dict[str, int], needed: int
+) -> Counter[int]:
     """Of each lesson that has the points needed. Rare words weigh more."""
     (total,) = index.execute("SELECT count(*) FROM lessons").fetchone()
     hits = "SELECT DISTINCT doc, col FROM places WHERE term = ? LIMIT ?"
-    found = [index.execute(hits, [stem, MAX_HITS]).fetchall() for stem in sorted(stems)]
+    found = [
+        [(row, points[column]) for row, column in index.execute(hits, [stem, MAX_HITS])]
+        for stem in sorted(stems)
+    ]
     rare = [each for each in found if 0 < len(each) < MAX_HITS]
     return _tally(rare, total, needed) or _tally(found, total, needed)
 
 
-def _tally(found: list[list[tuple[int, str]]], total: int, needed: int) -> Counter[int]:
+def _tally(found: list[list[tuple[int, int]]], total: int, needed: int) -> Counter[int]:
     points, scores = Counter[int](), Counter[int]()
     for places in found:
         worth: dict[int, int] = {}
-        for row, column in places:
-            worth[row] = max(worth.get(row, 0), POINTS[column])
+        for row, value in places:
+            worth[row] = max(worth.get(row, 0), value)
         rarity = round(100 * math.log(1 + total / (len(worth) or 1)))
         for row, value in worth.items():
             points[row] += value
@@ -144,8 +152,8 @@ def _catch_up(checkout: Checkout, index: sqlite3.Connection) -> None:
             index.execute("DELETE FROM words WHERE rowid = ?", [row])
     index.executemany("INSERT INTO lessons (ref, tip) VALUES (?, ?)", tips.items())
     index.executemany(
-        "INSERT INTO words (rowid, title, body, paths) "
-        "SELECT row, ?, ?, ? FROM lessons WHERE ref = ?",
+        "INSERT INTO words (rowid, title, context, pattern, paths) "
+        "SELECT row, ?, ?, ?, ? FROM lessons WHERE ref = ?",
         [(*_columns(each), prefix + each.id) for each in _read(checkout, tips)],
     )
     index.execute("DELETE FROM seen")
@@ -175,10 +183,9 @@ def _read(checkout: Checkout, tips: dict[str, str]) -> Iterator[Lesson]:
                 yield lesson
 
 
-def _columns(lesson: Lesson) -> tuple[str, str, str]:
-    body = f"{lesson.context} {lesson.pattern}"
-    named = _PATH.findall(f"{lesson.title} {body}")
-    return _spaced(lesson.title), _spaced(body), _keys([*lesson.files, *named])
+def _columns(lesson: Lesson) -> tuple[str, ...]:
+    texts = (lesson.title, lesson.context, lesson.pattern)
+    return *map(_spaced, texts), _keys([*lesson.files, *_PATH.findall(" ".join(texts))])
 
 
 def _spaced(text: str) -> str:

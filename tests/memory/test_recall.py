@@ -33,6 +33,8 @@ def test_a_task_meets_the_lessons_about_its_words_and_files(plain):
     for text, paths, wanted in (
         ("Add a discount to invoices", (), ["money"]),
         ("Fix the rounding of cents", (), ["money"]),
+        ("Fix the billing page", (), ["money"]),
+        ("Fix the comparison of floats", (), []),
         ("Reset a password from the sign-in page", (), ["login"]),
         ("Speed up `db/alter.py`", (), ["schema"]),
         ("Rename things", ("src/api/v2/users.py",), ["api"]),
