@@ -187,3 +187,8 @@ def test_a_damaged_record_hides_no_other(plain):
     listed = plain.smith("ledger", "list", "--json")
     assert [each["id"] for each in listed.json] == [good] and listed.err.count("not a lesson") == 3
     assert [each["id"] for each in plain.ask("ledger", "search", "clock")] == [good]
+
+
+def test_an_agent_may_reinforce_but_has_to_ask_to_promote(repo):
+    for action, decision in (("promote l-1", "ask"), ("reinforce l-1 --evidence x", "pass")):
+        assert repo.verdict("Bash", command=f"git smith ledger {action}")[0] == decision

@@ -37,6 +37,7 @@ OPERATOR_ONLY = (
     "init --resident",
     "install",
     "issues",
+    "ledger promote",
     "prototype transfer",
     "queue go",
     "queue join",
