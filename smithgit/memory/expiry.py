@@ -16,7 +16,10 @@ SWEEP_INTERVAL_SECONDS = 600
 def sweep_if_due(checkout: Checkout) -> None:
     if not 0 <= time.time() - (cache.load(checkout, SLOT) or 0) < SWEEP_INTERVAL_SECONDS:
         cache.save(checkout, SLOT, time.time())
-        sweep(checkout)
+        try:
+            sweep(checkout)
+        except OSError:
+            pass  # like logging, this is not worth stopping the work for
 
 
 def sweep(checkout: Checkout) -> None:

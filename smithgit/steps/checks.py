@@ -13,7 +13,7 @@ from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import REPOSITORY_VARIABLES
-from smithgit.memory import log
+from smithgit.memory import expiry, log
 from smithgit.steps import changes, evidence
 from smithgit.workflow import markers
 from smithgit.workflow.survey import Workflow
@@ -82,6 +82,7 @@ def note(
     for each in results:
         outcome = {"run": each.run, "status": each.status, "seconds": each.seconds}
         log.record(checkout, session, "check", **outcome, **about)
+    expiry.sweep_if_due(checkout)
 
 
 def as_evidence(tree: str, results: list[Result]) -> dict[str, Any]:
