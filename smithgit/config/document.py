@@ -66,4 +66,6 @@ def _remedy(error: yaml.MarkedYAMLError, content: bytes) -> str:
     said = f"{error.context} {error.problem}"
     if "'\\t'" in said:
         return "indent with spaces, not tabs"
+    if "mapping values" in said:
+        return 'check its indentation, and put quotes around a value that holds ": "'
     return 'put quotes around a value that starts with "*"' if "alias" in said else "fix that line"

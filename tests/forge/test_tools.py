@@ -47,6 +47,9 @@ def test_a_tool_from_outside_is_proven_kept_found_and_run(forge):
         (SPEC, "name: find-duplicates", "name: ../x", 2, "'../x'"),
         (SPEC, "name: find-duplicates", "name: .work", 2, "'.work'"),
         (SPEC, "name: find-duplicates", "name: [a", 2, "invalid YAML"),
+        (SPEC, '"Find duplicate files by content hash"', "Finds: twins", 2, "put quotes around"),
+        (SPEC, "name: find-duplicates", "```yaml\nname: x", 2, "one fenced block"),
+        (SPEC, '"./find-duplicates.sh"', "cat /tmp/no/such", 1, "bring its own files"),
         (SPEC, "name: find-duplicates", "", 2, "name is missing"),
         (SPEC, "requirements:", "requirments:", 2, "should be 'requirements'"),
         (SPEC, "expect_exit_code: 2", "expect_file: x", 2, "'expect_file'"),
@@ -77,6 +80,12 @@ def test_files_as_people_save_them_read_like_clean_ones(forge):
     forge.add({name: "\ufeff" + text.replace("\n", "\r\n") for name, text in typed.items()}).check()
     assert forge.repo.read(f"{KEPT}/spec.yaml") == clean
     assert forge.repo.read(f"{KEPT}/find-duplicates.sh") == DUPLICATES[SCRIPT]
+
+
+@pytest.mark.parametrize("page", ["\ufeff```yaml\n{}```", "Here:\n\n~~~\r\n{}~~~\r\n\nEnjoy: it\n"])
+def test_a_spec_in_a_markdown_fence_reads_like_a_bare_one(forge, page):
+    fenced = DUPLICATES | {SPEC: page.format(DUPLICATES[SPEC])}
+    assert spec.load(forge.draft(fenced)) == spec.load(forge.draft(DUPLICATES))
 
 
 def test_the_neighbours_that_are_named_come_along_and_no_others(forge):

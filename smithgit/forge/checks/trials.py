@@ -25,6 +25,8 @@ def run(spec: Spec, bench: StrPath) -> list[str]:
             cause = f"the test {test.name!r} exited with {done.status}, not {test.status}"
             if "Read-only file system" in done.tail:
                 raise failure(spec, cause, done.tail, "a test may write only in . and $TMPDIR")
+            if "No such file" in done.tail:
+                raise failure(spec, cause, done.tail, "a test has to make or bring its own files")
             raise failure(spec, cause, done.tail)
         expect_output(spec, test, done.tail)
     return [f"test: {test.name}" for test in spec.tests]
