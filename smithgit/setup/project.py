@@ -11,8 +11,8 @@ from smithgit import config, files
 from smithgit.git.checkout import Checkout
 from smithgit.setup import checks, edits
 from smithgit.setup.edits import Edit
+from smithgit.workflow import CONSTITUTION
 
-CONSTITUTION = ".specify/memory/constitution.md"
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 SECTION = "instructions.md"
 PROPOSED = re.compile(rb"^(# )?checks:.*(\n  - .*)*", re.MULTILINE)
