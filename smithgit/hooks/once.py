@@ -12,14 +12,16 @@ from _blake2 import blake2b  # hashlib would load OpenSSL
 
 from smithgit.git.checkout import Checkout
 
-KEPT_SECONDS = 60
+KEPT_SECONDS = 60  # a client starts all the hooks of an event together
 
 
 def claim(checkout: Checkout, event: bytes, wiring: str) -> bool:
     """Whether this wiring acts. An event that recurs word for word goes to the same one again."""
-    path = f"{folder(checkout)}/{blake2b(event, digest_size=16).hexdigest()}"
+    path = f"{_folder(checkout)}/{blake2b(event, digest_size=16).hexdigest()}"
     try:
-        os.makedirs(folder(checkout), exist_ok=True)
+        os.makedirs(_folder(checkout), exist_ok=True)
+        if os.path.islink(path):
+            _drop_if_old(path)  # its wiring may be gone by now
         try:
             os.symlink(wiring, path)  # atomic, with its content
         except FileExistsError:
@@ -31,12 +33,16 @@ def claim(checkout: Checkout, event: bytes, wiring: str) -> bool:
 
 def sweep(checkout: Checkout, payload: object) -> None:
     try:
-        for entry in os.scandir(folder(checkout)):
-            if time.time() - entry.stat(follow_symlinks=False).st_mtime > KEPT_SECONDS:
-                os.unlink(entry.path)
+        for entry in os.scandir(_folder(checkout)):
+            _drop_if_old(entry.path)
     except OSError:
         pass  # nothing was claimed, or another session is sweeping too
 
 
-def folder(checkout: Checkout) -> str:
-    return f"{checkout.local_dir}/cache/events"
+def _drop_if_old(path: str) -> None:
+    if time.time() - os.lstat(path).st_mtime > KEPT_SECONDS:
+        os.unlink(path)
+
+
+def _folder(checkout: Checkout) -> str:
+    return f"{checkout.local_dir}/events"

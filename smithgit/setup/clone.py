@@ -38,8 +38,8 @@ def initialise(checkout: Checkout, as_resident: bool | None = None) -> list[str]
         if not as_resident:
             resident.unregister(main)
         planned += _wire_git(main, checkout)
+        registry.add(main.root)
         edits.apply(edits.writing(state / "initialised", b""))
-    registry.add(main.root)
     return _shown(checkout, planned)
 
 

@@ -29,13 +29,14 @@ def measure(checkout: Checkout, idle_worktrees: int) -> list[Usage]:
         f"and {expiry.MAX_STORE_BYTES >> 20} MB for each worktree"
     )
     logs = f"{settings['vault.days']} days and {settings['vault.megabytes']} MB"
-    caches = [state / "cache", *Path(checkout.common_dir).glob("worktrees/*/smith/cache")]
+    caches = [state / "cache", state / "events"]
+    caches += Path(checkout.common_dir).glob("worktrees/*/smith/cache")
     pooled = [root for root in roots if (state / "pool" / root.name).exists()]
     return [
         Usage("snapshots", _size([state / "undo"]), snapshots),
         Usage("logs", _size([state / "sessions", state / "runs"]), logs),
         Usage("nightly logs", _size([registry.folder() / "logs"]), "two nights for each project"),
-        Usage("caches", _size(caches), "each is overwritten; safe to delete"),
+        Usage("caches", _size(caches), "each is overwritten or expires; safe to delete"),
         Usage("index", _size([state / "index"]), "follows the project's size; safe to delete"),
         Usage("run worktrees", _size(pooled), f"{idle_worktrees} idle ones"),
         Usage("records", _records(checkout), "none: they are history, like commits"),

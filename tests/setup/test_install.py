@@ -1,6 +1,7 @@
 """`install`, `update` and `uninstall`, in a scratch HOME with no client needed."""
 
 import json
+import os
 import shutil
 import sys
 import tomllib
@@ -189,6 +190,19 @@ def test_whichever_wiring_comes_first_acts_alone(repo, me):
         order = [*hooks[first:], *hooks[:first], hooks[first]]
         denials = ['"deny"' in fire(hook, repo, tool_use_id=first).check().out for hook in order]
         assert denials == [True, False, False, True]
+
+
+def test_old_claims_bind_nobody_and_are_swept(repo):
+    def age():
+        for claim in (repo.path / ".git/smith/events").iterdir():
+            os.utime(claim, (0, 0), follow_symlinks=False)
+
+    fire("git-smith-hook agent plugin", repo).check()
+    age()
+    assert '"deny"' in fire("git-smith-hook agent user", repo).out
+    age()
+    repo.hook("Stop")
+    assert len(os.listdir(repo.path / ".git/smith/events")) == 1
 
 
 def test_doctor_mends_hooks_shows_sizes_and_leaves_the_off_switch(repo):
