@@ -20,7 +20,7 @@ from smithgit.memory import export as pages
 from smithgit.memory import ledger as store
 from smithgit.memory import log
 from smithgit.memory.lesson import CATEGORIES, KINDS, LEVELS, Lesson
-from smithgit.steps import lessons
+from smithgit.steps.learning import lessons
 
 MAX_FOUND = 20
 
@@ -209,8 +209,8 @@ def reflect(
 ) -> None:
     """Draw lessons from the last session of work that has not been reflected on."""
     from smithgit.memory import sessions
-    from smithgit.steps import reflect as reflecting
-    from smithgit.steps import reflect_episodes as episodes
+    from smithgit.steps.learning import episodes
+    from smithgit.steps.learning import reflect as reflecting
     from smithgit.tickets import actor
 
     checkout = current()

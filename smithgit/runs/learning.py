@@ -9,11 +9,11 @@ from smithgit.memory import sessions
 from smithgit.runs.cases import Lost
 from smithgit.runs.driver import Driver
 from smithgit.runs.limits import Failure
-from smithgit.steps import reflect, reflect_episodes
+from smithgit.steps.learning import episodes, reflect
 
 
 def look_back(driver: Driver) -> None:
-    if not reflect_episodes.is_automatic(driver.settings):
+    if not episodes.is_automatic(driver.settings):
         return
     try:
         _reflect(driver)
@@ -27,7 +27,7 @@ def look_back(driver: Driver) -> None:
 def _reflect(driver: Driver) -> None:
     checkout, id = driver.project.checkout, driver.run.id
     session = sessions.Session(id, sessions.of_session(checkout, id))
-    episode = reflect_episodes.unreflected(session)
+    episode = episodes.unreflected(session)
     if not episode.is_troubled:
         return
     prompt = reflect.prompt(checkout, episode, driver.prompts.say(reflect.NODE))

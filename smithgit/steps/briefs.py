@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from smithgit.git.checkout import Checkout
-from smithgit.steps import changes, epics, evidence, lessons, reading, texts
+from smithgit.steps import changes, epics, evidence, reading, texts
+from smithgit.steps.learning import lessons
 from smithgit.workflow import CONSTITUTION, credit, phases
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow

@@ -152,7 +152,7 @@ def _closing(briefs: Briefs) -> tuple[str, str]:
     gap = next(iter(evidence.gaps(checkout, workflow)), None)
     if not gap:
         ending = {"debug": "reported", "epic": "gathered"}.get(marker.kind, "finish")
-        from smithgit.steps.reflect_episodes import offer  # only this step reads the logs
+        from smithgit.steps.learning.episodes import offer  # only this step reads the logs
 
         return "finish", briefs.join(briefs.say(f"then/{ending}"), offer(checkout, marker))
     if marker.kind == "epic" and not workflow.folder.children:

@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime
 
 from smithgit.memory import DIGEST, ledger, recall
-from smithgit.steps import lessons
+from smithgit.steps.learning import lessons
 from smithgit.workflow import markers
 from tests.benchmarks.harness import Job, compare, wide_repo
 from tests.benchmarks.steps import folder

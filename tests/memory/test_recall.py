@@ -7,7 +7,7 @@ import pytest
 
 from smithgit.memory import DIGEST, ledger, recall
 from smithgit.memory.ledger import Draft
-from smithgit.steps import lessons
+from smithgit.steps.learning import lessons
 from tests.support import PLAN, SPEC, TASKS, Repo, begin
 
 LESSONS = {

@@ -8,7 +8,7 @@ import pytest
 
 from smithgit.memory import ledger, log
 from smithgit.memory.ledger import Draft
-from smithgit.steps import reflect, reflect_episodes
+from smithgit.steps.learning import episodes, reflect
 from tests.clients import drive
 from tests.memory.reflecting import ANSWER, ANSWERING, LESSON, signals
 from tests.steps.login import grades
@@ -94,7 +94,7 @@ def test_the_shortlist_has_the_duplicate_and_does_not_grow(repo):
         ledger.add(checkout, Draft("pattern", f"Makefile rule {number}", "make", "Tabs"), [], now)
     same = ledger.add(checkout, Draft(**LESSON), [], now).id
     log.record(checkout, "s1", "check", run="make", status=1, output="The invoice is 3 cents off")
-    episode = reflect_episodes.named(checkout, "s1")
+    episode = episodes.named(checkout, "s1")
     prompt = reflect.prompt(checkout, episode, "")
     assert same in prompt and prompt.count('"id"') == reflect.SHORTLIST
     answer = {"lessons": [LESSON | {"title": "Money is no float", "same_as": same}]}

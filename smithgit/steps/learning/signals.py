@@ -14,7 +14,7 @@ from smithgit.git.checkout import HEADS, Checkout
 from smithgit.memory.sessions import Entry
 from smithgit.secrets.redact import redact
 from smithgit.steps import changes
-from smithgit.steps.reflect_episodes import WORK, Episode, is_conflict, is_revert
+from smithgit.steps.learning.episodes import WORK, Episode, is_conflict, is_revert
 from smithgit.workflow import folders, markers, trailers
 from smithgit.workflow.markers import Marker
 

@@ -15,9 +15,10 @@ from smithgit.git.checkout import Checkout
 from smithgit.memory import ledger, log, recall
 from smithgit.memory.ledger import Draft
 from smithgit.memory.lesson import CATEGORIES, KINDS, Lesson
-from smithgit.steps import lessons, reflect_signals, texts
+from smithgit.steps import texts
 from smithgit.steps.briefs import Briefs, quote
-from smithgit.steps.reflect_episodes import Episode
+from smithgit.steps.learning import lessons, signals
+from smithgit.steps.learning.episodes import Episode
 
 NODE = "reflect"
 MAX_LESSONS = 5
@@ -110,7 +111,7 @@ def learn(checkout: Checkout, episode: Episode, answer: Any, now: datetime) -> L
     """Enter an answer that fits the schema, then age the ledger. A bad lesson enters nothing."""
     known = {each.id: each for each in ledger.scan(checkout)[0]}
     drafts = [(_draft(each, known), each.get("same_as")) for each in answer["lessons"]]
-    workflows = reflect_signals.workflows(checkout, episode)
+    workflows = signals.workflows(checkout, episode)
     sources = [episode.session, *(marker.id for marker in workflows)]
     by_words = {_words(each): each for each in known.values()}
     added, reinforced = [], []
@@ -133,23 +134,23 @@ def _instructions(checkout: Checkout) -> str:
 
 
 def _material(checkout: Checkout, episode: Episode) -> str:
-    signals = reflect_signals.extract(checkout, episode)
+    found = signals.extract(checkout, episode)
     known = (
         lessons.quoted(e, context=e.context[:SHORTLIST_TEXT], pattern=e.pattern[:SHORTLIST_TEXT])
-        for e in _shortlist(checkout, signals)
+        for e in _shortlist(checkout, found)
     )
     return Briefs.join(
-        quote("signals", "\n".join(map(lessons.as_data, signals))),
+        quote("signals", "\n".join(map(lessons.as_data, found))),
         quote("known-lessons", "\n".join(known)),
     )
 
 
-def _shortlist(checkout: Checkout, signals: list[reflect_signals.Signal]) -> list[Lesson]:
+def _shortlist(checkout: Checkout, found: list[signals.Signal]) -> list[Lesson]:
     """Each signal's best match, then each one's second best, and so on.
 
     A duplicate may share no word, so any places left go to the top of the ledger.
     """
-    told = ([str(v) for key, v in each.items() if v and key != "signal"] for each in signals)
+    told = ([str(v) for key, v in each.items() if v and key != "signal"] for each in found)
     matches = [recall.similar(checkout, " ".join(words), SHORTLIST) for words in told]
     ranked = [each for peers in zip_longest(*matches) for each in peers if each]
     ranked += [each for each in ledger.scan(checkout)[0] if not each.standing.pruned]

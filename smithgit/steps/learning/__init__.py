@@ -1,0 +1,1 @@
+"""Draws lessons from finished work, and brings them back into prompts."""
