@@ -20,12 +20,15 @@ def claim(checkout: Checkout, event: bytes, wiring: str) -> bool:
     path = f"{_folder(checkout)}/{blake2b(event, digest_size=16).hexdigest()}"
     try:
         os.makedirs(_folder(checkout), exist_ok=True)
+        # Tools that copy or search a repository stumble over a link that leads nowhere.
+        target = f"../wiring-{wiring}"
+        os.close(os.open(f"{_folder(checkout)}/{target}", os.O_RDONLY | os.O_CREAT, 0o666))
         if os.path.islink(path):
             _drop_if_old(path)  # its wiring may be gone by now
         try:
-            os.symlink(wiring, path)  # atomic, with its content
+            os.symlink(target, path)  # atomic, with its content
         except FileExistsError:
-            return os.readlink(path) == wiring
+            return os.readlink(path) == target
     except OSError:
         pass  # twice is better than never
     return True

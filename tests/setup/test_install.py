@@ -202,7 +202,7 @@ def test_old_claims_bind_nobody_and_are_swept(repo):
     assert '"deny"' in fire("git-smith-hook agent user", repo).out
     age()
     repo.hook("Stop")
-    assert len(os.listdir(repo.path / ".git/smith/events")) == 1
+    assert [claim.exists() for claim in (repo.path / ".git/smith/events").iterdir()] == [True]
 
 
 def test_doctor_mends_hooks_shows_sizes_and_leaves_the_off_switch(repo):
