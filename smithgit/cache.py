@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import time
 
 from smithgit import __version__, files
 from smithgit.git.checkout import Checkout
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     T = TypeVar("T")
+
+MAX_AGE_DAYS = 30
 
 
 def memo(checkout: Checkout, slot: str, key: object, compute: Callable[[], T]) -> T:
@@ -50,6 +53,17 @@ def drop(checkout: Checkout, slot: str) -> None:
         os.unlink(_path(checkout, slot))
     except FileNotFoundError:
         pass
+
+
+def sweep(checkout: Checkout) -> None:
+    """Some slots are named after a workflow or a session, and outlive it."""
+    oldest = time.time() - MAX_AGE_DAYS * 86400
+    try:
+        for entry in os.scandir(_path(checkout, "")):
+            if entry.is_file() and entry.stat().st_mtime < oldest:
+                os.unlink(entry.path)
+    except OSError:
+        pass  # nothing is cached, or another process is sweeping too
 
 
 def _path(checkout: Checkout, slot: str) -> str:

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from smithgit.errors import SmithError
+
+PREFIX = "smithgit-crash-"
+MAX_REPORTS = 20  # a bug in a hook can strike on every tool call
 
 
 class Bug(SmithError):
@@ -18,14 +23,27 @@ def explain(error: Exception) -> SmithError:
     return Bug(f"internal error ({type(error).__name__})", _report(error))
 
 
+def reports() -> list[str]:
+    """Those that this user may delete."""
+    import glob
+    import tempfile
+
+    found = glob.glob(os.path.join(glob.escape(tempfile.gettempdir()), f"{PREFIX}*"))
+    return [path for path in found if os.access(path, os.W_OK)]
+
+
 def _report(error: Exception) -> str:
+    import contextlib
     import tempfile
     import traceback
 
     from smithgit.secrets.redact import redact
 
+    with contextlib.suppress(OSError):
+        for path in sorted(reports(), key=os.path.getmtime, reverse=True)[MAX_REPORTS - 1 :]:
+            os.unlink(path)
     try:
-        with tempfile.NamedTemporaryFile("w", prefix="smithgit-crash-", delete=False) as log:
+        with tempfile.NamedTemporaryFile("w", prefix=PREFIX, delete=False) as log:
             log.write(redact("".join(traceback.format_exception(error))))
     except OSError:
         return "please report it"

@@ -104,6 +104,9 @@ def using(checkout: Checkout, job: Callable[[Database], T]) -> T:
     path = location(checkout)
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), exist_ok=True)
+        for entry in os.scandir(os.path.dirname(path)):
+            if not entry.path.startswith(path):  # another version of smithgit left it
+                os.unlink(entry.path)
     for _ in range(2):
         try:
             return _run(path, job)
@@ -116,7 +119,6 @@ def using(checkout: Checkout, job: Callable[[Database], T]) -> T:
 
 
 def discard(checkout: Checkout) -> None:
-    """Also removes what other versions of smithgit left."""
     import shutil
 
     folder = os.path.dirname(location(checkout))

@@ -1,4 +1,4 @@
-"""Keeps the logs of sessions and runs within their limits of age and size. On the hooks' path."""
+"""Keeps the logs of sessions and runs, and the caches, within their limits. On the hooks' path."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ def sweep_if_due(checkout: Checkout) -> None:
         cache.save(checkout, SLOT, time.time())
         try:
             sweep(checkout)
+            cache.sweep(checkout)
         except OSError:
             pass  # like logging, this is not worth stopping the work for
 

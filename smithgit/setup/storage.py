@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit import config
+from smithgit import cache, config, crash
 from smithgit.git.checkout import Checkout
 from smithgit.setup import registry
+from smithgit.tickets import chats
 from smithgit.undo import expiry
 
 
@@ -29,6 +30,7 @@ def measure(checkout: Checkout, idle_worktrees: int) -> list[Usage]:
         f"and {expiry.MAX_STORE_BYTES >> 20} MB for each worktree"
     )
     logs = f"{settings['vault.days']} days and {settings['vault.megabytes']} MB"
+    scratch = f"{settings['vault.days']} days, once reported and left alone"
     caches = [state / "cache", state / "events"]
     caches += Path(checkout.common_dir).glob("worktrees/*/smith/cache")
     pooled = [root for root in roots if (state / "pool" / root.name).exists()]
@@ -36,9 +38,11 @@ def measure(checkout: Checkout, idle_worktrees: int) -> list[Usage]:
         Usage("snapshots", _size([state / "undo"]), snapshots),
         Usage("logs", _size([state / "sessions", state / "runs"]), logs),
         Usage("nightly logs", _size([registry.folder() / "logs"]), "two nights for each project"),
-        Usage("caches", _size(caches), "each is overwritten or expires; safe to delete"),
+        Usage("caches", _size(caches), f"{cache.MAX_AGE_DAYS} days; safe to delete"),
         Usage("index", _size([state / "index"]), "follows the project's size; safe to delete"),
         Usage("run worktrees", _size(pooled), f"{idle_worktrees} idle ones"),
+        Usage("side chats", _size([chats.scratch_root(checkout)]), scratch),
+        Usage("crash reports", _size(map(Path, crash.reports())), f"the last {crash.MAX_REPORTS}"),
         Usage("records", _records(checkout), "none: they are history, like commits"),
     ]
 
@@ -51,6 +55,6 @@ def _size(folders: Iterable[Path]) -> int:
 
 
 def _records(checkout: Checkout) -> int:
-    """The objects that only our refs keep."""
-    ours = ("--glob=refs/smith", "--not", "--branches", "--remotes", "--tags")
+    """Their own objects. To tell which project commits only they keep would take seconds."""
+    ours = ("--first-parent", "--exclude=refs/smith/landed", "--glob=refs/smith")
     return int(checkout.git.maybe("rev-list", "--objects", "--disk-usage", *ours) or 0)

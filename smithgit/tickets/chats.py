@@ -7,10 +7,14 @@ open ─ report ─▶ waiting ─ sign-off ─▶ reported
 
 from __future__ import annotations
 
+import contextlib
+import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from smithgit import config
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.store.records import Collection, Record, RecordError
@@ -45,6 +49,7 @@ def hand_over(
     chat = Chat(store.new_id("s"), title, words, _name(actor), times.stamp(), needs_sign_off)
     record = _chats(checkout).create(chat.id, _encode(chat), f"Hand over, by {_name(actor)}")
     scratch(checkout, chat).mkdir(parents=True, mode=0o700, exist_ok=True)
+    _sweep(checkout)
     return chat._replace(revision=record.commit)
 
 
@@ -98,8 +103,12 @@ def scan(checkout: Checkout, actor: Actor) -> tuple[list[Chat], list[RecordError
 
 
 def scratch(checkout: Checkout, chat: Chat) -> Path:
+    return scratch_root(checkout) / chat.id
+
+
+def scratch_root(checkout: Checkout) -> Path:
     """Beside the main worktree: inside it the gate applies, and clients do not write in .git."""
-    return Path(worktrees.sibling(checkout, "smith-chats"), chat.id)
+    return Path(worktrees.sibling(checkout, "smith-chats"))
 
 
 def prompt(checkout: Checkout, chat: Chat) -> str:
@@ -114,6 +123,22 @@ def prompt(checkout: Checkout, chat: Chat) -> str:
         f"tool report_back, or run: git smith chat report {chat.id} TEXT",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _sweep(checkout: Checkout) -> None:
+    """Delete the scratch folders of reported chats in which nothing has changed for long."""
+    root, chats = scratch_root(checkout), _chats(checkout)
+    with contextlib.suppress(OSError, config.ConfigError):  # the next hand-over tries again
+        oldest = time.time() - config.load(checkout)["vault.days"] * 86400
+        for chat in chats.scan_as(lambda record: _decode(chats, record))[0]:
+            if chat.state == "reported" and _is_untouched(root / chat.id, oldest):
+                shutil.rmtree(root / chat.id, ignore_errors=True)
+
+
+def _is_untouched(folder: Path, since: float) -> bool:
+    if not folder.is_dir() or folder.stat().st_mtime >= since:
+        return False
+    return all(path.lstat().st_mtime < since for path in folder.rglob("*"))
 
 
 def _seen_by(actor: Actor, chat: Chat) -> Chat:
