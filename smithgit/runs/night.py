@@ -185,6 +185,8 @@ class _Queue:
         if not (self._trusted([claimed.ticket]) and (footing := self._footing(claimed.ticket))):
             return None
         with self._others.lease(claimed) if self._others else nullcontext(claimed) as case:
+            if not case:
+                self._begun.discard(claimed.ticket.id)  # a lost race counts towards no limit
             return course.follow(self._shift, case, footing) if case else None
 
     def _trusted(self, tickets: list[Ticket]) -> list[Ticket]:
