@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -100,7 +101,7 @@ def _page(entry: Entry, in_full: bool) -> Iterator[str]:
         yield f"Diff: git diff {entry.base[:12]} {entry.commit[:12]}"
     if entry.worktree:
         yield f"Files: {entry.worktree}"
-    if in_full or entry.state == "failed":
+    if (in_full or entry.state == "failed") and os.path.exists(entry.log):
         yield f"Log: {entry.log}"
     commands = {
         "waiting": f"approve {entry.id} --commit {(entry.commit or '')[:12]}",

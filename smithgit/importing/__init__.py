@@ -9,6 +9,7 @@ from smithgit.importing.plan import VAULT, Plan
 NOT_TAKEN = {
     f"{VAULT}/sessions": "session logs can hold secrets, so they are not copied",
     f"{VAULT}/agents": "subagents' notes can hold secrets, so they are not copied",
+    ".specify/templates": "wording of your own belongs in .smith/templates/ or .smith/prompts/",
     ".kiro/steering": "put the rules that should last into the constitution",
     ".kiro/hooks": "commands to run after an edit belong under hooks.on_save in the config",
     "specs/_epics": 'start what is left of an epic with: git smith new "TITLE" --kind epic',

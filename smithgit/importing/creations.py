@@ -8,7 +8,6 @@ from typing import Any
 
 import yaml
 
-from smithgit.config import document
 from smithgit.forge import bundle, deploy, home, intake, kinds, reuse, search, shelf, spec
 from smithgit.forge import catalog as forged
 from smithgit.forge.kinds import Kind
@@ -31,7 +30,7 @@ def survey(plan: Plan) -> None:
         index: Any = None
         if (catalog := smithy / "catalog.yaml").exists():
             with plan.trying(catalog):
-                index = _fields(plan, catalog).get("capability_index")
+                index = plan.mapping(catalog).get("capability_index")
         for folder in SPEC_FOLDERS:
             for path in plan.files(smithy / folder, "[!.]*.y*ml"):
                 with plan.trying(path):
@@ -39,7 +38,8 @@ def survey(plan: Plan) -> None:
 
 
 def _offer(plan: Plan, path: Path, kind: Kind, index: dict[str, Any]) -> None:
-    fields = {"name": path.stem} | _fields(plan, path)
+    given = {key.lower(): value for key, value in plan.mapping(path).items() if value}
+    fields = {"name": path.stem, "description": path.stem.replace("-", " ")} | given
     name = str(fields["name"])
     if not spec.NAME.fullmatch(name):
         raise Unreadable(f"the name {name[:80]!r} must be at most 64 letters, digits and hyphens")
@@ -96,7 +96,7 @@ def _tests(plan: Plan, path: Path, kind: Kind, fields: dict[str, Any]) -> list[A
         mcp = fields.get("mcp")
         defaults = {"tool": (isinstance(mcp, dict) and mcp.get("tool_name")) or fields["name"]}
         try:
-            fields = yaml.safe_load(plan.text(path))  # with types, for the sake of the arguments
+            fields = yaml.safe_load(plan.yaml(path))  # with types, for the sake of the arguments
         except (yaml.YAMLError, ValueError):
             raise Unreadable("it holds a value that is not plain YAML") from None
     tests = fields.get("tests") or []
@@ -105,10 +105,3 @@ def _tests(plan: Plan, path: Path, kind: Kind, fields: dict[str, Any]) -> list[A
     return [
         defaults | {TEST_KEYS.get(key, key): each for key, each in test.items()} for test in tests
     ]
-
-
-def _fields(plan: Plan, path: Path) -> dict[str, Any]:
-    fields = document.parse(plan.text(path).encode(), plan.source(path))
-    if not isinstance(fields, dict):
-        raise Unreadable("it holds no keys")
-    return {key.lower(): value for key, value in fields.items()}

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smithgit import lock
+from smithgit.config import document
 from smithgit.errors import SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
@@ -19,6 +21,7 @@ from smithgit.secrets.redact import redact
 VAULT = ".smith/vault"
 MAX_BYTES = 4 << 20
 RECORD_KINDS = ("tickets", "ledger", "archive", "forgotten")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # pasted from a terminal
 
 
 class Item(NamedTuple):
@@ -105,7 +108,19 @@ class Plan:
             raise Unreadable("it is not UTF-8 text; save it as UTF-8") from None
         if "\0" in text:
             raise Unreadable("it is not UTF-8 text; save it as UTF-8")
-        return "\n".join(text.splitlines())
+        return _COLOURS.sub("", "\n".join(text.splitlines()))
+
+    def yaml(self, path: Path) -> str:
+        """Without a fence around it, `//` comments, or spacing that a parser would refuse."""
+        text = re.sub(r"(?m)^(?:```\w*|[ \t]*//.*)$", "", self.text(path).replace("\u00a0", " "))
+        return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+
+    def mapping(self, path: Path) -> dict[str, Any]:
+        """JSON is read as YAML too, which forgives trailing commas and single quotes."""
+        found = document.parse(self.yaml(path).encode(), self.source(path)) or {}
+        if not isinstance(found, dict):
+            raise Unreadable("it holds no keys")
+        return found
 
     def own(self, path: Path) -> Path:
         """Records are shared, so no link may bring a private file into one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -94,7 +95,7 @@ def _content(plan: Plan) -> bytes:
 
 def _config(plan: Plan, path: Path) -> Settings:
     theirs = {
-        key: value for key, value in _flattened(_mapping(plan, path)) if value not in ([], "null")
+        key: value for key, value in _flattened(plan.mapping(path)) if value not in ([], "null")
     }
     named = {key: RENAMED.get(key, key if key.startswith("ledger.") else "") for key in theirs}
     known = {key: ours for key, ours in named.items() if ours in schema.SETTINGS}
@@ -105,7 +106,7 @@ def _config(plan: Plan, path: Path) -> Settings:
 
 
 def _ledger_meta(plan: Plan, path: Path) -> Settings:
-    theirs = _flattened(_mapping(plan, path))
+    theirs = _flattened(plan.mapping(path))
     return {RENAMED[key]: _typed(value) for key, value in theirs if key in RENAMED}
 
 
@@ -116,7 +117,7 @@ def _base_branch(plan: Plan, path: Path) -> Settings:
 
 def _systems(plan: Plan, path: Path) -> Settings:
     systems: dict[str, list[Any]] = {}
-    for rule in _mapping(plan, path).get("rules") or ():
+    for rule in plan.mapping(path).get("rules") or ():
         if not (isinstance(rule, dict) and rule.get("prefix") and rule.get("system")):
             raise Unreadable("each of its rules needs a prefix and a system")
         systems.setdefault(str(rule["system"]), []).append(rule["prefix"])
@@ -125,21 +126,11 @@ def _systems(plan: Plan, path: Path) -> Settings:
 
 def _context(plan: Plan, path: Path) -> Settings:
     blocks: dict[str, Settings] = {}
-    for key, value in _flattened(_mapping(plan, path)):
+    for key, value in _flattened(plan.mapping(path)):
         skill, _, setting = key.partition(".")
         if setting in CONTEXT_KEYS:
             blocks.setdefault(skill, {})[setting] = CONTEXT_VALUES.get(str(value), _typed(value))
     return {"context": blocks}
-
-
-def _mapping(plan: Plan, path: Path) -> dict[str, Any]:
-    """JSON is read as YAML, which forgives trailing commas and single quotes."""
-    lines = plan.text(path).expandtabs(2).split("\n")
-    content = "\n".join("" if line.lstrip().startswith("//") else line for line in lines)
-    found = document.parse(content.encode(), plan.source(path)) or {}
-    if not isinstance(found, dict):
-        raise Unreadable("it holds no keys")
-    return found
 
 
 def _flattened(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -154,8 +145,8 @@ def _flattened(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 def _typed(value: Any) -> Any:
     """So that a number or a switch is written without quotes."""
-    if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
-        return int(value)
+    if number := re.fullmatch(r"([0-9]{1,9})(?:\.0+)?", str(value)):
+        return int(number[1])
     return {"true": True, "false": False}.get(str(value).lower(), value)
 
 

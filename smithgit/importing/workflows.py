@@ -40,14 +40,14 @@ def survey(plan: Plan, trunk: str | None, queued: set[str]) -> None:
     marked = _smith_markers(plan, branches, trunk)
     folders = {each.spec_dir for each in opened}
     local = {ref.removeprefix(HEADS) for ref in branches.commits if ref.startswith(HEADS)}
-    found = []
+    drafts, found = _drafts(plan.checkout), []
     for branch in sorted((local | marked.keys()) - {trunk}) if trunk else ():
         path, page = marked.get(branch, (plan.root / branch, Page("")))
         if any(each.branch == branch for each in opened):
             plan.present += bool(page) or any(each.id == _id(branch) for each in opened)
             continue
         with plan.trying(path):
-            if marker := _marker(branches, branch, str(trunk), page):
+            if marker := _marker(branches, branch, str(trunk), page, drafts.get(branch)):
                 found.append((path if page else plan.root / marker.spec_dir, marker))
     # A branch that is stacked on another holds its spec too, so the spec's namesake comes first.
     for path, marker in sorted(found, key=lambda pair: not _is_namesake(pair[1])):
@@ -61,7 +61,7 @@ def survey(plan: Plan, trunk: str | None, queued: set[str]) -> None:
     for path in discover.discover(plan.root):
         if path.is_relative_to(plan.root) and plan.source(path) not in folders:
             with plan.trying(path):
-                _unfinished(plan, path)
+                _unfinished(plan, path, local)
 
 
 def _smith_markers(
@@ -84,7 +84,9 @@ def _smith_markers(
     return found
 
 
-def _marker(branches: Branches, branch: str, trunk: str, page: Page) -> Marker | None:
+def _marker(
+    branches: Branches, branch: str, trunk: str, page: Page, draft: str | None
+) -> Marker | None:
     """For a branch that Smith has marked, or that works on another tool's spec."""
     checkout = branches.checkout
     tip = branches.local(branch) or branches.copies(branch)[0]
@@ -97,7 +99,7 @@ def _marker(branches: Branches, branch: str, trunk: str, page: Page) -> Marker |
         return None
     kind = KINDS.get(_command(page))
     found = None if kind in ("bugfix", "debug") else resume.recover(checkout, branch, base, tip)
-    spec_dir = found.spec_dir if found else None
+    spec_dir = (found and found.spec_dir) or draft
     if not page and not (spec_dir and _is_foreign(checkout, tip, spec_dir)):
         return None
     title = found.title if found else page.text("feature").replace("-", " ")
@@ -108,24 +110,27 @@ def _marker(branches: Branches, branch: str, trunk: str, page: Page) -> Marker |
         names.clean_title(pages.clipped(title.strip() or branch, names.MAX_TITLE)),
         kind or (found.kind if found else "feature"),
         trunk,
-        spec_dir or _uncommitted(checkout, branch) or start.fresh_spec_dir(checkout, branch, base),
+        spec_dir or start.fresh_spec_dir(checkout, branch, base),
         started.isoformat().replace("+00:00", "Z") if started else markers.now(),
         base,
         tip if tip != base else None,
     )
 
 
-def _uncommitted(checkout: Checkout, branch: str) -> str | None:
-    """A spec that is still being written, in the worktree that has the branch."""
+def _drafts(checkout: Checkout) -> dict[str, str]:
+    """For each branch that is checked out, the folder of its name that is not committed yet."""
+    found = {}
     for worktree in checkout.worktrees():
-        folders = discover.discover(Path(worktree.root)) if worktree.branch() == branch else []
-        for folder in folders:
-            if folder.name == posixpath.basename(branch):
-                return worktree.relative(str(folder))
-    return None
+        branch = worktree.branch() or ""
+        for folder in discover.discover(Path(worktree.root)):
+            path = worktree.relative(str(folder))
+            is_namesake = folder.name == posixpath.basename(branch)
+            if is_namesake and worktree.git.maybe("cat-file", "-e", f"HEAD:{path}") is None:
+                found[branch] = path
+    return found
 
 
-def _unfinished(plan: Plan, path: Path) -> None:
+def _unfinished(plan: Plan, path: Path, taken: set[str]) -> None:
     spec_dir, contents = plan.source(path), discover.load(path)
     is_native = spec_dir.startswith(SPECS)
     folder = read_folder(contents, native=is_native)
@@ -138,7 +143,8 @@ def _unfinished(plan: Plan, path: Path) -> None:
     if is_closed or (path / "release.md").exists() or (folder.tasks and not left):
         return
     progress = f"{left} of {len(folder.tasks)} tasks are left" if left else "It has no tasks yet"
-    resuming = f"{shlex.join(['git', 'switch', '-c', path.name])} && git smith new --here"
+    branch = f"resume/{path.name}" if path.name in taken else path.name
+    resuming = f"{shlex.join(['git', 'switch', '-c', branch])} && git smith new --here"
     body = f"{progress}. To take it up, commit the folder and run:\n\n    {resuming}"
     title = resume.unlabelled(folder.title) or path.name
     ticket = Ticket(derived_id("t", "spec", spec_dir), title, body, "todo" if left else "idea")

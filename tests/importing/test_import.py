@@ -177,10 +177,11 @@ def test_branches_become_workflows_and_loose_specs_become_todos(repo):
     assert repo.ask("import")["imported"] == []
 
 
-def test_a_spec_that_is_not_committed_yet_stays_its_branchs_own(repo):
+@pytest.mark.parametrize("marker", ["active-workflows/003-draft.yaml", "nothing"])
+def test_a_spec_that_is_not_committed_yet_stays_its_branchs_own(repo, marker):
     repo.git("switch", "-c", "003-draft")
     repo.write(speckit("specs/003-draft"))
-    repo.write({f"{VAULT}/active-workflows/003-draft.yaml": "workflow: smith-new\n"})
+    repo.write({f"{VAULT}/{marker}": "workflow: smith-new\n"})
     (item,) = repo.ask("import")["imported"]
     assert item["kind"] == "workflow"
     assert "specs/003-draft/spec.md" in repo.smith("status").out

@@ -37,6 +37,15 @@ def test_times(text):
     assert pages.moment(text) == datetime(2026, 5, 2, 14, 10, tzinfo=UTC)
 
 
+def test_json_in_a_fence_with_a_comment(plain):
+    text = (
+        '\ufeff```json\r\n{\r\n\t// ours\r\n\t"context_budget":\u00a0{"max_file_kb": 80.0},}\n```'
+    )
+    plain.write({".smith/config.json": text})
+    plan = importing.survey(plain.checkout)
+    assert ([item.title for item in plan.items], plan.left) == (["hooks.large_read_kb: 80"], [])
+
+
 def test_our_own_export_reads_back(plain):
     draft = ledger.Draft("edge-case", "Leap days", "Dates", "Test them.", "audit", "", ["src/a.py"])
     now = datetime.now(UTC)
