@@ -21,9 +21,16 @@ BY_MANIFEST = {
     "mvnw": "./mvnw test",
     "mix.exs": "mix test",
 }
+PARTS = ("backend", "frontend", "server", "client", "api", "web")
 
 
 def propose(root: Path) -> list[str]:
+    """The project's own, or else those of its parts."""
+    in_parts = (f"cd {part} && {command}" for part in PARTS for command in _own(root / part))
+    return _own(root) or list(in_parts)
+
+
+def _own(root: Path) -> list[str]:
     by_manifest = (command for name, command in BY_MANIFEST.items() if (root / name).is_file())
     return [*_python(root), *_node(root), *by_manifest] or list(_make(root))
 

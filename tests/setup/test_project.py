@@ -103,3 +103,10 @@ def test_remove_keeps_the_text_around_the_section(plain):
     plain.write({"CLAUDE.md": plain.read("CLAUDE.md") + "Below\n"})
     clone.remove(plain.checkout)
     assert plain.read("CLAUDE.md") == "Above\nBelow\n"
+
+
+def test_checks_come_from_the_parts_where_the_root_has_none(plain):
+    plain.write({"backend/pytest.ini": "", "frontend/package.json": '{"scripts": {"test": "x"}}'})
+    plain.smith("init").check()
+    proposed = '"cd backend && pytest -q"\n  - "cd frontend && npm test"'
+    assert proposed in plain.read(".smith/config.yaml")
