@@ -80,3 +80,50 @@ def test_damage_never_crashes_the_reader():
         except ConfigError as error:
             outcomes.add(str(error).count("\n"))
     assert outcomes == {dict, 0}
+
+
+@pytest.mark.parametrize(
+    ("typed", "key", "value"),
+    [
+        ("agent: Claude", "agent", "claude"),
+        ("agent: {command: ./agent 'a b' --fast}", "agent", ["./agent", "a b", "--fast"]),
+        ("limits: {run: {time: 1h30m}}", "limits.run.time", 5400),
+        ("limits: {run: {time: 30 Minutes}}", "limits.run.time", 1800),
+        ("limits: {run: {time: 1d 2 hrs}}", "limits.run.time", 93600),
+        ("checks:\n  -\n", "checks", []),
+        ("setup: ['! false', !!str make]", "setup", ["! false", "make"]),
+    ],
+)
+def test_other_spellings_of_a_value(typed, key, value):
+    assert schema.parse(typed.encode())[key] == value
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("checks:\n  - ! grep TODO x", "yaml:2: .* reads as a tag; put quotes"),
+        ("gate:\n  exempt:\n    - !docs/conf.py\n", "yaml:3: .* reads as a tag; put quotes"),
+        ("checks:\n  - [ -f x ] && true", "put quotes"),
+        ("checks:\n  - echo a: b", "quoted if they hold"),
+        ("checks:\n  -pytest", "a space after each"),
+        ("checks: [“pytest -q”]", "plain quotes"),
+        ("setup: [uv\N{NO-BREAK SPACE}sync]", "plain quotes and spaces"),
+        ("gate:\n  exempt: docs/**, notes/**", "in brackets"),
+        ("```yaml\ntrunk: main\n```", "remove the ``` lines"),
+        ("agent:\n  command: ./agent 'a", "agent must be"),
+        ("limits: {run: {time: 500ms}}", "must be a time"),
+    ],
+)
+def test_what_would_be_misread_is_refused(typed, message):
+    with pytest.raises(ConfigError, match=message):
+        schema.parse(typed.encode())
+
+
+def test_any_line_of_a_script_fails_its_check(repo):
+    repo.write({".smith/config.yaml": "checks: |\n  false\n  true\n"})
+    assert repo.smith("check").status == 1
+
+
+def test_a_config_under_the_other_extension_is_not_passed_over(plain):
+    plain.write({".smith/config.yml": "checks: [make]\n"})
+    assert "rename it to .smith/config.yaml" in plain.smith("check").err

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PATH = ".smith/config.yaml"
+MISNAMED = ".smith/config.yml"
 
 
 class ConfigError(SmithError):
@@ -39,6 +40,8 @@ def load(checkout: Checkout) -> Config:
     content = files.read(f"{checkout.root}/{PATH}")
     if content is None and checkout.common_dir.endswith("/.git"):
         content = files.read(f"{checkout.common_dir.removesuffix('.git')}{PATH}")
+    if content is None and os.path.exists(f"{checkout.root}/{MISNAMED}"):
+        raise ConfigError(f"{MISNAMED} would not be read", f"rename it to {PATH}")
     values = cache.memo(checkout, "config", content, lambda: _parse(content or b""))
     if given := {key: text for key in values if (text := os.environ.get(variable(key)))}:
         values |= cache.memo(checkout, "config-overrides", given, lambda: _parse_overrides(given))

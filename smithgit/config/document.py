@@ -21,6 +21,10 @@ class _Loader(yaml.BaseLoader):
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise _problem(f"nested more than {MAX_DEPTH} deep", self.get_mark())
+        # YAML would drop the "!" of `! grep TODO` or `!docs/a.md`, and so reverse its meaning.
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if (getattr(event, "tag", None) or "").startswith("!"):
+            raise _problem(f"{event.tag!r} reads as a tag", event.start_mark)
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -68,4 +72,8 @@ def _remedy(error: yaml.MarkedYAMLError, content: bytes) -> str:
         return "indent with spaces, not tabs"
     if "mapping values" in said:
         return 'check its indentation, and put quotes around a value that holds ": "'
-    return 'put quotes around a value that starts with "*"' if "alias" in said else "fix that line"
+    if content.lstrip().startswith(b"```"):
+        return "remove the ``` lines around it"
+    if any(sign in said for sign in ("alias", "anchor", "tag", "cannot start any token")):
+        return "put quotes around a value that starts with one of * ! & [ { @ % `"
+    return "fix that line"

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from smithgit.config import PATH, ConfigError, document, variable
@@ -12,6 +14,8 @@ from smithgit.config.globs import Globs, compile_globs
 from smithgit.config.programs import ROLES, TERMS, Row
 
 Reader = Callable[[Any], Any]  # gives the value that the code uses, or says what it must be
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+SPAN = r"(\d{1,9}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
 
 
 class Expected(ValueError):
@@ -31,13 +35,29 @@ def branch(value: Any) -> str:
 
 
 def texts(value: Any) -> list[str]:
-    items = [item for item in _listed(value) if item != ""]
+    items = _listed(value)
     if not all(isinstance(item, str) for item in items):
         raise Expected("a list of strings")
     return items
 
 
+def command(value: Any) -> str:
+    line = text(value)
+    if line.startswith("-"):
+        raise Expected('a list with a space after each "-"')
+    if line.startswith(("“", "‘")) or "\N{NO-BREAK SPACE}" in line:
+        raise Expected("typed with plain quotes and spaces, not curly or no-break ones")
+    # A shell reports on its last line alone, so a failure above it would pass unseen.
+    return f"set -e; {line}" if "\n" in line else line
+
+
+def commands(value: Any) -> list[str]:
+    return [command(item) for item in texts(value)]
+
+
 def globs(value: Any) -> Globs:
+    if isinstance(value, str) and ", " in value:
+        raise Expected("a list in brackets, such as [docs/**, notes/**]")
     patterns = texts(value)
     try:
         return compile_globs(patterns)
@@ -53,10 +73,11 @@ def count(value: Any) -> int:
 
 def duration(value: Any) -> float:
     """In seconds."""
-    written = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smh])", str(value).strip().lower())
-    if not written or not float(written[1]):
-        raise Expected("a time such as 90s, 30m or 2h")
-    return float(written[1]) * {"s": 1, "m": 60, "h": 3600}[written[2]]
+    written = str(value).strip().lower()
+    spans = re.findall(SPAN, written) if re.fullmatch(f"(?:{SPAN}){{1,4}}", written) else []
+    if not (seconds := sum(float(number) * SECONDS[unit[0]] for number, unit in spans)):
+        raise Expected("a time such as 90s, 30m or 1h 30m")
+    return seconds
 
 
 def dollars(value: Any) -> float:
@@ -84,10 +105,10 @@ def one_of(*choices: str) -> Reader:
 def checks(value: Any) -> list[dict[str, Any]]:
     items = [item if isinstance(item, dict) else {"run": item} for item in _listed(value)]
     if any("run" not in item or item.keys() - {"run", "paths", "cwd"} for item in items):
-        raise Expected("a list of commands, or of {run, paths, cwd}")
+        raise Expected('a list of {run, paths, cwd} or of commands, quoted if they hold ": "')
     return [
         {
-            "run": text(item["run"]),
+            "run": command(item["run"]),
             "paths": globs(item.get("paths", [])),
             "cwd": text(item.get("cwd", ".")),
         }
@@ -97,10 +118,13 @@ def checks(value: Any) -> list[dict[str, Any]]:
 
 def agent(value: Any) -> str | list[str]:
     """A client's name, or the words of a command."""
-    if value in ("claude", "codex"):
-        return str(value)
-    if isinstance(value, dict) and value.keys() == {"command"} and texts(value["command"]):
-        return texts(value["command"])
+    if isinstance(value, str) and value.lower() in ("claude", "codex"):
+        return value.lower()
+    if isinstance(value, dict) and value.keys() == {"command"}:
+        given = value["command"]
+        with suppress(ValueError):  # an unclosed quote
+            if words := shlex.split(given) if isinstance(given, str) else texts(given):
+                return words
     raise Expected("claude, codex or {command: [program, arg, ...]}")
 
 
@@ -145,7 +169,7 @@ def context(value: Any) -> dict[str, dict[str, Any]]:
 SETTINGS: dict[str, tuple[Reader, Any]] = {
     "trunk": (branch, None),
     "checks": (checks, []),
-    "setup": (texts, []),
+    "setup": (commands, []),
     "worktree.copy": (texts, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
@@ -221,10 +245,11 @@ def _settings(section: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 def _suggestion(key: str) -> str:
     from difflib import get_close_matches
 
-    known = {*SETTINGS, *(name.partition(".")[0] for name in SETTINGS)}
+    sections = dict.fromkeys(name.partition(".")[0] for name in SETTINGS)
+    known = {*SETTINGS, *sections}
     close = get_close_matches(key.lower(), sorted(known), n=1)
-    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(SETTINGS)}"
+    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(sections)}"
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return [item for item in (value if isinstance(value, list) else [value]) if item != ""]
