@@ -21,6 +21,8 @@ from smithgit.workflow import survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import NEXT
 
+NOT_FOUND = 127  # the status that a shell gives for an unknown program
+
 
 def approve(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A waiting run's ticket.")] = None,
@@ -74,8 +76,12 @@ def check(as_json: ui.Json = False) -> None:
         ui.note(
             "No check applies." if project else f"There are no checks. Add them to {config.PATH}"
         )
+    if any(result.status == NOT_FOUND for result in results):
+        ui.note(f"A check's program was not found. Install it, or correct {config.PATH}")
     if not passed:
         raise Exit(1)
+    if workflow and workflow.phase:
+        ui.note(f"Next, run: {NEXT}")
 
 
 def done(
@@ -100,6 +106,7 @@ def done(
         ui.note("Nothing verified it: it has no Verify command, and no check applies.")
     if outcome.left:
         ui.note(f"Not part of it, and still uncommitted: {listed(outcome.left)}")
+    ui.note(f"Next, run: {NEXT}")
 
 
 def review(

@@ -71,7 +71,7 @@ def new(
     if plan.worktree:
         ui.note(f"It has its own worktree: cd {shlex.quote(checkout.root)}")
     if now.phase in STAGES.get(marker.kind, ()):
-        ui.note(f"Its {now.phase} comes first, in {marker.spec_dir}/. Run: {now.command}")
+        state = f"Its {now.phase} comes first, in {marker.spec_dir}/"
     else:
-        gate = "stays closed to code" if marker.kind == "debug" else "is open"
-        ui.note(f"The gate {gate}. For the next step, run: {now.command}")
+        state = "The gate stays closed to code" if marker.kind == "debug" else "The gate is open"
+    ui.note(f"{state}. Next, run: {now.command}")

@@ -26,10 +26,12 @@ def status(as_json: ui.Json = False) -> None:
     facts: dict[str, Any] = {"branch": branch, "state": "idle", "phase": None}
     facts |= _facts(workflow) if workflow else {}
     if workflow and workflow.phase:
-        progress = survey.progress_on_disk(checkout, workflow)
+        from smithgit.steps.evidence import progress_now
+
+        progress = progress_now(checkout, workflow)
         headline = f"{branch}: {workflow.marker.title}"
         facts |= {"blocker": progress.blocker, "next": progress.command}
-        rows = [("Phase", f"{progress.phase} ({facts['kind']})"), ("Blocked", progress.blocker)]
+        rows = [("Phase", f"{progress.phase} ({facts['kind']})"), ("Now", progress.blocker)]
     else:
         state = f"merged into {facts['target']}" if workflow else "no workflow"
         headline, rows = f"{branch or 'Detached HEAD'}: {state}", []
@@ -56,7 +58,7 @@ def list_(
         (
             f"{'*' if each.marker.branch == here else ' '} {each.marker.branch}",
             each.phase or each.fate.state,
-            each.marker.kind,
+            "run" if each.marker.run else each.marker.kind,
             each.marker.title,
         )
         for each in workflows
@@ -69,7 +71,7 @@ def list_(
     ui.result(as_json, facts, text)
     _report(errors)
     if not (workflows or errors or as_json):
-        ui.note(f"No workflows. Start one with: {survey.START}")
+        ui.note(f"No workflow is open. Start one with: {survey.START}")
 
 
 def cancel(

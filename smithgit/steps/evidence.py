@@ -16,8 +16,8 @@ from smithgit.git.checkout import Checkout
 from smithgit.steps import changes, epics
 from smithgit.workflow.artifacts.model import Acceptance
 from smithgit.workflow.markers import Marker
-from smithgit.workflow.phases import NEXT
-from smithgit.workflow.survey import Workflow
+from smithgit.workflow.phases import FINISH, NEXT, Progress
+from smithgit.workflow.survey import Workflow, progress_on_disk
 
 CHECK = "git smith check"
 REPORT = "report.md"
@@ -85,6 +85,16 @@ def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
     return list(_code_gaps(checkout, workflow))
 
 
+def progress_now(checkout: Checkout, workflow: Workflow) -> Progress:
+    """The phase, with the very thing that is owed next, which takes the files and the evidence."""
+    progress = progress_on_disk(checkout, workflow)
+    if progress.waits_for != "work" or workflow.marker.kind not in ("feature", "bugfix"):
+        return progress
+    ready = Gap("the work is checked and reviewed, but not handed over", FINISH)
+    gap = next(_code_gaps(checkout, workflow), ready)
+    return progress._replace(blocker=gap.cause, command=gap.command)
+
+
 def objections(review: dict[str, Any]) -> list[str]:
     """What a review holds against the work."""
     unmet = (f"{item['id']}: {item['evidence']}" for item in review["items"] if not item["met"])
@@ -129,7 +139,7 @@ def fault_of_checks(run: dict[str, Any] | None, tree: str, due: list[dict[str, A
     if run["tree"] != tree or any((each["run"], each["cwd"]) not in results for each in due):
         return "the checks are stale"
     failed = [command for (command, _), status in results.items() if status]
-    return f"a check failed: {failed[0]}" if failed else ""
+    return f"the check `{failed[0]}` failed" if failed else ""
 
 
 def _without(checkout: Checkout, tree: str, path: list[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from smithgit.errors import Refusal, SmithError
@@ -15,6 +16,7 @@ from smithgit.workflow import markers
 from smithgit.workflow.survey import Workflow
 
 MAX_BYTES = 1024 * 1024
+FENCED = re.compile(rb"^```(?:json)?\r?\n(\{.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 SHAPE = 'send {"items": [{"id": "AC-1", "met": true, "evidence": "..."}], "findings": []}'
 
 _TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
@@ -65,8 +67,9 @@ def parse(answer: bytes, expected: list[str]) -> dict[str, Any]:
     """The items, one for each expected id, and the findings."""
     if len(answer) > MAX_BYTES:
         raise SmithError("the review is larger than 1 MB", "keep each piece of evidence to a line")
+    fenced = FENCED.search(answer)  # the prompt shows the form in a fence, and models answer so
     try:
-        document = json.loads(answer)
+        document = json.loads(fenced[1] if fenced else answer)
     except (ValueError, RecursionError) as error:
         raise SmithError(f"the review is not JSON ({error})", SHAPE) from None
     items = [_item(entry) for entry in _entries(document, "items")]

@@ -162,3 +162,29 @@ def test_a_recheck_waits_for_a_dependency_that_an_amendment_gave_it(repo):
     repo.write({"src/log.py": "1\n"})
     repo.ask("done", "T004")
     assert repo.ask("next")["tasks"] == ["T002"]
+
+
+def test_status_names_what_is_owed_after_the_tasks(building):
+    def now():
+        status = building.ask("status")
+        return status["blocker"], status["next"].removeprefix("git smith ")
+
+    build(building)
+    building.write({".smith/config.yaml": "checks: [no-such-program .]\n"})
+    assert now() == ("the checks have not run", "check")
+    assert "Install it, or correct .smith/config.yaml" in building.smith("check").err
+    assert now() == ("the check `no-such-program .` failed", "check")
+    building.write({".smith/config.yaml": "checks: ['true']\n"})
+    assert building.smith("check").err.endswith("Next, run: git smith next\n")
+    assert now() == ("there is no review", "next")
+    building.smith("review", stdin=grades(True, False)).check()
+    assert now() == ("the review objects: AC-2: Seen", "next")
+    building.smith("review", stdin=grades(True, True)).check()
+    assert now()[1] == "finish"
+
+
+def test_a_review_may_come_in_a_fence_as_its_prompt_shows_it(building):
+    build(building)
+    answer = f"Here it is.\r\n\r\n```json\r\n{grades(True, False)}\r\n```\r\nDone."
+    recorded = building.smith("review", "--json", stdin=answer).check().json
+    assert [item["met"] for item in recorded["items"]] == [True, False]
