@@ -80,7 +80,7 @@ class Operator(NamedTuple):
         news += synced.pull_requests.values()
         news += [f"{id} has no pull request yet: {why}" for id, why in synced.held.items()]
         if not news:
-            return "Nothing has landed."
+            return "No approved run waits for the trunk."
         return f"{synced.trunk} is at {synced.commit[:12]}: {'; '.join(news)}"
 
 

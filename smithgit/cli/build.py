@@ -25,20 +25,22 @@ NOT_FOUND = 127  # the status that a shell gives for an unknown program
 
 
 def approve(
-    id: Annotated[str | None, Argument(metavar="[ID]", help="A waiting run's ticket.")] = None,
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Waiting runs, to land in this order.")
+    ] = None,
     commit: Annotated[
         str | None, Option(metavar="SHA", help="Refuse unless the run is still at this commit.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be approved.")] = False,
     as_json: ui.Json = False,
 ) -> None:
-    """Accept the committed spec, plan or task list, or an amendment. With an ID, land a run."""
-    if (dry_run and id) or (commit and not id):
-        raise SmithError("--commit goes with an ID, and --dry-run without", "see: git smith inbox")
-    if id is not None:
+    """Accept the committed spec, plan or task list, or an amendment. With IDs, land those runs."""
+    if (dry_run and ids) or (commit and len(ids or ()) != 1):
+        raise SmithError("--commit goes with one ID, and --dry-run without", "see: git smith inbox")
+    if ids:
         from smithgit.cli import morning
 
-        morning.approve(id, commit, as_json)
+        morning.approve(ids, commit, as_json)
         return
     checkout = current()
     config.load(checkout)

@@ -17,8 +17,10 @@ from smithgit.runs.cases import Case
 from smithgit.runs.limits import AGAIN
 from smithgit.runs.morning import Entry
 from smithgit.runs.scope import Edit
+from smithgit.tickets import store
 
 Id = Annotated[str, Argument(metavar="ID", help="A ticket's id, or the start of it.")]
+NOTHING_LANDED = "No approved run waits for the trunk. See what waits for you: git smith inbox"
 GRADES = {True: "met", False: "NOT MET", None: "ungraded"}
 
 
@@ -35,12 +37,19 @@ def inbox(
         ui.note("The inbox is empty.")
 
 
-def approve(id: str, commit: str | None, as_json: bool) -> None:
-    """`approve ID`, which shares its command with the approval of artifacts."""
-    case = morning.approve(current(), id, commit)
-    if case.state == "ready":
-        raise Refusal(f"{case.ticket.id} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}")
-    _report(case, as_json, "git smith sync" if case.state == "landed" else None)
+def approve(typed: list[str], commit: str | None, as_json: bool) -> None:
+    """`approve ID...`, which shares its command with the approval of artifacts."""
+    checkout, approved = current(), []
+    for id in [store.resolve(checkout, each) for each in typed]:  # so that a typo lands nothing
+        case = morning.approve(checkout, id, commit)
+        if case.state == "ready":
+            raise Refusal(f"{id} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}")
+        approved.append(_facts(case))
+        if not as_json:
+            _report(case, as_json, None)
+    ui.result(as_json, approved if typed[1:] else approved[0], "")
+    if any(each["state"] == "landed" for each in approved):
+        ui.note("Next, run: git smith sync")
 
 
 def reject(
@@ -77,7 +86,7 @@ def sync(as_json: ui.Json = False) -> None:
     rows += [(id, "landed", f"no pull request yet: {why}") for id, why in synced.held.items()]
     data = synced._asdict() | {"changed": list(map(_facts, synced.changed))}
     ui.result(as_json, data, ui.table(rows))
-    ui.note(f"{synced.trunk} is at {synced.commit[:12]}." if rows else "Nothing has landed.")
+    ui.note(f"{synced.trunk} is at {synced.commit[:12]}." if rows else NOTHING_LANDED)
 
 
 def _facts(case: Case) -> dict[str, str | None]:

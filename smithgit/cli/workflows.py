@@ -13,7 +13,7 @@ from smithgit.cli import ui
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.workflow import janitor as sweeper
-from smithgit.workflow import survey
+from smithgit.workflow import markers, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
 
@@ -38,6 +38,8 @@ def status(as_json: ui.Json = False) -> None:
         facts |= {"blocker": None, "next": survey.START}
     details = ui.table((f"  {label}", text) for label, text in [*rows, ("Next", facts["next"])])
     ui.result(as_json, facts, f"{headline}\n{details}")
+    if not workflow and (runs := sum(bool(each.run) for each in markers.scan(checkout)[0])):
+        ui.note(f"Open runs: {runs}. See what waits for you: git smith inbox")
     if checkout.switched_off:
         ui.note(f"The gate is switched off. To switch it on, delete {checkout.local_dir}/off")
     elif workflow and not checkout.initialised:

@@ -28,8 +28,13 @@ def new_id(kind: str = "t") -> str:
 
 
 def resolve(checkout: Checkout, typed: str) -> str:
-    """The whole id of the one ticket whose id starts as typed."""
-    return _tickets(checkout).complete("ticket", typed, "git smith queue list --all")
+    """The whole id of the one ticket whose id starts as typed, or whose run has that branch."""
+    try:
+        return _tickets(checkout).complete("ticket", typed, "git smith queue list --all")
+    except SmithError:
+        if named := [ticket.id for ticket in scan(checkout)[0] if ticket.branch == typed]:
+            return named[0]
+        raise
 
 
 def vanished(id: str) -> NoReturn:

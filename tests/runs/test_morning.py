@@ -186,3 +186,14 @@ def test_a_full_disk_is_refused_before_anything_moves(desk, monkeypatch):
         with pytest.raises(Refusal, match="is full"):
             command()
     assert desk.states(id) == ["waiting"]
+
+
+def test_runs_are_approved_together_by_id_or_by_branch(desk):
+    one, two = desk.add("one"), desk.add("two")
+    desk.run(2)
+    assert "git smith inbox" in desk.repo.smith("status").err
+    assert desk.repo.smith("list").out.count("  run  ") == 2
+    assert desk.repo.smith("approve", one, "t-nothing").status == 2
+    assert desk.states(one, two) == ["waiting", "waiting"]
+    approved = desk.repo.ask("approve", one, desk.entry(two).branch)
+    assert [(each["id"], each["state"]) for each in approved] == [(one, "landed"), (two, "landed")]
