@@ -239,3 +239,10 @@ def test_the_command(repo):
     }.items():
         refusal = repo.smith("why", place)
         assert (refusal.status, cause in refusal.err) == (2, True), refusal
+
+
+def test_a_place_may_be_pasted_from_another_tool(repo):
+    repo.commit({"a.py": "one\n"})
+    second = repo.commit({"a.py": "one\ntwo\n"})
+    for place in ("a.py:2:", "a.py:2:1", "a.py:2:1:", "a.py#L2"):
+        assert repo.ask("why", place)["commit"] == second

@@ -128,7 +128,7 @@ def _find(branches: Branches, name: str | None) -> tuple[Marker, str]:
         return last, last.outcome or "gone"
     if marker := _unrecorded(branches, name):
         return marker, "unrecorded"
-    raise Refusal(f"no workflow, open or archived, is named {name}", "name a workflow's branch")
+    raise Refusal(f"{name} has no workflow, open or archived", "name one: git smith trace BRANCH")
 
 
 def _closing_order(branches: Branches, marker: Marker, all_: list[Marker]) -> tuple[str, str, int]:

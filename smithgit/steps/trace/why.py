@@ -7,6 +7,7 @@ rollback), the line is looked up in the diff that it came from, and blamed again
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
 from smithgit import files
@@ -24,6 +25,8 @@ from smithgit.workflow.markers import Marker
 from smithgit.workflow.spans import Span
 
 MAX_HOPS = 20
+# As typed, and as pasted from grep, from a compiler (with a column) or from a GitHub link.
+PLACES = (r"(.+)(?::|#L)([0-9]{1,19}):?", r"(.+):([0-9]{1,19}):[0-9]+:?")
 USAGE = "name a line like this: git smith why src/app.py:12"
 
 
@@ -64,9 +67,10 @@ def why(checkout: Checkout, place: str) -> Answer:
 
 
 def _locate(checkout: Checkout, place: str) -> tuple[Checkout, str, int]:
-    name, _, digits = place.rpartition(":")
-    if not (name and digits.isascii() and digits.isdigit() and len(digits) < 20):
+    readings = [found.groups() for form in PLACES if (found := re.fullmatch(form, place, re.S))]
+    if not readings:
         raise SmithError(f"{place!r} is not FILE:LINE", USAGE)
+    name, digits = next((each for each in readings if os.path.isfile(each[0])), readings[0])
     path = os.path.realpath(name)
     if not os.path.isfile(path):
         raise SmithError(f"there is no file {name}", "give its path from the current folder")
