@@ -88,7 +88,9 @@ def run(args: list[str]) -> int:
     try:
         if args[0] == "--complete":
             return _complete(args[1:] or [""])
-        if args[0] in ("-h", "--help", "help"):
+        if args[0] == "help":
+            args = [*args[1:], "--help"]
+        if args[0] in ("-h", "--help"):
             print(overview.render(groups()))
             return 0
         if args[0] not in COMMANDS and not args[0].startswith("-"):
@@ -122,7 +124,7 @@ def build(names: Iterable[str]) -> typer.Typer:
         add_completion=False,
         context_settings={"help_option_names": ["-h", "--help"]},
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,  # agents read the help too, and boxes cost them tokens
     )
     app.callback()(_smith)
     for name in names:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from smithgit import config
 from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import current, current_if_any
@@ -41,7 +42,12 @@ def init(
         ui.note("Restart the Claude Code sessions that are open in this clone.")
     if not (claude.plugin_enabled(checkout) or copies.has_skills()):
         ui.note("For the skills in Claude Code and Codex, run: git smith install")
-    ui.note('Initialised; nothing was committed. Next, run: git smith new "TITLE"')
+    if config.PATH in changed:
+        guessed = ", ".join(f"`{check['run']}`" for check in config.load(checkout)["checks"])
+        found = f"Guessed the checks {guessed}" if guessed else "Found no checks"
+        ui.note(f"{found}. Set them in {config.PATH}, and try them: git smith check")
+        ui.note("Then commit the new files, so that the team and unattended runs have them.")
+    ui.note('Initialised. Next, run: git smith new "TITLE"')
 
 
 def doctor(

@@ -24,6 +24,12 @@ def test_every_command_has_help(capsys):
         assert f"git smith {name}" in capsys.readouterr().out
 
 
+def test_help_takes_a_command_and_is_plain_text(capsys):
+    assert main.run(["help", "queue", "add"]) == 0
+    shown = capsys.readouterr().out
+    assert ("git smith queue add" in shown, shown.isascii()) == (True, True)
+
+
 def test_the_help_fits_one_screen(capsys):
     assert main.run(["-h"]) == 0
     lines = capsys.readouterr().out.splitlines()
@@ -56,3 +62,9 @@ def test_a_closed_pipe_is_no_error(plain):
 def test_text_cannot_steer_the_terminal_and_wide_letters_align(capsys):
     ui.result(False, None, ui.table([("日本", "\x1b[2J"), ("abc", "x")]))
     assert capsys.readouterr().out == "日本  \\x1b[2J\nabc   x\n"
+
+
+def test_init_names_the_checks_that_it_guessed_once(plain):
+    plain.write({"pytest.ini": ""})
+    assert "Guessed the checks `pytest -q`" in plain.smith("init").check().err
+    assert "checks" not in plain.smith("init").check().err
