@@ -82,7 +82,7 @@ def _list(changes: list[Change], within: list[str], as_json: bool) -> None:
             undone = not change.standing.intersection(paths)
             facts = {"id": change.id, "kind": change.kind, "label": change.label}
             data.append(facts | {"time": int(change.time), "paths": paths, "undone": undone})
-            when = time.strftime("%b %d %H:%M", time.localtime(change.time))
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(change.time))
             what = f"{change.kind} {change.label}".strip() + (" (undone)" if undone else "")
             rows.append((str(change.id), when, what, listed(paths)))
     ui.result(as_json, data, ui.table(rows))

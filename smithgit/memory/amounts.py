@@ -35,7 +35,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def summary(totals: Totals) -> str:
-    return (
-        f"{counted(totals.sessions, 'session')}, {duration(totals.active_seconds)} active, "
-        f"tokens {tokens(totals.tokens)}, cost {cost(totals)}"
-    )
+    parts = [counted(totals.sessions, "session"), f"{duration(totals.active_seconds)} active"]
+    parts += [] if totals.tokens is None else [f"{tokens(totals.tokens)} tokens"]
+    return ", ".join([*parts, f"cost {cost(totals)}"])

@@ -64,7 +64,8 @@ class Entry(NamedTuple):
         return ("(failed) " if self.failed else "") + " ".join((first or " ".join(rest)).split())
 
     def mentions(self, words: list[str]) -> bool:
-        text = " ".join(self.fields.values()).casefold()
+        # Every entry names its branch, so a word of the workflow's title would find them all.
+        text = " ".join(value for key, value in self.fields.items() if key != "branch").casefold()
         return all(word.casefold() in text for word in words)
 
 

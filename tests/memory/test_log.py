@@ -148,3 +148,10 @@ def test_checks_are_logged_and_the_commands_read_them(repo):
     assert repo.smith("search", "parser", "--branch", "main").status == 1
     assert "2 sessions" in repo.smith("vault").out and "cost unknown" in repo.smith("vault").out
     assert repo.smith("log", "nobody").status == 2
+
+
+def test_a_search_does_not_match_on_the_branch_alone(repo):
+    repo.git("switch", "-c", "gadget")
+    repo.hook("UserPromptSubmit", prompt="Mend the gadget")
+    repo.hook("UserPromptSubmit", prompt="Thanks")
+    assert [each["text"] for each in repo.ask("search", "gadget")] == ["Mend the gadget"]
