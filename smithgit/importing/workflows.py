@@ -22,7 +22,7 @@ from smithgit.tickets.model import Ticket
 from smithgit.workflow import SPECS, credit, markers, merges, names
 from smithgit.workflow.artifacts import discover, order
 from smithgit.workflow.artifacts.read import read_folder
-from smithgit.workflow.branches import Branches
+from smithgit.workflow.branches import USUAL_TRUNKS, Branches
 from smithgit.workflow.markers import Marker
 
 KINDS = {
@@ -41,7 +41,8 @@ def survey(plan: Plan, trunk: str | None, queued: set[str]) -> None:
     folders = {each.spec_dir for each in opened}
     local = {ref.removeprefix(HEADS) for ref in branches.commits if ref.startswith(HEADS)}
     drafts, found = _drafts(plan.checkout), []
-    for branch in sorted((local | marked.keys()) - {trunk}) if trunk else ():
+    candidates = (local - {trunk, *USUAL_TRUNKS}) | marked.keys() if trunk else set()
+    for branch in sorted(candidates):
         path, page = marked.get(branch, (plan.root / branch, Page("")))
         if any(each.branch == branch for each in opened):
             plan.present += bool(page) or any(each.id == _id(branch) for each in opened)

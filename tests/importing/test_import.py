@@ -150,6 +150,7 @@ def test_branches_become_workflows_and_loose_specs_become_todos(repo):
     on_branch(repo, "0-stacked", {"src/more.py": "1"}, start="002-export")
     on_branch(repo, "feat/tags", {"src/tags.py": "1"})
     on_branch(repo, "fix/crash", {"src/app.py": "2"})
+    on_branch(repo, "develop", speckit("specs/009-later"))
     on_branch(repo, "unrelated", {"src/other.py": "1"})
     on_branch(repo, "landed", {"src/landed.py": "1"})
     repo.git("merge", "--squash", "landed")
