@@ -11,6 +11,9 @@ from smithgit.workflow.artifacts.markdown import BOX, Block, Document
 
 _INLINE = MarkdownIt("commonmark", {"html": False})
 _LEADING_BOX = re.compile(rf"^(?:- )?{BOX.pattern}")
+# Most lines hold no markup but code spans like `this`, and the parser is slow.
+_CODE = re.compile(r"`([^` ](?:[^`]*[^` ])?)`(?!`)")
+_MARKUP = re.compile(r"[\\`*_&<]|\]\(")
 
 
 def fingerprint(document: Document) -> str:
@@ -38,6 +41,12 @@ def _words(block: Block) -> Iterator[str]:
 
 def _canonical(text: str) -> str:
     """Inline Markdown, with one spelling for each kind of emphasis, escape and link."""
+    if _MARKUP.search(_CODE.sub("x", text)):
+        return _parsed(text)
+    return _CODE.sub("\0code_inline\\1\0", text)
+
+
+def _parsed(text: str) -> str:
     pieces = []
     tokens = list(reversed(_INLINE.parseInline(text)))
     while tokens:

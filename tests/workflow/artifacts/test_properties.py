@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from smithgit.workflow.artifacts import fingerprint
 from smithgit.workflow.artifacts.edit import tick
 from smithgit.workflow.artifacts.model import FILE_NAMES
 from smithgit.workflow.artifacts.order import ready, remaining
@@ -114,3 +115,11 @@ def test_any_text_reads_and_its_tasks_tick(seed):
         for task in folder.tasks:
             if ids.count(task.id) == 1 and task.text.startswith("- [ ]"):
                 assert read(tick(files["tasks.md"], task.id)).tasks[ids.index(task.id)].done
+
+
+def test_the_shortcut_for_plain_lines_agrees_with_the_parser():
+    rng = random.Random(0)
+    pieces = ["`a`", "`a_b *c*`", "`]`", "``", "[ ]", "word", "&amp;", "<a:b>", *"`[]()!#>~\\*_  "]
+    for _ in range(5000):
+        text = " ".join("".join(rng.choices(pieces, k=rng.randrange(9))).split())
+        assert fingerprint._canonical(text) == fingerprint._parsed(text), text
