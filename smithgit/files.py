@@ -8,7 +8,7 @@ import os
 def read(path: str | os.PathLike[str]) -> bytes | None:
     """The file's bytes, or None where there is no such file."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None

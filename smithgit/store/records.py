@@ -203,7 +203,7 @@ class Collection:
         try:
             if vet and blob and (excess := bounds.excess(blob.content)):
                 raise self.damaged(name, excess)
-            fields = yaml.load(blob.content, yaml.CSafeLoader) if blob else None
+            fields = yaml.load(blob.content, bounds.Loader) if blob else None
         except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # a tag can raise these
             raise self.damaged(name, "is not valid YAML") from None
         if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):

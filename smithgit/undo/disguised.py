@@ -108,7 +108,7 @@ def _forms(checkout: Checkout, entries: list[str]) -> dict[str, int]:
 def _form(full: str, size: int, blob: str) -> int:
     if size > states.MAX_FILE_BYTES:
         return RAW
-    content = states.content_of(full)
+    content = files.read(full) or b""
     if states.blob_id(content) == blob:
         return PLAIN
     unix = content.replace(b"\r\n", b"\n")
