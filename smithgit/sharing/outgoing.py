@@ -61,7 +61,9 @@ class Outgoing:
             sent = given if may_go(given["commit"]) else self._on_pushed_text(marker, stage)
             if sent := sent or agreed.get("approvals", {}).get(stage):
                 approvals[stage] = sent
-        return shared | ({"approvals": approvals} if approvals else {})
+        shared |= {"approvals": approvals} if approvals else {}
+        # In the local order, so that equal states have one tree, and the next push skips them.
+        return {name: shared[name] for name in Marker._fields if name in shared}
 
     def _work_to_send(self, marker: Marker) -> str | None:
         if marker.kind == "prototype":

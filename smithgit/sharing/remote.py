@@ -28,7 +28,8 @@ FETCH = (
 ).split()
 # A pre-push hook judges code, and may run a whole test suite. What is sent has been scanned.
 PUSH = "--porcelain --no-verify --no-follow-tags --recurse-submodules=no".split()
-REFS_PER_PUSH = 500
+OUTBOX = "refs/smith/outbox/"
+MANY = 20  # git compares each ref that a push names with every ref on both sides
 
 
 class Key(NamedTuple):
@@ -119,26 +120,39 @@ class Remote:
         self, sides: Sides, changes: Mapping[Key, str | None], atomic: bool = False
     ) -> dict[Key, str]:
         """Move the remote's refs from where they were fetched. Says why each that stayed did."""
-        keys, refused = list(changes), dict[Key, str]()
-        for start in range(0, len(keys), REFS_PER_PUSH):
-            batch = {key: changes[key] for key in keys[start : start + REFS_PER_PUSH]}
-            refused |= self._push(sides, batch, atomic)
-            self._note(sides, {key: new for key, new in batch.items() if key not in refused})
+        many = {key: new for key, new in changes.items() if new}
+        many = many if len(many) > MANY and not atomic else {}
+        refused = self._push_many(many) if many else {}
+        if few := [key for key in changes if key not in many]:
+            olds = {key: commit_of(sides.fetched, key) or "" for key in few}
+            options = [f"--force-with-lease={key.ref}:{olds[key]}" for key in few]
+            specs = [f"{changes[key] or ''}:{key.ref}" for key in few]
+            refused |= self._push(few, [*options, *(["--atomic"] if atomic else [])], specs)
+        self._note(sides, {key: new for key, new in changes.items() if key not in refused})
         return refused
 
-    def _push(self, sides: Sides, changes: dict[Key, str | None], atomic: bool) -> dict[Key, str]:
-        options = [*PUSH, *(["--atomic"] if atomic else [])]
-        for key in changes:
-            options.append(f"--force-with-lease={key.ref}:{commit_of(sides.fetched, key) or ''}")
-        specs = [f"{new or ''}:{key.ref}" for key, new in changes.items()]
-        done = self.checkout.git.run("push", *options, "--", self.name, *specs)
+    def _push_many(self, changes: dict[Key, str]) -> dict[Key, str]:
+        """Unforced: each commit follows the fetched one, so a ref that has moved refuses it."""
+        self._fill_outbox({f"{OUTBOX}{key.kind}/{key.id}": new for key, new in changes.items()})
+        try:
+            return self._push(list(changes), [], [f"{OUTBOX}*:refs/smith/*"])
+        finally:
+            self._fill_outbox({})
+
+    def _fill_outbox(self, new: dict[str, str]) -> None:
+        old = refs.read(self.checkout, OUTBOX)
+        swaps = [Swap(ref, old.get(ref), new.get(ref)) for ref in old | new]
+        refs.swap(self.checkout, swaps, f"Push to {self.name}")
+
+    def _push(self, keys: list[Key], options: list[str], specs: list[str]) -> dict[Key, str]:
+        done = self.checkout.git.run("push", *PUSH, *options, "--", self.name, *specs)
         rows = [line.split("\t") for line in os.fsdecode(done.stdout).split("\n") if "\t" in line]
         if not rows:
             raise self._unreachable(GitError(("push",), done.stderr))
         results = {spec.partition(":")[2]: (flag, summary) for flag, spec, summary, *_ in rows}
         said = [line for line in os.fsdecode(done.stderr).splitlines() if line[:7] == "remote:"]
         words = "".join(f", {line.strip()[:200]}" for line in said[:1])
-        outcomes = {key: results.get(key.ref, ("!", "no answer")) for key in changes}
+        outcomes = {key: results.get(key.ref, ("!", "no answer")) for key in keys}
         return {key: summary + words for key, (flag, summary) in outcomes.items() if flag == "!"}
 
     def _note(self, sides: Sides, sent: dict[Key, str | None]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from smithgit.errors import SmithError
@@ -23,8 +22,6 @@ ID = re.compile(r"[a-z]-[0-9a-z]{1,40}")
 OBJECT = re.compile(r"[0-9a-f]{40}")
 RUN_COMMITS = ("base", "commit", "target", "landed_on", "landed")
 MARKER_COMMITS = ("base", "tip", "landed")
-
-_check_branch = lru_cache(1024)(names.check)  # each costs a git call, and most are the trunk
 
 
 class _Approval(NamedTuple):
@@ -116,7 +113,7 @@ def _marker_fault(collection: Collection, record: Record) -> str | None:
     marker = Marker(**record.fields)
     markers.decode(collection, record._replace(name=marker.id if marker.outcome else marker.branch))
     for name in (marker.branch, marker.target):
-        _check_branch(collection.checkout, name)
+        names.check(collection.checkout, name)
     sound = {
         "title": names.clean_title(marker.title) == marker.title,
         "branch": marker.branch != marker.target,
@@ -148,7 +145,7 @@ def _ticket_fault(collection: Collection, record: Record) -> str | None:
     for comment in ticket.comments:
         text.prose(comment.text, "comment", text.REMARK_LIMIT)
     if ticket.branch is not None:
-        _check_branch(collection.checkout, ticket.branch)
+        names.check(collection.checkout, ticket.branch)
     is_built = ticket.state in ("waiting", "landed")
     sound = {
         "fields": store.encode(ticket) == record.fields,

@@ -35,6 +35,7 @@ def test_the_gitlab_pipeline_drains_a_queue(hub, desk, tmp_path):
     """Its source is a wheel that leads to the smithgit under test, which spares the network."""
     runner, _ = need("gitlab-ci-local"), need("rsync")
     repo = desk.repo
+    desk.configure(limits={"lease": {"time": "30s"}})
     repo.ask("ci", "gitlab", "--source", str(wheel(tmp_path)), "--workers", "2")
     repo.git("add", "--all")
     repo.commit({})

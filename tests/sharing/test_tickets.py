@@ -3,7 +3,8 @@ import random
 import pytest
 
 from smithgit.errors import Refusal
-from smithgit.sharing import forgetting
+from smithgit.sharing import forgetting, remote
+from smithgit.sharing.push import pack
 from smithgit.tickets import assets, operations, store
 from smithgit.tickets.model import Plug
 from tests.sharing.hub import MODEL, OPERATOR, add, edit, pull, push, ticket
@@ -150,3 +151,19 @@ def test_any_order_of_edits_pushes_and_pulls_converges(hub, ada, bob, seed):
     heard = {(each.id, comment.text) for each in first for comment in each.comments}
     assert heard == {each for each in said if each[0] not in forgotten}
     assert {(each.id, each.title, each.body) for each in first if each.card.go} <= blessed
+
+
+def test_a_large_push_overwrites_nothing_that_has_moved(hub, ada, bob):
+    first, *_ = ids = [add(ada, f"Ticket {number}") for number in range(remote.MANY + 1)]
+    push(ada, bob)
+    for id in ids:
+        edit(ada, id, priority="high")
+    operations.comment(bob.checkout, OPERATOR, first, "Meanwhile")
+    push(bob)
+    origin = remote.Remote(ada.checkout)
+    sides = origin.sides()
+    assert list(origin.send(sides, pack(origin, sides, ids).changes)) == [("tickets", first)]
+    assert push(ada).sent == [("tickets", first)]
+    state = hub.state(f"tickets/{first}")
+    assert (state["priority"], len(state["comments"])) == ("high", 1)
+    assert ada.git("for-each-ref", remote.OUTBOX) == ""

@@ -2,9 +2,10 @@ import json
 import time
 
 from smithgit.runs import morning
-from smithgit.sharing import membership
+from smithgit.sharing import leasing, membership
+from smithgit.sharing import pull as pulling
 from smithgit.sharing.remote import Remote
-from smithgit.tickets import operations
+from smithgit.tickets import operations, store
 from tests.runs.desk import Desk
 from tests.sharing.hub import OPERATOR, edit, pull, push, start_worker
 
@@ -15,9 +16,9 @@ def worker(hub, desk, name):
     return Desk(clone, desk.folder)
 
 
-def await_call(desk, name):
+def await_true(condition):
     deadline = time.monotonic() + 60
-    while name not in desk.calls():
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
 
@@ -81,7 +82,7 @@ def test_workers_drain_the_queue_once_although_one_is_killed(hub, desk):
     push(desk.repo)
     doomed, *others = (worker(hub, desk, f"w{n}").repo for n in range(3))
     killed = start_worker(doomed)
-    await_call(desk, "slow.work.1")
+    await_true(lambda: "slow.work.1" in desk.calls())
     killed.kill()
     killed.communicate()
     outputs = [process.communicate()[0] for process in [*map(start_worker, others)]]
@@ -94,13 +95,31 @@ def test_workers_drain_the_queue_once_although_one_is_killed(hub, desk):
     assert hub.refs("leases") == []
 
 
+def test_a_live_lease_keeps_others_out_and_an_expired_one_does_not(hub, desk):
+    id = desk.add("one")
+    push(desk.repo)
+    one, other = (Remote(hub.clone(name).checkout) for name in ("w1", "w2"))
+
+    def take(remote):
+        pulling.pull(remote)
+        return leasing.take(remote, store.get(remote.checkout, id), 600)
+
+    assert take(one)
+    assert not take(other)
+    leasing.renew(one, id, -1)
+    assert take(other)
+    assert not leasing.release(one, id)
+    assert leasing.release(other, id)
+
+
 def test_a_worker_that_lost_its_lease_cannot_publish(hub, desk):
     id = desk.add("slow", review=until_released(desk))
     push(desk.repo)
     cut_off, other = worker(hub, desk, "w1"), worker(hub, desk, "w2")
     process = start_worker(cut_off.repo)
-    await_call(desk, "slow.review.1")
-    assert other.run().ended == [], "a lease that is being renewed holds"
+    await_true(lambda: "slow.review.1" in desk.calls())
+    first = hub.state(f"leases/{id}")
+    await_true(lambda: hub.state(f"leases/{id}")["until"] > first["until"])
 
     cut_off.repo.git("config", "remote.origin.uploadpack", "false")
     cut_off.repo.git("config", "remote.origin.receivepack", "false")
