@@ -17,10 +17,10 @@ from smithgit.workflow.markers import Marker
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
-def dirty(checkout: Checkout) -> dict[str, str]:
+def dirty(checkout: Checkout, *only: str) -> dict[str, str]:
     """Each path that differs from HEAD, with git's two status letters. Not ignored files."""
     status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    entries = checkout.git.fields(*status)
+    entries = checkout.git.fields("--literal-pathspecs", *status, "--", *only)
     return {entry[3:]: entry[:2] for entry in entries if not entry.endswith("/")}
 
 

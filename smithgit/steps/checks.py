@@ -55,10 +55,15 @@ def run_and_record(
     checks: list[dict[str, Any]],
     execute: Execute,
     task: str | None = None,
+    uncommitted: list[str] | None = None,
 ) -> list[Result]:
-    """Run those of the checks that apply to what the workflow has changed."""
+    """Run those of the checks that apply to what the workflow has changed.
+
+    A caller that has just listed the ``uncommitted`` code spares git a look at every file.
+    """
     marker = workflow.marker
-    uncommitted = changes.uncommitted(checkout, marker)
+    if uncommitted is None:
+        uncommitted = changes.uncommitted(checkout, marker)
     due = evidence.applicable(
         checks, changes.committed(checkout, marker, workflow.tip) + uncommitted
     )

@@ -37,16 +37,17 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
     """``named`` are paths relative to the worktree, to commit beside those that the task names."""
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
-    paths = _its_changes(checkout, workflow, task, named)
+    dirty = changes.dirty(checkout)
+    code = [path for path in dirty if changes.is_code(workflow.marker, path)]
+    paths = _its_changes(dirty, workflow, task, named)
     # A folder such as "." also sweeps up notes and the tool's setup, which are no work.
     worked = any(changes.is_code(workflow.marker, p) or p in (*task.files, *named) for p in paths)
     if not (worked or evidence or _may_change_nothing(checkout, workflow, task)):
-        others = changes.uncommitted(checkout, workflow.marker)
-        others = [os.path.relpath(f"{checkout.root}/{path}") for path in others]
+        others = [os.path.relpath(f"{checkout.root}/{path}") for path in code]
         rest = ["PATH..."] if others[MAX_SUGGESTED:] else others or ["--evidence", "WHY"]
         hint = shlex.join(["git", "smith", "done", task.id, *rest])
         raise Refusal(f"none of the files of {task.id} has changed", f"do the work, or run: {hint}")
-    verified = _verify(checkout, workflow, task) + ([evidence] if evidence else [])
+    verified = _verify(checkout, workflow, task, code) + ([evidence] if evidence else [])
     if task.checkpoint and not verified:
         raise Refusal(
             f"{task.id} is a checkpoint, and there is no command to verify it",
@@ -64,7 +65,7 @@ def commit_task(
     notes = f"{marker.spec_dir}/{PROGRESS}"
     subject, stamps = wording(task, verified)
     with lock.exclusive(checkout):  # tasks that run side by side share tasks.md
-        shared = [notes] if notes in changes.dirty(checkout) else []
+        shared = [notes] if notes in changes.dirty(checkout, notes) else []
         with committing.marks(checkout, marker, {task.id: True}) as tasks_file:
             commit = committing.commit(
                 checkout, marker, [*paths, *shared, tasks_file], subject, stamps
@@ -112,9 +113,10 @@ def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     return task
 
 
-def _its_changes(checkout: Checkout, workflow: Workflow, task: Task, named: list[str]) -> list[str]:
+def _its_changes(
+    dirty: dict[str, str], workflow: Workflow, task: Task, named: list[str]
+) -> list[str]:
     """The changed files that the task or the caller names, and those that are staged."""
-    dirty = changes.dirty(checkout)
     for path in named:
         if not any(_covers([path], each) for each in dirty):
             raise SmithError(f"{path} has no change to commit", "see: git status --short")
@@ -138,7 +140,9 @@ def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> b
     return False
 
 
-def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
+def _verify(
+    checkout: Checkout, workflow: Workflow, task: Task, uncommitted: list[str]
+) -> list[str]:
     """Run the task's own command, or else the project's checks. Returns what passed."""
     if task.verify:
         status = checks.in_terminal(verify_command(checkout, task), checkout.root)
@@ -147,7 +151,9 @@ def _verify(checkout: Checkout, workflow: Workflow, task: Task) -> list[str]:
         log.record(checkout, None, "check", run=task.verify, status=status, **about)
     else:
         project = config.load(checkout)["checks"]
-        results = checks.run_and_record(checkout, workflow, project, checks.in_terminal, task.id)
+        results = checks.run_and_record(
+            checkout, workflow, project, checks.in_terminal, task.id, uncommitted
+        )
         outcomes = [(result.run, result.status) for result in results]
     if failed := [command for command, status in outcomes if status]:
         raise Refusal(
