@@ -11,18 +11,13 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.diffs import changed_paths
 
 _LISTING = ("rev-list", "--stdin", "--ignore-missing", "--no-commit-header", "--encoding=UTF-8")
-_HEADER = "%H %P%x00%at %ae %s"
-
-
-class Node(NamedTuple):
-    parents: list[str]
-    stamp: int  # of the author, date and subject, which a rebase keeps
+_STAMP = "%at %ae %s"
 
 
 class Commit(NamedTuple):
     id: str
     parents: list[str]
-    stamp: int
+    stamp: int  # of the author, date and subject, which a rebase keeps
     author: str
     email: str
     message: str
@@ -38,7 +33,7 @@ def read(checkout: Checkout, ids: Sequence[str]) -> list[Commit]:
     if not ids:
         return []
     changed = changed_paths(checkout.git, ids)
-    shape = ("--no-walk=unsorted", f"--format={_HEADER}%x00%an%x00%ae%x00%B%x00")
+    shape = ("--no-walk=unsorted", f"--format=%H %P%x00{_STAMP}%x00%an%x00%ae%x00%B%x00")
     fields = checkout.git(*_LISTING, *shape, stdin=_request(ids)).split("\0")
     found = []
     for start in range(0, len(fields) - 1, 5):
@@ -54,16 +49,22 @@ def select(checkout: Checkout, *revisions: str) -> list[Commit]:
     return read(checkout, listing.split())
 
 
-def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, Node]:
-    """The commits that these revisions select, each before its parents."""
-    shape = ("--topo-order", f"--format={_HEADER}")
-    found = {}
-    for line in filter(
-        None, checkout.git(*_LISTING, *shape, stdin=_request(revisions)).split("\n")
-    ):
-        family, _, stamp = line.partition("\0")
-        found[family[:40]] = Node(family.split()[1:], _digest(stamp))
-    return found
+def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, list[str]]:
+    """The parents of the commits that these revisions select, each commit before its parents.
+
+    Without a format, git answers from its commit-graph file and opens no commit.
+    """
+    query = ("rev-list", "--stdin", "--ignore-missing", "--topo-order", "--parents")
+    listing = checkout.git(*query, stdin=_request(revisions))
+    return {line[:40]: line[41:].split() for line in listing.splitlines()}
+
+
+def stamps(checkout: Checkout, ids: Iterable[str]) -> dict[str, int]:
+    """The stamp of each of these commits that exists."""
+    if not (request := _request(ids)):
+        return {}
+    listing = checkout.git(*_LISTING, "--no-walk", f"--format=%H{_STAMP}", stdin=request)
+    return {line[:40]: _digest(line[40:]) for line in listing.split("\n") if line}
 
 
 def oldest(checkout: Checkout, ids: Iterable[str]) -> str:

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from smithgit import cache, files
 from smithgit.git import commits
 from smithgit.git.checkout import Checkout
-from smithgit.git.commits import Commit, Node
+from smithgit.git.commits import Commit
 from smithgit.workflow import branches as branching
 from smithgit.workflow import markers, renames, trailers
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 
+ARCHIVE_SLOT = "spans-archive"
 _FOLLOWED = re.compile(r"^.*\0Follow (\S+) to ", re.MULTILINE)
 _ADOPTED = re.compile(r"^\S+ \S+ (\S+)\0smith: start ", re.MULTILINE)
 
@@ -26,10 +27,10 @@ class Span(NamedTuple):
     tip: str
     fork: str | None  # the newest commit that it builds on
     commits: list[str]  # newest first
-    stamps: list[int]  # of those commits, and last of the one that they landed as
     merged: bool  # the target has these very commits
     inline: bool  # by a fast-forward, so that the graph does not show where they begin
     placed: bool  # the commit that a squash or rebase ended in is known
+    stamps: Sequence[int] = ()  # from `everything`: of its commits, then of the one they landed as
 
 
 class _Trunk(NamedTuple):
@@ -46,8 +47,8 @@ class History:
         self._targets = {name: self._target_tips(name) for name in {each.target for each in known}}
         heads = {head for each in known for head in (*self._tips(each), each.base, each.landed)}
         heads.update(*self._targets.values())
-        self._nodes = self._read(set(filter(None, heads)), {each.base for each in known})
-        self._position = {commit: at for at, commit in enumerate(self._nodes)}
+        self._parents = self._read(set(filter(None, heads)), {each.base for each in known})
+        self._position = {commit: at for at, commit in enumerate(self._parents)}
 
     def spans(self, marker: Marker) -> list[Span]:
         """The branch as it is comes first, then its remote copies and its last known tip."""
@@ -65,20 +66,19 @@ class History:
         else:
             others = trunk.line if merged else trunk.reachable
             own = self._walk([tip], lambda commit: commit in others or commit == marker.base)
-        below = {parent for commit in own for parent in self._nodes[commit].parents} - own
-        stamped = [self._nodes[each] for each in (*own, marker.landed) if each in self._nodes]
-        placed = marker.landed in self._nodes and len(stamped[-1].parents) < 2
+        below = {parent for commit in own for parent in self._parents[commit]} - own
+        landed_on = self._parents.get(marker.landed or "")
+        placed = landed_on is not None and len(landed_on) < 2
         ordered = sorted(own, key=self.age)
         fork = min(below, key=self.age, default=None)
-        stamps = [node.stamp for node in stamped]
-        return Span(marker, tip, fork, ordered, stamps, merged, inline, placed)
+        return Span(marker, tip, fork, ordered, merged, inline, placed)
 
     def has(self, commit: str, other: str) -> bool:
         """Whether ``other`` is the commit or one of its ancestors."""
         if self.age(other) < self.age(commit):
             return False
         nearer = self._walk([commit], lambda each: self.age(each) > self.age(other))
-        return other in nearer or other not in self._nodes
+        return other in nearer or other not in self._parents
 
     def age(self, commit: str) -> int:
         """Greater for an ancestor than for its descendants."""
@@ -94,7 +94,7 @@ class History:
         branches = self._branches
         return branches.targets(name) or branches.targets(branching.trunk(branches.checkout) or "")
 
-    def _read(self, heads: set[str], bases: set[str | None]) -> dict[str, Node]:
+    def _read(self, heads: set[str], bases: set[str | None]) -> dict[str, list[str]]:
         """Stops at the oldest base, unless the dates prove to have been misleading."""
         checkout = self._branches.checkout
         if None not in bases and (floor := commits.oldest(checkout, filter(None, bases))):
@@ -116,9 +116,9 @@ class History:
         waiting = list(tips)
         while waiting:
             commit = waiting.pop()
-            if commit in self._nodes and commit not in found and not stops_at(commit):
+            if commit in self._parents and commit not in found and not stops_at(commit):
                 found.add(commit)
-                waiting += self._nodes[commit].parents
+                waiting += self._parents[commit]
         return found
 
     def _first_parents(self, tips: Iterable[str], until: str | None = None) -> set[str]:
@@ -126,24 +126,24 @@ class History:
         waiting = list(tips)
         while waiting:
             commit = waiting.pop()
-            if commit in self._nodes and commit not in found and commit != until:
+            if commit in self._parents and commit not in found and commit != until:
                 found.add(commit)
-                waiting += self._nodes[commit].parents[:1]
+                waiting += self._parents[commit][:1]
         return found
 
 
 def everything(checkout: Checkout) -> list[Span]:
     """The spans of all workflows, open and archived. Their markers come without evidence."""
 
-    def listed(slot: str, watched: list[str], scan: Callable[[], list[Marker]]) -> list[Span]:
+    def listed(slot: str, watched: list[str], find: Callable[[], list[Span]]) -> list[Span]:
         key = checkout.git("for-each-ref", "--format=%(objectname)%(refname)", *watched)
-        stored = cache.memo(checkout, slot, key, lambda: _plain_spans(checkout, scan()))
-        return [Span(Marker(*marker), *rest) for marker, *rest in stored]
+        return _unpacked(cache.memo(checkout, slot, key, lambda: _packed(find())))
 
     live = ["refs/heads", "refs/remotes", "refs/smith/workflows"]
-    return listed("spans-open", live, lambda: open_markers(checkout)) + listed(
-        "spans-archive", ["refs/smith/archive"], lambda: markers.scan_archive(checkout)[0]
-    )
+    return [
+        *listed("spans-open", live, lambda: _stamped(checkout, open_markers(checkout))),
+        *listed(ARCHIVE_SLOT, ["refs/smith/archive"], lambda: _archived(checkout)),
+    ]
 
 
 def open_markers(checkout: Checkout) -> list[Marker]:
@@ -164,7 +164,7 @@ def own(checkout: Checkout, span: Span) -> list[Commit]:
     # What a branch had when it was adopted is its own, whatever name the trailers give.
     adopted = _ADOPTED.search(record)
     taken = commits.graph(checkout, [adopted[1], f"^{marker.base}"]) if adopted else {}
-    stamps = {node.stamp for node in taken.values()}
+    stamps = set(commits.stamps(checkout, taken).values())
 
     def named(commit: Commit) -> set[str]:
         return set(trailers.values(commit.message, trailers.WORKFLOW))
@@ -182,9 +182,41 @@ def own(checkout: Checkout, span: Span) -> list[Commit]:
     return [commit for commit in found if not named(commit) or surely(commit)]
 
 
-def _plain_spans(checkout: Checkout, known: list[Marker]) -> list[tuple[Any, ...]]:
+def _archived(checkout: Checkout) -> list[Span]:
+    """Reads the graph only as far back as the workflows whose place may still change."""
+    known = markers.scan_archive(checkout)[0]
+    listing, packed = cache.load(checkout, ARCHIVE_SLOT) or ("", [])
+    before = _unpacked(packed)
+    settled = {line[:40] for line in listing.split("\n")}
+    settled -= {span.marker.revision for span in before if _may_move(span)}
+    kept = [span for span in before if span.marker.revision in settled]
+    fresh = _stamped(checkout, [each for each in known if each.revision not in settled])
+    found = {span.marker.revision: span for span in (*kept, *fresh)}  # each has one tip
+    return [found[each.revision] for each in known if each.revision in found]
+
+
+def _may_move(span: Span) -> bool:
+    """Its record can arrive before the commits that it was merged in."""
+    return span.marker.outcome == "merged" and not (span.merged or span.placed)
+
+
+def _stamped(checkout: Checkout, known: list[Marker]) -> list[Span]:
     if not known:
         return []
     history = History(Branches(checkout), known)
     light = (each._replace(approvals={}, checks=None, review=None, issues={}) for each in known)
-    return [(tuple(each), *span[1:]) for each in light for span in history.spans(each)]
+    found = [span for each in light for span in history.spans(each)]
+    named = [list(filter(None, [*span.commits, span.marker.landed])) for span in found]
+    stamps = commits.stamps(checkout, {commit for each in named for commit in each})
+    return [
+        span._replace(stamps=[stamps[commit] for commit in each if commit in stamps])
+        for span, each in zip(found, named, strict=True)
+    ]
+
+
+def _packed(found: list[Span]) -> list[tuple[Any, ...]]:
+    return [(tuple(span.marker), *span[1:]) for span in found]
+
+
+def _unpacked(stored: list[tuple[Any, ...]]) -> list[Span]:
+    return [Span(Marker(*marker), *rest) for marker, *rest in stored]

@@ -1,0 +1,17 @@
+from smithgit import cache
+from smithgit.workflow import janitor, spans
+from tests.support import NO_HOOKS, begin
+
+
+def test_the_archive_read_bit_by_bit_is_the_archive_read_at_once(plain):
+    for name, way in {"merged": "--no-ff", "squashed": "--squash", "inline": "--ff"}.items():
+        begin(plain.path, name)
+        plain.commit({f"{name}.py": "x = 1\n"})
+        plain.git("switch", "main")
+        plain.git(*NO_HOOKS, "merge", way, name)
+        plain.commit({})
+        assert janitor.sweep(plain.checkout)[0]
+        found = spans.everything(plain.checkout)
+    assert len(found) == 3
+    cache.drop(plain.checkout, spans.ARCHIVE_SLOT)
+    assert spans.everything(plain.checkout) == found
