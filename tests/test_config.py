@@ -124,6 +124,7 @@ def test_any_line_of_a_script_fails_its_check(repo):
     assert repo.smith("check").status == 1
 
 
-def test_a_config_under_the_other_extension_is_not_passed_over(plain):
-    plain.write({".smith/config.yml": "checks: [make]\n"})
-    assert "rename it to .smith/config.yaml" in plain.smith("check").err
+def test_a_config_under_the_other_extension_is_not_passed_over(repo):
+    (repo.path / ".smith/config.yaml").rename(repo.path / ".smith/config.yml")
+    assert "rename it to .smith/config.yaml" in repo.smith("check").err
+    assert repo.ask("explain", "mv .smith/config.yml .smith/config.yaml")["verdict"] == "ask"

@@ -33,7 +33,7 @@ def explain(
     }
     inside = f"{checkout.root}/"
     rows = [(kind, f"{target.removeprefix(inside) or './'} {more}") for kind, target, more in found]
-    rows.append(("read-only", "not known to be" if judgement.opaque else "yes"))
+    rows.append(("read-only", "no, or not known" if judgement.opaque else "yes"))
     rows.append(("verdict", str(data["verdict"])))
     if verdict:
         rows += [("rule", verdict.rule), ("reason", verdict.reason)]

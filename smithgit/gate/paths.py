@@ -91,7 +91,8 @@ def _remedy_during(operation: str, now: Standing) -> str:
 
 
 def _judge_without_config(checkout: Checkout, paths: list[str], error: Exception) -> Verdict | None:
-    if _unignored(checkout, [path for path in paths if path != config.PATH]):
+    others = [path for path in paths if path not in (config.PATH, config.MISNAMED)]
+    if _unignored(checkout, others):
         return deny("config", f"Nothing else may change until the config is repaired: {error}")
     return ask("config", f"This repairs the config: {error}") if config.PATH in paths else None
 

@@ -39,7 +39,7 @@ def load(rules: Mapping[str, bytes], name: str) -> list[Node]:
     shipped = {f"{FOLDER}/{file.name}": file.read_bytes() for file in SHIPPED.iterdir()}
     known = shipped | {key: rules[key] for key in rules if key.startswith(f"{FOLDER}/")}
     if path not in known:
-        names = ", ".join(sorted(Path(each).stem for each in known))
+        names = ", ".join(sorted(Path(each).stem for each in known if each.endswith(".yaml")))
         raise ConfigError(
             f"there is no template {name}", f"commit {path} on the trunk, or use one of: {names}"
         )
@@ -76,7 +76,8 @@ def _node(entry: Any) -> Node:
     fields = _mapping(entry, "a node", ("name", "prompt", "answer", "edits", "optional"))
     name, prompt = fields.get("name"), fields.get("prompt")
     if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", name):
-        raise _Fault("a node has no usable name", "use lower-case letters, digits and dashes")
+        shown = f" in {name[:40]!r}" if name and isinstance(name, str) else ""
+        raise _Fault(f"a node has no usable name{shown}", "use a to z, digits and dashes")
     if not isinstance(prompt, str) or not prompt.strip():
         raise _Fault(f"{name} has no prompt", "say what its agent is to do")
     schema = _schema(name, fields["answer"]) if "answer" in fields else None

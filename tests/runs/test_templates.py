@@ -45,7 +45,7 @@ def test_a_project_adds_nodes_of_its_own(desk):
         ("  - review\n", "", "missing or out of order"),
         ("- plan", "- plot", "'plot' is no built-in node"),
         ("name: audit", "name: work", "work appears twice"),
-        ("name: audit", "name: ../x", "no usable name"),
+        ("name: audit", "name: ../x", "no usable name in '../x'"),
         ("prompt: Reflect., ", "", "reflect has no prompt"),
         ("lesson: text", "lesson: prose", "no known type"),
         ("objections: list", "objections: text", "make it a list"),
@@ -59,3 +59,9 @@ def test_a_faulty_template_gets_a_clear_error(old, new, said):
     with pytest.raises(SmithError, match=PATH) as error:
         template.load({PATH: CAREFUL.replace(old, new).encode()}, "careful")
     assert said in str(error.value)
+
+
+def test_only_templates_that_load_are_offered():
+    with pytest.raises(SmithError) as caught:
+        template.load({".smith/runs/mine.yml": b""}, "mine")
+    assert str(caught.value).count("mine") == 2  # what is missing, and the file to commit
