@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pygit2
@@ -48,10 +50,10 @@ class Trees:
         return None if found.filemode == FileMode.TREE else Entry(found.id, found.filemode or 0)
 
     def changes(self, old: str, new: str) -> list[Change]:
-        diff = self._tree(old).diff_to_tree(self._tree(new), DiffOption.INCLUDE_TYPECHANGE)
-        plain = [_change(delta) for delta in diff.deltas]
+        plain = sorted(self._differences(old, new), key=lambda each: os.fsencode(each.new_path))
         if all(change.old for change in plain) or all(change.new for change in plain):
             return plain
+        diff = self._tree(old).diff_to_tree(self._tree(new), DiffOption.INCLUDE_TYPECHANGE)
         try:
             diff.find_similar(pygit2.enums.DiffFind.FIND_RENAMES)
         except MISSING_OBJECT:
@@ -77,6 +79,30 @@ class Trees:
     def has_folder(self, commit: str, path: str) -> bool:
         tree = self._tree(commit)
         return path in tree and tree[path].filemode == FileMode.TREE
+
+    def _differences(self, old: str, new: str) -> Iterator[Change]:
+        """Without renames. Unlike libgit2's own diff, this skips the folders that are equal."""
+        waiting: list[tuple[str, pygit2.Oid | None, pygit2.Oid | None]]
+        waiting = [("", self._tree(old).id, self._tree(new).id)]
+        while waiting:
+            folder, *trees = waiting.pop()
+            before, after = (self._listing(tree) for tree in trees)
+            for name in {name for name, _ in before.items() ^ after.items()}:
+                path, sides = folder + name, (before.get(name), after.get(name))
+                was, now = (Entry(*side) if side else None for side in sides)
+                if name.endswith("/"):
+                    waiting.append((path, was.id if was else None, now.id if now else None))
+                else:
+                    yield Change(path, path, was, now)
+
+    def _listing(self, tree: pygit2.Oid | None) -> dict[str, tuple[pygit2.Oid, int]]:
+        """A folder's name ends in a slash."""
+        found = {}
+        for each in self._repository[tree].peel(pygit2.Tree) if tree else ():
+            mode = each.filemode or 0
+            name = os.fsdecode(each.raw_name or b"")
+            found[f"{name}/" if mode == FileMode.TREE else name] = each.id, mode
+        return found
 
     def _merge(self, *sides: Entry) -> bytes | None:
         """The merged text. None for a conflict, and for what is no text or is not in this clone."""
