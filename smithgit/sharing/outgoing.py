@@ -1,7 +1,8 @@
 """Decides what of a record may leave this clone.
 
 A record's commit has the project's commits that it names as parents, so sending it sends them.
-Merged work and the work of a live run go along. Others are named only if the remote has them.
+Merged work and the work of a live run go along, unless that would publish a commit of the trunk.
+Others are named only if the remote has them.
 """
 
 from __future__ import annotations
@@ -9,35 +10,49 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
+from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key, Remote
 from smithgit.store.merge import Fields, omit, pick
 from smithgit.tickets import store
 from smithgit.workflow import folders, merges
-from smithgit.workflow.branches import Branches
+from smithgit.workflow.branches import Branches, trunk
 from smithgit.workflow.markers import Marker
 
 
 class Outgoing:
     def __init__(self, remote: Remote, states: Mapping[Key, Fields]) -> None:
         self._remote, self._checkout, self._states = remote, remote.checkout, states
-        self.unpushed: list[str] = []  # the branches of open workflows whose commits stay here
+        self.unpushed: list[str] = []  # the branches whose commits stay here
 
     def state(self, key: Key, agreed: Fields) -> Fields:
-        """The record as the remote is to have it. ``agreed`` is what it has now."""
+        """The record as the remote is to have it. ``agreed`` is what it has now. Raises Refusal."""
         fields = self._states[key]
         if key.kind == "tickets" and fields["state"] == "cancelled":
             return fields | {"run": None}
         if key.kind == "tickets" and (run := fields["run"]):
-            pruned = tuple(name for name in vetting.RUN_COMMITS if run.get(name) in self._pruned)
-            return fields | {"run": omit(run, pruned)}
+            return fields | {"run": self._run(key.id, run, fields["state"] == "done")}
         return self._marker(Marker(**fields), fields, agreed) if key.kind == "markers" else fields
+
+    def _run(self, id: str, run: Fields, is_done: bool) -> Fields:
+        commits = {name: run[name] for name in vetting.RUN_COMMITS if run.get(name)}
+        kept = [name for name, commit in commits.items() if commit in self._pruned]
+        if branch := self._awaited([commits[name] for name in commits if name not in kept]):
+            if not is_done:
+                cause = f"{id} stays here, since its run builds on unpushed commits of {branch}"
+                raise Refusal(cause, f"first run: git push {self._remote.name} {branch}")
+            kept = list(commits)
+        return omit(run, tuple(kept))
 
     def _marker(self, marker: Marker, fields: Fields, agreed: Fields) -> Fields:
         if marker.run and not marker.outcome and marker.run not in self._live_runs:
             return agreed  # it is about to be archived
         tip = self._work_to_send(marker)
+        if tip and self._builds_on_unpushed(marker, tip):
+            if marker.run and not marker.outcome:
+                return agreed  # no run can go on without its commits
+            tip = None
         if not (marker.outcome or marker.run):
             fields = fields | self._latest_tip(marker, agreed)
 
@@ -45,7 +60,7 @@ class Outgoing:
             if commit in self._pruned:
                 return False
             return commit not in self._unpublished or bool(
-                tip and (commit == marker.landed or refs.is_ancestor(self._checkout, commit, tip))
+                tip and refs.is_ancestor(self._checkout, commit, tip)
             )
 
         kept = tuple(
@@ -75,6 +90,20 @@ class Outgoing:
         fate = self._fates[marker.branch]
         return fate.tip if fate.state == "merged" else None
 
+    def _builds_on_unpushed(self, marker: Marker, tip: str) -> bool:
+        """Only a run brings its base along, which is made of other runs."""
+        if tip not in self._unpublished:
+            return False
+        return bool(self._awaited([tip])) or (not marker.run and marker.base in self._unpublished)
+
+    def _awaited(self, commits: list[str]) -> str | None:
+        """The trunk or target that is to be pushed first, since these would publish some of it."""
+        sent = self._remote.lacks(commits) if commits and self._ahead else set()
+        branch = next((name for name, own in self._ahead.items() if own & sent), None)
+        if branch and branch not in self.unpushed:
+            self.unpushed.append(branch)
+        return branch
+
     def _latest_tip(self, marker: Marker, agreed: Fields) -> Fields:
         """The marker may lag behind its branch, and the branch behind a teammate's work."""
         tip, theirs = self._fates[marker.branch].tip, agreed.get("tip")
@@ -95,6 +124,13 @@ class Outgoing:
     @cached_property
     def _branches(self) -> Branches:
         return Branches(self._checkout)
+
+    @cached_property
+    def _ahead(self) -> dict[str, set[str]]:
+        """The unpushed commits of the trunk, and of each other branch that work is merged into."""
+        targets = {fields["target"] for fields in self._states.values() if "target" in fields}
+        names = sorted(targets | {trunk(self._checkout) or ""})
+        return {name: own for name in names if (own := self._remote.unpushed(self._branches, name))}
 
     @cached_property
     def _fates(self) -> dict[str, merges.Fate]:
@@ -118,6 +154,4 @@ class Outgoing:
         states = (item for item in self._states.items() if item[0].kind == "markers")
         named = [id for item in states for id in vetting.named(*item)]
         named += [fate.tip for fate in self._fates.values() if fate.tip]
-        request = "".join(f"{id}\n" for id in named).encode()
-        query = ("rev-list", "--ignore-missing", "--stdin", "--not", *self._remote.holdings)
-        return set(self._checkout.git(*query, stdin=request).split())
+        return self._remote.lacks(named)

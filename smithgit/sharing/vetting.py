@@ -121,7 +121,8 @@ def _marker_fault(collection: Collection, record: Record) -> str | None:
         "approvals": shapes.fits(marker.approvals, dict[str, _Approval]),
         "checks": shapes.fits(marker.checks, _Checks | None),
         "review": shapes.fits(marker.review, _Review | None),
-        "run": marker.run is None or bool(ID.fullmatch(marker.run) and marker.base),
+        "run": marker.run is None or ID.fullmatch(marker.run),
+        "base": marker.base or marker.outcome or not marker.run,
     }
     return next((field for field in sound if not sound[field]), None)
 

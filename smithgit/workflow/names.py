@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import unicodedata
 import zlib
 from itertools import groupby
@@ -13,6 +14,7 @@ from smithgit.git.checkout import HEADS, Checkout
 MAX_TITLE = 500
 MAX_SLUG = 48  # characters; at four bytes each it still fits a file name
 MAX_NAME_BYTES = 200
+_PLAIN = re.compile(r"[\w-]+(/[\w-]+)*")
 
 
 def clean_title(title: str) -> str:
@@ -41,9 +43,15 @@ def check(checkout: Checkout, name: str) -> None:
         or name in ("HEAD", "@")
         or not name.isprintable()
         or len(name.encode()) + 2 * name.count("/") > MAX_NAME_BYTES
-        or checkout.git.maybe("check-ref-format", HEADS + name) is None
+        or not _suits_git(checkout, name)
     ):
         raise SmithError(f"{name!r} is not a valid branch name", f"try: --name {slug(name)}")
+
+
+def _suits_git(checkout: Checkout, name: str) -> bool:
+    """A push checks every record's names, so the usual kind costs no git call."""
+    query = ("check-ref-format", HEADS + name)
+    return bool(_PLAIN.fullmatch(name)) or checkout.git.maybe(*query) is not None
 
 
 def _in_word(char: str) -> bool:
