@@ -15,7 +15,7 @@ from tests.support import isolated_environment
 NAMES = [
     module.name
     for module in pkgutil.iter_modules(benchmarks.__path__)
-    if module.name not in ("__main__", "harness")
+    if module.name != "harness" and not module.name.startswith("_")
 ]
 
 
@@ -28,8 +28,9 @@ def main(names):
         os.environ.clear()
         os.environ.update(environment)
         for name in names or NAMES:
-            print(f"\n{name}\n{harness.HEADER}")
-            importlib.import_module(f"tests.benchmarks.{name}").run(Path(scratch).resolve() / name)
+            benchmark = importlib.import_module(f"tests.benchmarks.{name}")
+            print(f"\n{name}\n{getattr(benchmark, 'HEADER', harness.HEADER)}")
+            benchmark.run(Path(scratch).resolve() / name)
 
 
 main(sys.argv[1:])
