@@ -1,11 +1,8 @@
 """`mcp`."""
 
-from smithgit.git.checkout import current
-
 
 def mcp() -> None:
     """Serve a conductor over MCP, on stdio. It reads, drafts and proposes; you decide."""
-    checkout = current()
     from smithgit.mcp import conductor  # the SDK takes longer to import than any other command
 
-    conductor.serve(checkout)
+    conductor.serve()

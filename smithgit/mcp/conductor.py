@@ -6,7 +6,7 @@ from anyio import CapacityLimiter, to_thread
 from mcp import types
 
 from smithgit.errors import SmithError
-from smithgit.git.checkout import Checkout
+from smithgit.git.checkout import current
 from smithgit.mcp import reading, serving, writing
 
 INSTRUCTIONS = (
@@ -16,7 +16,8 @@ INSTRUCTIONS = (
 )
 
 
-def serve(checkout: Checkout) -> None:
+def serve() -> None:
+    """Clients start it in every folder, so it is each call that needs a repository."""
     tools = {tool.name: tool for tool in (*reading.TOOLS, *writing.TOOLS)}
     listed = [
         types.Tool(
@@ -36,6 +37,6 @@ def serve(checkout: Checkout) -> None:
         if call.name not in tools:
             raise SmithError(f"there is no tool {call.name[:40]!r}", f"use {', '.join(tools)}")
         tool, arguments = tools[call.name], call.arguments or {}
-        return await to_thread.run_sync(tool.call, checkout, arguments, limiter=in_turn)
+        return await to_thread.run_sync(lambda: tool.call(current(), arguments), limiter=in_turn)
 
     serving.serve("smith", listed, answer, INSTRUCTIONS)

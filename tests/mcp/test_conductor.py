@@ -106,12 +106,19 @@ def test_a_held_report_reaches_the_manager_after_the_sign_off(plain, conductor):
     assert conductor.ask("read_chats")["items"][0]["state"] == "reported"
 
 
-def test_stdout_is_the_protocols(plain, tmp_path):
+def test_stdout_is_the_protocols(plain):
     garbled = plain.smith("mcp", stdin="not json\n")
     assert garbled.status == 0
     assert all(json.loads(line)["jsonrpc"] for line in garbled.out.splitlines())
-    outside = Repo(tmp_path).smith("mcp")
-    assert (outside.status, outside.out) == (2, "")
+
+
+def test_outside_a_repository_it_serves_and_each_call_says_why_not(tmp_path):
+    with connected(tmp_path, "git", "smith", "mcp") as conductor:
+        assert "read_runs" in [tool.name for tool in conductor.tools()]
+        (line,) = conductor.error("read_runs", {}).splitlines()
+        assert "not inside a git repository" in line
+        Repo(tmp_path).git("init", "--quiet")
+        assert conductor.ask("read_chats")["items"] == []
 
 
 def test_claude_code_proposes_through_the_plugin(desk):  # noqa: F811
