@@ -12,7 +12,7 @@ from smithgit.shell.text import known, plain
 
 IN_A_FILE = ("sqlite3", "duckdb")
 INERT = r"""'[^']*+'?|"[^"]*+"?|--[^\n]*+|/\*.*?(?:\*/|\Z)"""  # strings, quoted names, comments
-ERASES = r"\s*(DROP\s+(?:TABLE|DATABASE|SCHEMA)|TRUNCATE|DELETE\s+FROM)\b"
+ERASES = r"\s*(DROP\s+(?:TABLE|DATABASE|SCHEMA)|TRUNCATE(?=[\s`])|DELETE\s+FROM)\b"
 
 
 def read_sql(call: Call) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import warnings
 
 from smithgit.shell import effects
@@ -23,15 +24,16 @@ CARRIES = frozenset(
 )
 RUNS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
 MODULES = ("os", "path", "shutil", "pathlib", "Path", "io", "codecs", "glob", "dotenv")
+CODE_OPTION = r"-[^-WXcm]*([cm])(.*)"  # its value may be glued on, as in -mjson.tool
 MAX_CHOICES = 50
 
 
 def read_python(call: Call) -> str:
     # The first of -c and -m ends the interpreter's own options.
     for position, word in enumerate(call.words[: len(call.words) - len(call.operands)]):
-        if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm":
-            rest = call.words[position + 1 :]
-            if word[-1] == "m":
+        if found := re.match(CODE_OPTION, word, re.DOTALL):
+            rest = [*filter(None, [found[2]]), *call.words[position + 1 :]]
+            if found[1] == "m":
                 call.opaque()
                 return call.subshell().run(rest)
             return _Code(call, ["-c", *rest[1:]]).run("".join(rest[:1]))
