@@ -51,7 +51,9 @@ def wiring(checkout: Checkout, as_resident: bool = False) -> Iterator[Edit]:
         handlers |= {event: resident.handler(event) for event in resident.EVENTS}
         wanted["env"] = wanted.get("env", {}) | {resident.VARIABLE: str(resident.flag(main))}
     add_hooks(wanted, handlers)
-    if planned := list(saving(path, wanted, _original(main))):
+    if not handlers:  # the plugin or other settings have taken over
+        yield from restoring(path, _original(main), top=Path(main.root))
+    elif planned := list(saving(path, wanted, _original(main))):
         yield from edits.appending(_exclude(checkout), EXCLUDED)
         yield from planned
 

@@ -95,7 +95,7 @@ def cutting(path: Path, section: bytes, top: Path | None = None) -> Iterator[Edi
     """Take out what `appending` added, unless it has been edited since."""
     content = files.read(path) or b""
     if content == section:
-        yield Delete(path, top)
+        yield Write(path, b"") if path.is_symlink() else Delete(path, top)
         return
     for newline, lines in ((b"\n", section), (b"\r\n", crlf(section))):
         before, found, after = content.partition(lines)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -48,6 +49,7 @@ def install(parts: Iterable[str]) -> Outcome:
             receipt = read_receipt()
             receipt.parts = sorted({*receipt.parts, *parts})
             planned, kept = _plan(receipt)
+            _require_writable(planned)
             content = json.dumps({"format": FORMAT, **asdict(receipt)}, indent=1).encode()
             edits.apply_or_none([edits.Write(_receipt(), content), *planned])
     finally:
@@ -127,6 +129,14 @@ def _plan(receipt: Receipt) -> tuple[list[Edit], list[str]]:
                 kept.append(str(path))
     receipt.folders = sorted({*receipt.folders, *map(str, edits.new_folders(planned))})
     return planned, kept
+
+
+def _require_writable(planned: list[Edit]) -> None:
+    """A file is swapped in whole, which its own mode would not stop."""
+    for edit in planned:
+        if edit.path.exists() and not edit.path.stat().st_mode & stat.S_IWUSR:
+            hint = "make it writable, or leave the settings alone: git smith install --no-hooks"
+            raise SmithError(f"{edit.path} is read-only", hint)
 
 
 def _retiring(receipt: Receipt, wanted: list[Copy]) -> Iterator[Edit]:

@@ -73,7 +73,7 @@ def test_the_plugin_takes_over_once_it_is_installed(plain, home):
         json.dumps({"plugins": {name: []}})
     )
     clone.initialise(plain.checkout)
-    assert settings(plain) == {}
+    assert not (plain.path / claude.LOCAL).exists()
     assert faults(plain) == {}
 
 

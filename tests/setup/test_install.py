@@ -105,6 +105,37 @@ def test_a_failure_changes_nothing(me, obstacle):
     assert snapshot(me.path) == before
 
 
+def test_read_only_settings_are_not_replaced(me):
+    me.write(THEIRS)
+    (me.path / ".claude/settings.json").chmod(0o444)
+    before = snapshot(me.path)
+    done = me.smith("install")
+    assert (done.status, snapshot(me.path)) == (2, before)
+    assert "settings.json is read-only" in done.err
+    assert me.ask("install", "--no-hooks")["changed"]
+
+
+@pytest.mark.parametrize("name", [".codex/config.toml", ".codex/hooks.json", ".claude.json"])
+def test_a_link_to_settings_that_are_not_there_yet_stays(me, name):
+    link = me.path / name
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(me.path / "dotfile")
+    user.install([user.HOOKS])
+    user.uninstall()
+    assert link.is_symlink()
+    assert "smith" not in me.read("dotfile")
+
+
+@pytest.mark.parametrize("theirs", [{}, {claude.LOCAL: '{\t"model": "m"}'}])
+def test_a_clone_gets_its_settings_back_once_the_users_hooks_serve(plain, theirs):
+    plain.write(theirs)
+    before = snapshot(plain.path / ".claude")
+    clone.initialise(plain.checkout)
+    user.install([user.HOOKS])
+    clone.initialise(plain.checkout)
+    assert snapshot(plain.path / ".claude") == before
+
+
 def test_no_hooks_touches_no_settings(me):
     changed = me.ask("install", "--no-hooks")["changed"]
     assert str(me.path / ".claude/skills/smith/SKILL.md") in changed
