@@ -19,7 +19,7 @@ from smithgit.steps.trace import links
 from smithgit.workflow import SPECS, credit, markers, survey
 from smithgit.workflow.markers import Marker
 
-NO_WORKFLOW, DRIFT, EVIDENCE, SIZE = TOPICS = (
+NO_WORKFLOW, DRIFT, EVIDENCE, SIZE = (
     "Code with no workflow",
     "Spec drift",
     "Stale evidence",
