@@ -25,6 +25,7 @@ from smithgit.board.widgets import Pager, Panel
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.tickets import actor
+from smithgit.wording import first_of
 
 T = TypeVar("T")
 
@@ -163,7 +164,7 @@ class Board(App[None], inherit_bindings=False):
         for name, panel in zip(PANELS, panels, strict=True):
             panel.show(self.snapshot.panel(name))
         if new := [each for each in self.snapshot.problems if each not in known_problems]:
-            self._say(new[0] + (f" (and {len(new) - 1} more)" if new[1:] else ""), "problem")
+            self._say(first_of(new), "problem")
         if not self.opened and (first := next((each for each in panels if each.items), None)):
             first.focus().action_pick(0)
 

@@ -12,11 +12,11 @@ from typer import Argument, Exit, Option
 from smithgit import config, files
 from smithgit.cli import ui
 from smithgit.errors import SmithError
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout, current
 from smithgit.steps import approve as approving
 from smithgit.steps import checks, evidence
 from smithgit.steps import review as reviewing
+from smithgit.wording import listed
 from smithgit.workflow import survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import NEXT

@@ -10,12 +10,12 @@ from typer import Option
 from smithgit import config
 from smithgit.cli import ui
 from smithgit.errors import SmithError
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout, current
 from smithgit.memory import amounts, sessions
 from smithgit.steps.finish import ending
 from smithgit.steps.finish import merge as merging
 from smithgit.steps.finish.ending import Finished
+from smithgit.wording import listed
 from smithgit.workflow.phases import FINISH
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from smithgit.cli import ui
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import current
 from smithgit.steps import prototype as prototypes
+from smithgit.wording import listed
 from smithgit.workflow.markers import Marker
 
 prototype = Typer(help="Take files out of a prototype, and close it with a verdict.")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from smithgit.cli import ui
 from smithgit.git.checkout import current
+from smithgit.wording import clipped
 
 COLUMN = 40
 UNTRACED = {
@@ -62,5 +63,4 @@ def why(
 
 
 def _fitted(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= COLUMN else f"{line[: COLUMN - 1]}…"
+    return clipped(" ".join(text.split()), COLUMN)

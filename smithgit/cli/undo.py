@@ -12,12 +12,12 @@ from typer import Argument, Exit, Option
 from smithgit import files
 from smithgit.cli import ui
 from smithgit.errors import SmithError
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout, current
 from smithgit.undo import history, restore, snapshot
 from smithgit.undo import store as stores
 from smithgit.undo.history import Change
 from smithgit.undo.restore import Plan
+from smithgit.wording import listed
 
 
 def undo(

@@ -15,6 +15,7 @@ from smithgit.memory import amounts, sessions, usage
 from smithgit.memory import log as writing
 from smithgit.memory.sessions import Entry, Session
 from smithgit.reports import periods
+from smithgit.wording import counted, printable
 
 ID_SHOWN = 13  # Codex's ids begin with the time, so fewer would not tell them apart
 GIST = 100
@@ -79,7 +80,7 @@ def vault(as_json: ui.Json = False) -> None:
     logged, folder = sessions.entries(checkout), writing.folder(checkout)
     totals, kinds = sessions.totals(logged), Counter(entry.kind for entry in logged)
     states = Counter(ticket.state for ticket in store.scan(checkout)[0])
-    counts = (amounts.counted(kinds[kind], kind) for kind in ("prompt", "edit", "check", "denial"))
+    counts = (counted(kinds[kind], kind) for kind in ("prompt", "edit", "check", "denial"))
     rows = [
         ("Logs", amounts.summary(totals)),
         ("", ", ".join(counts)),
@@ -111,7 +112,7 @@ def _list(found: list[Session], as_json: bool) -> None:
         about = {"id": session.id, "started": session.started.strftime(writing.STAMP)}
         data.append(about | {"branches": session.branches, "prompt": first} | totals._asdict())
         spent = (amounts.duration(totals.active_seconds), amounts.tokens(totals.tokens))
-        work = (", ".join(session.branches), writing.printable(first[: GIST // 2]))
+        work = (", ".join(session.branches), printable(first[: GIST // 2]))
         head = (
             session.id if len(session.id) < 24 else session.id[:ID_SHOWN],
             _when(session.started),
@@ -127,7 +128,7 @@ def _in_full(entry: Entry) -> str:
     fields = dict(entry.fields)
     prose = "\n".join(fields.pop(name) for name in ("text", "output") if name in fields)
     short = "  ".join(f"{name}={writing.escape(value)}" for name, value in fields.items())
-    lines = (f"    | {writing.printable(line.expandtabs(4))}" for line in prose.splitlines())
+    lines = (f"    | {printable(line.expandtabs(4))}" for line in prose.splitlines())
     return "\n".join([f"{entry.time.strftime(writing.STAMP)}  {entry.kind:8}  {short}", *lines])
 
 
@@ -135,7 +136,7 @@ def _around(entry: Entry, word: str) -> str:
     texts = (" ".join(text.split()) for text in (entry.gist, *entry.fields.values()))
     text = next((each for each in texts if word.lower() in each.lower()), entry.gist)
     start = max(0, min(text.lower().find(word.lower()) - GIST // 3, len(text) - GIST))
-    return ("…" if start else "") + writing.printable(text[start : start + GIST])
+    return ("…" if start else "") + printable(text[start : start + GIST])
 
 
 def _when(moment: datetime) -> str:

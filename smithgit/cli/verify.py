@@ -8,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from smithgit.cli import ui
-from smithgit.gate import history, paths
+from smithgit.gate import history
 from smithgit.git.checkout import current
+from smithgit.wording import listed
 
 
 def verify(
@@ -24,7 +25,7 @@ def verify(
     ends = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     audit = history.verify(current(), span or "..".join(ends))
     lines = [
-        f"{each.commit[:12]} {each.subject}\n  {paths.listed(each.paths)}: {each.reason}"
+        f"{each.commit[:12]} {each.subject}\n  {listed(each.paths)}: {each.reason}"
         for each in audit.violations
     ]
     lines.append(f"Commits checked: {audit.commits}. Violations: {len(audit.violations)}.")

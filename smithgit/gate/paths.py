@@ -9,6 +9,7 @@ from smithgit.gate import rule
 from smithgit.gate.verdict import Verdict, ask, deny, strictest
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout, holding
+from smithgit.wording import listed
 from smithgit.workflow.standing import Standing, standing
 
 HOOK_NAMES = (
@@ -19,7 +20,6 @@ HOOK_NAMES = (
     "post-merge",
     "pre-push",
 )
-NAMES_SHOWN = 3
 
 
 def judge(paths: list[str]) -> Verdict | None:
@@ -63,11 +63,6 @@ def remedy(now: Standing) -> str:
     if now.state == "active":
         return f"Next, run: {now.command}"
     return 'Start a workflow with: git smith new "TITLE" (add --kind bugfix for a small fix)'
-
-
-def listed(paths: list[str]) -> str:
-    shown = ", ".join(path or "the worktree" for path in paths[:NAMES_SHOWN])
-    return f"{shown} and {len(paths) - NAMES_SHOWN} more" if paths[NAMES_SHOWN:] else shown
 
 
 def _judge_within(checkout: Checkout, paths: list[str]) -> Verdict | None:

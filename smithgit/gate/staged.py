@@ -8,6 +8,7 @@ from smithgit import config
 from smithgit.gate import paths, rule
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import Git
+from smithgit.wording import listed
 from smithgit.workflow.standing import standing
 
 
@@ -27,7 +28,7 @@ def refusal(checkout: Checkout) -> str | None:
     refused = paths.closed_if_tracked(checkout, now, committing(checkout).fields(*diff))
     if not refused:
         return None
-    lines = [f"{paths.listed(refused)} may not change: {paths.cause(now)}."]
+    lines = [f"{listed(refused)} may not change: {paths.cause(now)}."]
     if now.state == "active":
         lines.append(f"  {paths.remedy(now)}")
     lines.append('  To commit this as a small fix: git smith new "TITLE" --kind bugfix')

@@ -13,6 +13,7 @@ from smithgit.secrets.redact import redact
 from smithgit.shell.effects import CHANGES
 from smithgit.undo import calls, snapshot
 from smithgit.undo.calls import Call, Outcome
+from smithgit.wording import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,12 +72,11 @@ def at_stop(checkout: Checkout, payload: Json) -> None:
 def _notices(outcome: Outcome) -> list[str]:
     if not (outcome.number or outcome.skipped or outcome.lost):
         return []
-    from smithgit.gate import paths
 
     notices = []
     if outcome.wiped:
         notices.append(
-            f"This command wiped or deleted uncommitted work in {paths.listed(outcome.wiped)}."
+            f"This command wiped or deleted uncommitted work in {listed(outcome.wiped)}."
         )
     if refusal := _refusal(outcome.checkout, outcome.written):
         notices.append(refusal)
@@ -88,12 +88,12 @@ def _notices(outcome: Outcome) -> list[str]:
         )
     if outcome.lost:
         notices.append(
-            f"This command deleted the ignored {paths.listed(outcome.lost)}, which neither git "
+            f"This command deleted the ignored {listed(outcome.lost)}, which neither git "
             "nor undo can bring back. If that was not meant, tell the person."
         )
     unsaved |= outcome.skipped
     for reason in sorted(set(unsaved.values())):
-        names = paths.listed(sorted(path for path in unsaved if unsaved[path] == reason))
+        names = listed(sorted(path for path in unsaved if unsaved[path] == reason))
         notices.append(f"The snapshot skipped {names} ({reason}), which undo cannot bring back.")
     return notices
 
@@ -117,7 +117,7 @@ def _refusal(checkout: Checkout, written: list[str]) -> str | None:
         return None
     now = standing(checkout)
     return (
-        f"This command changed {paths.listed(refused)}, which may not change: {paths.cause(now)}. "
+        f"This command changed {listed(refused)}, which may not change: {paths.cause(now)}. "
         f"To keep the change, open the gate first. {paths.remedy(now)}."
     )
 

@@ -10,6 +10,7 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
 
+from smithgit import wording
 from smithgit.secrets.redact import redact
 
 EMPTY = ("", "~", "-", "null", "none", "n/a", "unassigned")
@@ -68,8 +69,7 @@ def identity(title: str) -> str:
 
 def clipped(text: str, limit: int) -> str:
     """Secrets go first, since half of one would not be recognised."""
-    text = redact(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return wording.clipped(redact(text), limit)
 
 
 def moment(text: str, local: bool = False) -> datetime | None:

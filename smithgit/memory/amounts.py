@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from smithgit.memory.sessions import Totals
+from smithgit.wording import counted
 
 UNKNOWN = "unknown"
 
@@ -28,10 +29,6 @@ def cost(totals: Totals) -> str:
         return UNKNOWN
     figure = f"${totals.cost:.2g}" if 1e-4 <= totals.cost < 0.01 else f"${totals.cost:,.2f}"
     return figure + ("+" if totals.unpriced else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def summary(totals: Totals) -> str:

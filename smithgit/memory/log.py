@@ -13,6 +13,7 @@ import time
 from smithgit import config
 from smithgit.git.checkout import Checkout
 from smithgit.secrets.redact import redact
+from smithgit.wording import printable
 
 STAMP = "%Y-%m-%dT%H:%M:%SZ"
 SUFFIX = ".log"
@@ -80,12 +81,6 @@ def open_private(file: str, flags: int) -> int:
 def escape(text: str) -> str:
     """One printable line, so that no text can pass for an entry or steer a terminal."""
     return printable(text.replace("\\", "\\\\"))
-
-
-def printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def _line(at: float | None, kind: str, fields: dict[str, object]) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any
 from smithgit.memory import amounts, sessions
 from smithgit.reports.activity import Activity, FirstPass, Shipped
 from smithgit.reports.page import Bar, Chart, Figure, Page, Table
+from smithgit.wording import counted
 
 MAX_BARS = 8
 NOTES = [
@@ -63,7 +64,7 @@ def _figures(activity: Activity) -> list[Figure]:
         Figure(
             "Agent time",
             amounts.duration(totals.active_seconds),
-            amounts.counted(totals.sessions, "session"),
+            counted(totals.sessions, "session"),
         ),
         Figure("Cost", amounts.cost(totals), f"tokens: {amounts.tokens(totals.tokens)}"),
         Figure("Denials", str(activity.denials.total()), "by gate and guard"),

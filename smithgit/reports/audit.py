@@ -10,12 +10,12 @@ from typing import NamedTuple
 from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.gate import history
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
 from smithgit.index import manifest, roles, systems, view
 from smithgit.reports.findings import SEVERITIES, Finding, key
 from smithgit.steps import changes
 from smithgit.steps.trace import links
+from smithgit.wording import listed
 from smithgit.workflow import SPECS, credit, markers, survey
 from smithgit.workflow.markers import Marker
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from smithgit.memory.amounts import counted
 from smithgit.reports.audit import Audit
 from smithgit.reports.findings import SEVERITIES, Finding
 from smithgit.reports.page import Bar, Chart, Figure, Page, Table
+from smithgit.wording import counted
 from smithgit.workflow.markers import now
 
 MAX_BARS = 8

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
-from smithgit.memory.log import printable
 from smithgit.tickets import store
+from smithgit.wording import listed, printable
 from smithgit.workflow import survey
 from smithgit.workflow.phases import APPROVE
 from smithgit.workflow.survey import Workflow

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.git.checkout import Checkout
-from smithgit.memory.log import printable
 from smithgit.tickets import operations, store
 from smithgit.tickets.model import Actor, Ticket
+from smithgit.wording import printable
 from smithgit.workflow import trailers
 
 SEVERITIES = ("high", "medium", "low")

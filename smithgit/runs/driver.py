@@ -24,6 +24,7 @@ from smithgit.runs.prompts import Prompts
 from smithgit.runs.workspace import Workspace
 from smithgit.steps import changes, checks, committing, evidence
 from smithgit.tickets.model import Run
+from smithgit.wording import first_of
 from smithgit.workflow import folders, markers
 from smithgit.workflow.artifacts.model import Folder
 from smithgit.workflow.markers import Marker
@@ -241,7 +242,7 @@ class Driver:
         ]
         if new := [each for each in told if each not in self.run.kept_out][:MAX_KEPT_OUT]:
             self.note(kept_out=[*self.run.kept_out, *new][-MAX_KEPT_OUT:])
-            self.tell(f"kept out {new[0]}" + (f" (and {len(new) - 1} more)" if new[1:] else ""))
+            self.tell(f"kept out {first_of(new)}")
 
     def _weigh(self, reply: Reply) -> None:
         """Returns only where the same try is to be made again."""

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable
 
 from smithgit.errors import Refusal
-from smithgit.gate.paths import listed
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import GitError
+from smithgit.wording import listed
 
 MERGE = ("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--name-only", "-z")
 CARRIED = (b"author ", b"committer ", b"encoding ")  # a signature would no longer hold

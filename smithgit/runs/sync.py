@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from smithgit import hosting
 from smithgit.errors import Refusal
-from smithgit.gate.paths import listed
 from smithgit.git import refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
@@ -17,6 +16,7 @@ from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
 from smithgit.steps import changes
 from smithgit.steps.finish import merge, publish
+from smithgit.wording import listed
 from smithgit.workflow.branches import Branches
 
 FORWARD = ("--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures")

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from smithgit import config, files, lock
 from smithgit.errors import Refusal, SmithError
 from smithgit.gate import calls
-from smithgit.gate.paths import listed
 from smithgit.gate.rule import OPEN_PHASES
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 from smithgit.steps import changes, checks, committing
 from smithgit.steps.briefs import PROGRESS
+from smithgit.wording import listed
 from smithgit.workflow import credit, folders, markers, phases, survey, trailers
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.markers import Marker

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from smithgit import config
 from smithgit.config.globs import matches
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
 from smithgit.steps import changes, epics
+from smithgit.wording import listed
 from smithgit.workflow.artifacts.model import Acceptance
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.phases import FINISH, NEXT, Progress

@@ -16,6 +16,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.steps.changes import nul_separated
 from smithgit.steps.committing import BY_NAME
 from smithgit.store.records import RecordError
+from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -60,10 +61,10 @@ def transfer(checkout: Checkout, branch: str, named: list[str]) -> Transferred:
     if checkout.enforced and (refused := gate.closed(checkout, paths)):
         now = standing(checkout)
         remedy = gate.remedy(now)
-        cause = f"{gate.listed(refused)} may not change: {gate.cause(now)}"
+        cause = f"{listed(refused)} may not change: {gate.cause(now)}"
         raise Refusal(cause, remedy[0].lower() + remedy[1:])
     if at_risk := unsaved.in_the_way(checkout, paths):
-        cause = f"there is uncommitted work here in {gate.listed(at_risk)}"
+        cause = f"there is uncommitted work here in {listed(at_risk)}"
         raise Refusal(cause, "commit it, stash it or move it away")
 
     def note(old: Marker) -> Marker:

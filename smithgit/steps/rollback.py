@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.errors import Refusal
-from smithgit.gate.paths import listed
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.steps import changes, committing
+from smithgit.wording import listed
 from smithgit.workflow import credit, markers, survey, trailers
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple
 
+from smithgit.wording import first_of
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Stage
 from smithgit.workflow.markers import Marker
@@ -57,9 +58,8 @@ def _unsettled(marker: Marker, folder: Folder, stage: Stage) -> Progress | None:
     if stage not in folder.fingerprints:
         return Progress(stage, "artifact", f"{path} is not committed", NEXT)
     if found := folder.errors(stage):
-        first = f"{marker.spec_dir}/{found[0].path}:{found[0].line}: {found[0].message}"
-        more = f" (and {len(found) - 1} more)" if found[1:] else ""
-        return Progress(stage, "lint", first + more, "git smith analyze")
+        errors = [f"{marker.spec_dir}/{each.path}:{each.line}: {each.message}" for each in found]
+        return Progress(stage, "lint", first_of(errors), "git smith analyze")
     if marker.quick:
         return None
     if stage not in marker.approvals:

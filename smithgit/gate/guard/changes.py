@@ -6,13 +6,13 @@ import os
 
 from smithgit import config, files
 from smithgit.gate import paths, rule
-from smithgit.gate.guard.wording import shown
 from smithgit.gate.verdict import Verdict, ask, deny
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout
 from smithgit.secrets.names import is_irreplaceable, is_secret_path
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
+from smithgit.wording import shown
 
 DISKS = tuple(
     f"/dev/{name}" for name in "sd hd vd xvd nvme mmcblk disk rdisk mapper/ dm- md loop nbd".split()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from smithgit.gate.guard.wording import shown
 from smithgit.gate.verdict import Verdict, deny, strictest
 from smithgit.secrets.names import is_secret_path, is_secret_variable
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
+from smithgit.wording import shown
 
 # `env | grep WORD` is harmless for these, which no secret's name is made of.
 PLAIN_VARIABLES = frozenset(

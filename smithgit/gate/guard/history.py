@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from smithgit.gate.guard.wording import shown
 from smithgit.gate.verdict import Verdict, ask, deny, strictest
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.shell.text import known
+from smithgit.wording import shown
 from smithgit.workflow.standing import standing
 
 TYPE_CHECKING = False

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 
 from smithgit.gate.guard.changes import irreplaceable
-from smithgit.gate.guard.wording import shown
-from smithgit.gate.paths import listed
 from smithgit.gate.verdict import Verdict, deny, strictest
 from smithgit.git.checkout import Checkout, holding
 from smithgit.git.program import Git
 from smithgit.shell.text import UNKNOWN
+from smithgit.wording import listed, shown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

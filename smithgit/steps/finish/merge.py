@@ -14,13 +14,13 @@ from typing import NamedTuple
 
 from smithgit import config, files
 from smithgit.errors import Refusal
-from smithgit.gate.paths import listed
 from smithgit.git import refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import Git, GitError
 from smithgit.git.refs import Swap
 from smithgit.steps.changes import nul_separated
 from smithgit.steps.committing import BY_NAME
+from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, trailers
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker

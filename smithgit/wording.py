@@ -1,0 +1,43 @@
+"""Puts counts, lists and anybody's text into a message. Light enough for the hooks."""
+
+from __future__ import annotations
+
+import os
+
+NAMES_SHOWN = 3
+MAX_WORD = 200
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(paths: list[str]) -> str:
+    """The first few, and how many follow. The empty path is the worktree's root."""
+    named = ", ".join(path or "the worktree" for path in paths[:NAMES_SHOWN])
+    return f"{named} and {len(paths) - NAMES_SHOWN} more" if paths[NAMES_SHOWN:] else named
+
+
+def first_of(messages: list[str]) -> str:
+    return messages[0] + (f" (and {len(messages) - 1} more)" if messages[1:] else "")
+
+
+def clipped(text: str, width: int) -> str:
+    """At most ``width`` characters, counting the ellipsis."""
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def printable(text: str) -> str:
+    """One line, with every control character spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def shown(text: str) -> str:
+    """A path or a name as one shell word, short and fit to paste, with the home folder as ~."""
+    from shlex import quote
+
+    home = os.path.expanduser("~/")
+    text = text if len(text) <= MAX_WORD else text[:MAX_WORD] + "..."
+    return "~/" + quote(text[len(home) :]) if text.startswith(home) else quote(text)
