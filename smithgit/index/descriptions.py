@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
-from smithgit.index import listing, words
+from smithgit.git.ids import blob_id
+from smithgit.index import words
 from smithgit.index.outline import Outline
 from smithgit.index.view import Index
 
@@ -40,7 +41,7 @@ def digests(text: str, outline: Outline) -> dict[str, str]:
     for name, kind, start, end in outline.symbols:
         if kind in ("function", "method", "component"):
             bodies.setdefault(name, []).extend(line.rstrip() for line in lines[start - 1 : end])
-    return {name: listing.blob_id("\n".join(body).encode())[:12] for name, body in bodies.items()}
+    return {name: blob_id("\n".join(body).encode())[:12] for name, body in bodies.items()}
 
 
 def stale(index: Index) -> list[str]:
@@ -62,7 +63,7 @@ def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
     collection, reason = _collection(checkout), "Describe files"
     folders: dict[str, dict[str, Description]] = {}
     for path, description in described.items():
-        name = listing.blob_id(os.fsencode(os.path.dirname(path)))[:12]  # a valid name for a ref
+        name = blob_id(os.fsencode(os.path.dirname(path)))[:12]  # a valid name for a ref
         folders.setdefault(name, {})[path] = description
     for name, new in folders.items():
 

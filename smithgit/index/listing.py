@@ -59,9 +59,3 @@ def content(checkout: Checkout, path: str) -> bytes | None:
             return file.read(MAX_BYTES)
     except OSError:
         return None
-
-
-def blob_id(data: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import blob_id
 from smithgit.index import database, entries, history, listing, roles, words
 from smithgit.index.database import Database
 from smithgit.index.imports import Resolver
@@ -133,7 +134,7 @@ class Index:
         if content is None:
             self._keys.pop(path, None)
         else:
-            self._keys[path] = entries.key(path, listing.blob_id(content))
+            self._keys[path] = entries.key(path, blob_id(content))
         return content
 
     def _parse(self, progress: Progress | None) -> None:

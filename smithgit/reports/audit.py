@@ -11,9 +11,9 @@ from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.gate import history
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.index import manifest, roles, systems, view
 from smithgit.reports.findings import SEVERITIES, Finding, key
-from smithgit.steps import changes
 from smithgit.steps.trace import links
 from smithgit.wording import listed
 from smithgit.workflow import SPECS, credit, markers, survey
@@ -134,7 +134,7 @@ def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, links.Tr
 
 
 def _changed(checkout: Checkout, marker: Marker) -> list[str]:
-    diff = ("diff-tree", "-r", "-z", "--name-only", marker.base or changes.EMPTY_TREE)
+    diff = ("diff-tree", "-r", "-z", "--name-only", marker.base or EMPTY_TREE)
     return checkout.git.fields(*diff, marker.tip) if marker.tip else []
 
 

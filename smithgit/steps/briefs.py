@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.steps import changes, epics, evidence, reading, texts
 from smithgit.steps.learning import lessons
 from smithgit.workflow import CONSTITUTION, credit, phases
@@ -128,7 +129,7 @@ class Briefs:
 
     def _diff_command(self) -> str:
         marker, tip = self.workflow.marker, self.workflow.tip
-        fork = changes.fork_point(self.checkout, marker, tip) if tip else changes.EMPTY_TREE
+        fork = changes.fork_point(self.checkout, marker, tip) if tip else EMPTY_TREE
         return shlex.join(["git", "diff", fork[:12], "HEAD"])
 
     def _inherited(self) -> Iterator[str]:

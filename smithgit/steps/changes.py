@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from smithgit.files import is_within
 from smithgit.gate.rule import is_own
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.git.program import Git
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
-
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 def dirty(checkout: Checkout, *only: str) -> dict[str, str]:

@@ -11,6 +11,7 @@ from smithgit.errors import Refusal
 from smithgit.git import commits
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.steps import changes
 from smithgit.workflow import folders, trailers
 from smithgit.workflow.artifacts import edit
@@ -25,7 +26,7 @@ def history(checkout: Checkout, workflow: Workflow) -> list[Commit]:
     if not workflow.tip:
         return []
     fork = changes.fork_point(checkout, workflow.marker, workflow.tip)
-    before = [] if fork == changes.EMPTY_TREE else [f"^{fork}"]
+    before = [] if fork == EMPTY_TREE else [f"^{fork}"]
     return commits.select(checkout, workflow.tip, *before)[::-1]
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from smithgit import config
 from smithgit.config.globs import matches
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.steps import changes, epics
 from smithgit.wording import listed
 from smithgit.workflow.artifacts.model import Acceptance
@@ -35,7 +36,7 @@ class Gap(NamedTuple):
 
 def code_tree(checkout: Checkout, marker: Marker, commit: str | None) -> str:
     """The id of a commit's tree without the spec folder."""
-    return _without(checkout, commit or changes.EMPTY_TREE, marker.spec_dir.split("/"))
+    return _without(checkout, commit or EMPTY_TREE, marker.spec_dir.split("/"))
 
 
 def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> str:
@@ -150,6 +151,6 @@ def _without(checkout: Checkout, tree: str, path: list[str]) -> str:
             entries.append(entry)
         elif path[1:] and " tree " in details:
             rest = _without(checkout, details[-40:], path[1:])
-            entries += [f"{details[:-40]}{rest}\t{name}"] if rest != changes.EMPTY_TREE else []
+            entries += [f"{details[:-40]}{rest}\t{name}"] if rest != EMPTY_TREE else []
 
     return checkout.git("mktree", "-z", "--missing", stdin=changes.nul_separated(entries))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
+from smithgit.git.ids import blob_id
 from smithgit.secrets import names
 from smithgit.undo import snapshot as snapshots
 from smithgit.undo import states
@@ -210,4 +211,4 @@ def _session_prefix(session: str) -> str:
 
 def _digest(text: str) -> str:
     """A client's ids are its own text, unfit for file names."""
-    return states.blob_id(ascii(text).encode())[:16]
+    return blob_id(ascii(text).encode())[:16]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import blob_id
 from smithgit.undo import snapshot as snapshots
-from smithgit.undo import states
 from smithgit.undo.states import ABSENT, Reader, State
 
 TYPE_CHECKING = False
@@ -105,7 +105,7 @@ class Comparison:
         for path, content in blobs.contents(repository.root, self._store, converted):
             if content is not None:
                 raw = disguised.with_crlf(content)
-                found[path] = State(found[path].mode, states.blob_id(raw))
+                found[path] = State(found[path].mode, blob_id(raw))
                 self._store.save_copy(found[path].blob, raw)
         return found
 

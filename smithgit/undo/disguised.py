@@ -12,6 +12,7 @@ import time
 
 from smithgit import cache, files
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import blob_id
 from smithgit.undo import states
 
 TYPE_CHECKING = False
@@ -109,10 +110,10 @@ def _form(full: str, size: int, blob: str) -> int:
     if size > states.MAX_FILE_BYTES:
         return RAW
     content = files.read(full) or b""
-    if states.blob_id(content) == blob:
+    if blob_id(content) == blob:
         return PLAIN
     unix = content.replace(b"\r\n", b"\n")
-    return CRLF if states.blob_id(unix) == blob and with_crlf(unix) == content else RAW
+    return CRLF if blob_id(unix) == blob and with_crlf(unix) == content else RAW
 
 
 def with_crlf(content: bytes) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.undo import status
 
 TYPE_CHECKING = False
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
 
 MAX_MOVES = 1000
 OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 
 class Motion:

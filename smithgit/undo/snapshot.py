@@ -6,7 +6,7 @@ import os
 import time
 
 from smithgit.git.checkout import Checkout, holding
-from smithgit.undo import states
+from smithgit.git.ids import blob_id
 from smithgit.undo.states import Reader, State
 
 TYPE_CHECKING = False
@@ -52,7 +52,7 @@ def of_tree(checkout: Checkout, store: Store, previous: Snapshot | None) -> Snap
     for prefix, repository in repositories(checkout).items():
         now = status.Status(repository)
         raw, crlf, modes = disguised.find(repository)
-        crlf_list = states.blob_id(crlf) if crlf else ""
+        crlf_list = blob_id(crlf) if crlf else ""
         if crlf:
             store.save_copy(crlf_list, crlf)
         snapshot["repositories"][prefix] = {

@@ -6,12 +6,8 @@ import os
 import stat
 
 from smithgit import files
+from smithgit.git.ids import blob_id
 from smithgit.secrets import names, scan
-
-try:
-    from _sha1 import sha1  # type: ignore[import-not-found]  # hashlib would load OpenSSL
-except ImportError:
-    from hashlib import sha1
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -144,10 +140,6 @@ def checkout_modes() -> dict[str, int]:
 def content_of(full: str) -> bytes:
     """A file's bytes, or a symlink's target."""
     return os.fsencode(os.readlink(full)) if os.path.islink(full) else files.read(full) or b""
-
-
-def blob_id(content: bytes) -> str:
-    return str(sha1(b"blob %d\0%s" % (len(content), content)).hexdigest())
 
 
 def stamp_of(info: os.stat_result) -> Stamp:

@@ -9,6 +9,7 @@ from typing import Any
 
 from smithgit.files import is_within
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
 from smithgit.git.ignore import PATHSPECS_PER_CALL
 from smithgit.index.roles import LONG, VERY_LONG
 from smithgit.steps import changes, committing, evidence
@@ -124,7 +125,7 @@ def _long_files(checkout: Checkout, workflow: Workflow, changed: list[str]) -> I
     paths = [path for path in changed if changes.is_code(marker, path)]
     paths = [path for path in paths if not _LOCK_FILE.search(path)]
     # Against the empty tree, the lines that a file adds are its length. A binary has "-".
-    diff = ("diff-tree", "-r", "-z", "--numstat", changes.EMPTY_TREE, workflow.tip or "HEAD", "--")
+    diff = ("diff-tree", "-r", "-z", "--numstat", EMPTY_TREE, workflow.tip or "HEAD", "--")
     lengths = {}
     for start in range(0, len(paths), PATHSPECS_PER_CALL):
         batch = paths[start : start + PATHSPECS_PER_CALL]
