@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import GitError
+from smithgit.git.program import GitError, nul_separated
 
 PATHSPECS_PER_CALL = 500
 
@@ -16,7 +16,7 @@ def ignored(checkout: Checkout, paths: list[str]) -> set[str]:
     A path that ends in a slash is taken for a folder, whether or not it exists.
     """
     # The leading "./" keeps a name such as ":x" from being read as pathspec magic.
-    request = os.fsencode("".join(f"./{path}\0" for path in paths if path))
+    request = nul_separated([f"./{path}" for path in paths if path])
     if not request:
         return set()
     done = checkout.git.run("check-ignore", "--no-index", "--stdin", "-z", stdin=request)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import GitError
+from smithgit.git.program import GitError, nul_separated
 
 SIGNATURE = "smithgit <smithgit@localhost>"  # so that records need no git identity
 
@@ -33,11 +33,11 @@ def read(checkout: Checkout, names: Sequence[str]) -> list[Object | None]:
 
 
 def write_tree(checkout: Checkout, contents: Mapping[str, bytes]) -> str:
-    entries = (
-        f"100644 blob {_write(checkout, 'blob', content)}\t{name}\0"
+    entries = [
+        f"100644 blob {_write(checkout, 'blob', content)}\t{name}"
         for name, content in contents.items()
-    )
-    return checkout.git("mktree", "-z", stdin=os.fsencode("".join(entries)))
+    ]
+    return checkout.git("mktree", "-z", stdin=nul_separated(entries))
 
 
 def write_commit(checkout: Checkout, tree: str, parents: Sequence[str], message: str) -> str:

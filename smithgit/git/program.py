@@ -20,6 +20,7 @@ REPOSITORY_VARIABLES = frozenset(
     }
 )
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1"}
+BY_NAME = ("--pathspec-from-file=-", "--pathspec-file-nul")  # paths come from `nul_separated`
 
 
 class GitError(SmithError):
@@ -93,6 +94,11 @@ class Git:
                 os.close(fd)
         stdout, stderr = _exchange(stdin, to_in, from_out, from_err)
         return Finished(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), stdout, stderr)
+
+
+def nul_separated(items: list[str]) -> bytes:
+    """What a command reads under ``-z``."""
+    return os.fsencode("".join(f"{item}\0" for item in items))
 
 
 def _exchange(data: bytes, sink: int, *sources: int) -> list[bytes]:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from smithgit.errors import SmithError
 from smithgit.git import objects
+from smithgit.git.staging import scratch_index
 from smithgit.runs import project as projects
 from smithgit.runs.project import Project
-from smithgit.steps import changes, committing
+from smithgit.steps import committing
 from smithgit.tickets import text
 from smithgit.workflow import folders, phases
 from smithgit.workflow.artifacts.model import Folder
@@ -36,7 +37,7 @@ def commit(project: Project, marker: Marker, tip: str, edit: Edit) -> str:
     (spec,) = objects.read(checkout, [f"{tip}:{path}"])
     assert spec
     content, expected = edited(spec.content, old, edit)
-    with changes.scratch_index(checkout, tip) as git:
+    with scratch_index(checkout, tip) as git:
         blob = git("hash-object", "-w", "--stdin", stdin=content)
         git("update-index", "--cacheinfo", "100644", blob, path)
         message = committing.message(marker, "Edit the scope", []).encode()

@@ -11,8 +11,8 @@ from pathlib import Path
 from smithgit.files import is_within
 from smithgit.gate.rule import OWN_FOLDERS
 from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.program import nul_separated
 from smithgit.runs.project import sealed
-from smithgit.steps.changes import nul_separated
 
 TARGET = ".smith-target"  # holds the asset that is plugged in as the run's target
 PLAIN = {"core.sparseCheckout": "false", "core.ignoreStat": "false"}

@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from smithgit.files import is_within
 from smithgit.gate.rule import is_own
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
-from smithgit.git.program import Git
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 
@@ -47,16 +41,3 @@ def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
 
 def between(checkout: Checkout, old: str, new: str) -> list[str]:
     return checkout.git.fields("diff-tree", "-r", "-z", "--name-only", old, new)
-
-
-@contextmanager
-def scratch_index(checkout: Checkout, commit: str | None) -> Iterator[Git]:
-    """Git with an index of its own that holds this commit, so that the real one is left alone."""
-    with tempfile.TemporaryDirectory() as folder:
-        git = checkout.git.with_env({"GIT_INDEX_FILE": os.path.join(folder, "index")})
-        git("read-tree", commit or "--empty")
-        yield git
-
-
-def nul_separated(paths: list[str]) -> bytes:
-    return os.fsencode("".join(f"{path}\0" for path in paths))

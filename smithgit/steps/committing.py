@@ -12,13 +12,12 @@ from smithgit.git import commits
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.git.ids import EMPTY_TREE
+from smithgit.git.program import BY_NAME, nul_separated
 from smithgit.steps import changes
 from smithgit.workflow import folders, trailers
 from smithgit.workflow.artifacts import edit
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
-
-BY_NAME = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def history(checkout: Checkout, workflow: Workflow) -> list[Commit]:
@@ -40,10 +39,10 @@ def commit(
     """Commit these paths alone, through the project's hooks. Whatever else is staged stays so."""
     git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
     if present := [path for path in paths if os.path.lexists(f"{checkout.root}/{path}")]:
-        git("add", "--intent-to-add", "--force", *BY_NAME, stdin=changes.nul_separated(present))
+        git("add", "--intent-to-add", "--force", *BY_NAME, stdin=nul_separated(present))
     command = ("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", *BY_NAME)
     # Hooks inherit the environment, so here each path is marked as literal instead.
-    literal = changes.nul_separated([f":(literal){path}" for path in paths])
+    literal = nul_separated([f":(literal){path}" for path in paths])
     outcome = checkout.git.run(*command, "-m", message(marker, subject, stamps), stdin=literal)
     if outcome.status:
         said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()

@@ -13,6 +13,8 @@ from smithgit import config
 from smithgit.config.globs import matches
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
+from smithgit.git.program import nul_separated
+from smithgit.git.staging import scratch_index
 from smithgit.steps import changes, epics
 from smithgit.wording import listed
 from smithgit.workflow.artifacts.model import Acceptance
@@ -43,10 +45,10 @@ def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> 
     """What ``code_tree`` would be once these paths are committed."""
     if not uncommitted:
         return code_tree(checkout, marker, checkout.head())
-    with changes.scratch_index(checkout, checkout.head()) as git:
+    with scratch_index(checkout, checkout.head()) as git:
         # Only the ids are needed, so the files themselves stay out of the object store.
         update = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-        git(*update, stdin=changes.nul_separated(uncommitted))
+        git(*update, stdin=nul_separated(uncommitted))
         return code_tree(checkout, marker, git("write-tree", "--missing-ok"))
 
 
@@ -153,4 +155,4 @@ def _without(checkout: Checkout, tree: str, path: list[str]) -> str:
             rest = _without(checkout, details[-40:], path[1:])
             entries += [f"{details[:-40]}{rest}\t{name}"] if rest != EMPTY_TREE else []
 
-    return checkout.git("mktree", "-z", "--missing", stdin=changes.nul_separated(entries))
+    return checkout.git("mktree", "-z", "--missing", stdin=nul_separated(entries))

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import shutil
-import tempfile
 from typing import NamedTuple
 
 from smithgit import files
@@ -13,8 +11,8 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.gate import paths as gate
 from smithgit.git import unsaved
 from smithgit.git.checkout import Checkout
-from smithgit.steps.changes import nul_separated
-from smithgit.steps.committing import BY_NAME
+from smithgit.git.program import BY_NAME, nul_separated
+from smithgit.git.staging import tree_on_disk
 from smithgit.store.records import RecordError
 from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, survey
@@ -53,7 +51,7 @@ def transfer(checkout: Checkout, branch: str, named: list[str]) -> Transferred:
                 "write the code afresh from what the prototype showed",
             )
     worktree = _worktree(checkout, branch)
-    source = _as_on_disk(worktree) if worktree else prototype.tip
+    source = tree_on_disk(worktree) if worktree else prototype.tip
     if not (source and marker.base):
         raise Refusal(f"the branch {branch} is gone", LIST)
     paths = _chosen(checkout, marker.base, source, named)
@@ -113,15 +111,6 @@ def _open(checkout: Checkout, branch: str) -> Workflow:
 
 def _worktree(checkout: Checkout, branch: str) -> Checkout | None:
     return next((each for each in checkout.worktrees() if each.branch() == branch), None)
-
-
-def _as_on_disk(worktree: Checkout) -> str:
-    """A tree of the files that git does not ignore, made without touching the real index."""
-    with tempfile.TemporaryDirectory() as folder:
-        git = worktree.git.with_env({"GIT_INDEX_FILE": f"{folder}/index"})
-        shutil.copy2(f"{worktree.git_dir}/index", folder)
-        git("add", "--all", "--sparse")
-        return git("write-tree")
 
 
 def _chosen(checkout: Checkout, base: str, source: str, named: list[str]) -> list[str]:

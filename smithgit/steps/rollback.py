@@ -9,6 +9,7 @@ from smithgit import lock
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
+from smithgit.git.staging import scratch_index
 from smithgit.steps import changes, committing
 from smithgit.wording import listed
 from smithgit.workflow import credit, markers, survey, trailers
@@ -88,7 +89,7 @@ def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
 def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[str, str]]) -> str:
     """The tree after these changes, worked out aside so that a conflict disturbs nothing."""
     code = ("--", ".", f":(exclude,literal){marker.spec_dir}")
-    with changes.scratch_index(checkout, tip) as git:
+    with scratch_index(checkout, tip) as git:
         for span in spans:
             patch = git.run("diff-tree", "-p", "--binary", "--full-index", *span, *code).stdout
             apply = ("apply", "--cached", "--3way", "--whitespace=nowarn", "--allow-empty")

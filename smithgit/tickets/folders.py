@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,8 @@ from typing import NamedTuple
 from smithgit.errors import SmithError
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import nul_separated
+from smithgit.git.staging import scratch_index
 from smithgit.secrets import names, scan
 
 FILE_LIMIT = 5_000
@@ -124,11 +125,10 @@ def _check_size(count: int, size: int) -> None:
 def _write_tree(checkout: Checkout, folder: Path, modes: dict[Path, str]) -> str:
     request = os.fsencode("".join(f"{path}\n" for path in modes))
     blobs = checkout.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=request)
-    entries = "".join(
-        f"{mode} {blob}\t{path.relative_to(folder)}\0"
+    entries = [
+        f"{mode} {blob}\t{path.relative_to(folder)}"
         for (path, mode), blob in zip(modes.items(), blobs.split(), strict=True)
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        git = checkout.git.with_env({"GIT_INDEX_FILE": f"{scratch}/index"})
-        git("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
+    ]
+    with scratch_index(checkout) as git:
+        git("update-index", "-z", "--index-info", stdin=nul_separated(entries))
         return git("write-tree")

@@ -16,10 +16,8 @@ from smithgit import config, files
 from smithgit.errors import Refusal
 from smithgit.git import refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
-from smithgit.git.program import Git, GitError
+from smithgit.git.program import BY_NAME, Git, GitError, nul_separated
 from smithgit.git.refs import Swap
-from smithgit.steps.changes import nul_separated
-from smithgit.steps.committing import BY_NAME
 from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, trailers
 from smithgit.workflow.branches import Branches
