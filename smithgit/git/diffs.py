@@ -1,17 +1,23 @@
-"""Which paths commits changed, for many commits from one git call."""
+"""Which paths commits change, and which a merge would leave in conflict."""
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-from smithgit.git.program import Git
+from smithgit.git.program import Git, GitError
+
+
+def between(git: Git, old: str, new: str, *options: str) -> list[str]:
+    return git.fields("diff-tree", "-r", "-z", "--name-only", *options, old, new, "--")
 
 
 def changed_paths(
     git: Git, commits: Iterable[str], paths: Collection[str] = ()
 ) -> dict[str, list[str]]:
-    """Each of ``commits`` is an id, or an id and the parent to compare it with."""
+    """In one git call. Each of ``commits`` is an id, or an id and the parent to compare with."""
     diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
     request = "".join(f"{commit}\n" for commit in commits).encode()
     fields = iter(git.fields("--literal-pathspecs", *diff, "--", *paths, stdin=request))
@@ -22,3 +28,20 @@ def changed_paths(
         else:
             names.append(next(fields))
     return changed
+
+
+class Trial(NamedTuple):
+    is_clean: bool
+    tree: str  # with conflict markers, unless it is clean
+    conflicts: list[str]
+
+
+def try_merge(git: Git, ours: str, theirs: str, config: Iterable[str] = ()) -> Trial:
+    """Merge among the objects alone. ``config`` holds git settings as ``key=value``."""
+    settings = (word for setting in config for word in ("-c", setting))
+    command = (*settings, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z")
+    done = git.run(*command, ours, theirs)
+    if not done.stdout:
+        raise GitError(command, done.stderr)
+    tree, *conflicts = os.fsdecode(done.stdout).rstrip("\0").split("\0")
+    return Trial(not done.status, tree, conflicts)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.gate import history
+from smithgit.git import diffs
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.index import manifest, roles, systems, view
@@ -134,8 +135,9 @@ def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, links.Tr
 
 
 def _changed(checkout: Checkout, marker: Marker) -> list[str]:
-    diff = ("diff-tree", "-r", "-z", "--name-only", marker.base or EMPTY_TREE)
-    return checkout.git.fields(*diff, marker.tip) if marker.tip else []
+    if not marker.tip:
+        return []
+    return diffs.between(checkout.git, marker.base or EMPTY_TREE, marker.tip)
 
 
 def _drift(checkout: Checkout, marker: Marker, traced: links.Trace) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from smithgit import agents
 from smithgit.agents import Job, Reply
 from smithgit.gate import leaks
+from smithgit.git import diffs
 from smithgit.git.refs import Swap
 from smithgit.memory import log
 from smithgit.runs import cases, limits, plugs, screening
@@ -22,7 +23,7 @@ from smithgit.runs.limits import Budget, Failure, Halt, Setback
 from smithgit.runs.project import Project
 from smithgit.runs.prompts import Prompts
 from smithgit.runs.workspace import Workspace
-from smithgit.steps import changes, checks, committing, evidence
+from smithgit.steps import checks, committing, evidence
 from smithgit.tickets.model import Run
 from smithgit.wording import first_of
 from smithgit.workflow import folders, markers
@@ -81,7 +82,7 @@ class Driver:
 
     @cached_property
     def changed(self) -> list[str]:
-        return changes.between(self.project.checkout, str(self.marker.base), self.tip)
+        return diffs.between(self.project.checkout.git, str(self.marker.base), self.tip)
 
     @property
     def has_work(self) -> bool:

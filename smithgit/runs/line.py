@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from smithgit import sandbox
 from smithgit.errors import Refusal
-from smithgit.git import refs
+from smithgit.git import diffs, refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.refs import Swap
 from smithgit.runs import cases, plugs, pool, screening
@@ -22,7 +22,7 @@ from smithgit.runs.checking import Checker
 from smithgit.runs.limits import AGAIN, Halt, require_space
 from smithgit.runs.project import Project
 from smithgit.runs.replay import Conflict, replay
-from smithgit.steps import changes, evidence
+from smithgit.steps import evidence
 from smithgit.tickets import store
 from smithgit.tickets.model import Ticket
 from smithgit.tickets.order import BUILT
@@ -92,7 +92,7 @@ def land(project: Project, case: Case, onto: str, place: int) -> Case:
         return send_back(project, case, f"{conflict.cause} with what has landed")
     # All that is new to this run or to the trunk counts: two parts may fail only together.
     olds = {str(case.run.base), project.commit}
-    paths = [path for old in olds for path in changes.between(checkout, old, landed)]
+    paths = [path for old in olds for path in diffs.between(checkout.git, old, landed)]
     due = evidence.applicable(project.settings["checks"], paths)
     if checker := _failing(project, landed, due, case):
         prove(project, onto, due)

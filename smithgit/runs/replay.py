@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 
 from smithgit.errors import Refusal
-from smithgit.git import objects
+from smithgit.git import diffs, objects
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import GitError
 from smithgit.wording import listed
 
-MERGE = ("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--name-only", "-z")
 CARRIED = (b"author ", b"committer ", b"encoding ")  # a signature would no longer hold
 
 
@@ -45,12 +42,10 @@ def replay(
         headers, _, message = original.content.partition(b"\n\n")
         # Before git 2.40, merge-tree can be given no merge base, so a stand-in supplies it.
         ours = objects.write_commit(checkout, tree, [parent], "Stand-in")
-        merged = checkout.git.run(*MERGE, "--no-messages", ours, commit)
-        if not merged.stdout:
-            raise GitError(MERGE, merged.stderr)
-        tree, *paths = os.fsdecode(merged.stdout).rstrip("\0").split("\0")
-        if merged.status:
-            conflict = Conflict(message.decode(errors="replace"), tree, paths)
+        trial = diffs.try_merge(checkout.git, ours, commit, ["merge.directoryRenames=false"])
+        tree = trial.tree
+        if not trial.is_clean:
+            conflict = Conflict(message.decode(errors="replace"), tree, trial.conflicts)
             if not resolve:
                 raise conflict
             tree = resolve(conflict)

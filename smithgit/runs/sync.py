@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from smithgit import hosting
 from smithgit.errors import Refusal
-from smithgit.git import refs, unsaved
+from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
@@ -14,7 +14,6 @@ from smithgit.runs import line, proposals, settling
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
 from smithgit.runs.project import Project
-from smithgit.steps import changes
 from smithgit.steps.finish import merge, publish
 from smithgit.wording import listed
 from smithgit.workflow.branches import Branches
@@ -85,7 +84,7 @@ def _advance(project: Project, commit: str) -> None:
             raise Refusal(f"{project.trunk} has just moved", "run: git smith sync")
         return
     holder = projects.sealed(holder)
-    if at_risk := unsaved.in_the_way(holder, changes.between(checkout, str(old), commit)):
+    if at_risk := unsaved.in_the_way(holder, diffs.between(checkout.git, str(old), commit)):
         raise Refusal(
             f"uncommitted work in {holder.root} is in the way: {listed(at_risk)}",
             "commit it, stash it or move it away, then run: git smith sync",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from smithgit.files import is_within
 from smithgit.gate.rule import is_own
+from smithgit.git import diffs
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.workflow.branches import Branches
@@ -36,8 +37,4 @@ def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
     """The paths that the branch changes."""
     if not tip:
         return []
-    return between(checkout, fork_point(checkout, marker, tip), tip)
-
-
-def between(checkout: Checkout, old: str, new: str) -> list[str]:
-    return checkout.git.fields("diff-tree", "-r", "-z", "--name-only", old, new)
+    return diffs.between(checkout.git, fork_point(checkout, marker, tip), tip)

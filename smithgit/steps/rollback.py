@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.errors import Refusal
+from smithgit.git import diffs
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.git.staging import scratch_index
@@ -41,7 +42,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             tasks = [task.id for task in workflow.folder.tasks if task.done]
             spans = [(tip, changes.fork_point(checkout, marker, tip))]
         tree = _reverted(checkout, marker, tip, spans)
-        paths = checkout.git.fields("diff-tree", "-r", "-z", "--name-only", tip, tree)
+        paths = diffs.between(checkout.git, tip, tree)
         if not (paths or tasks):
             raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
         if edited := sorted(changes.dirty(checkout).keys() & paths):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from smithgit import config, files
 from smithgit.errors import Refusal
-from smithgit.git import refs, unsaved
+from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import BY_NAME, Git, GitError, nul_separated
 from smithgit.git.refs import Swap
@@ -83,22 +83,18 @@ def holder_of(checkout: Checkout, target: str) -> Checkout | None:
 def _foresee(place: Checkout, marker: Marker, onto: str, tip: str) -> set[str]:
     """The paths that the merge changes. Refuses if it would conflict, or overwrite work."""
     target = marker.target
-    command = ("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, tip)
-    trial = place.git.run(*command)
-    if not trial.stdout:
-        raise GitError(command, trial.stderr)
-    tree, *conflicts = os.fsdecode(trial.stdout).rstrip("\0").split("\0")
-    if trial.status:
+    trial = diffs.try_merge(place.git, onto, tip)
+    if not trial.is_clean:
         source = target if refs.resolve(place, HEADS + target) else onto[:12]
         raise Refusal(
-            f"{marker.branch} conflicts with {target} in {listed(conflicts)}",
+            f"{marker.branch} conflicts with {target} in {listed(trial.conflicts)}",
             f"resolve that on this branch with: {shlex.join(['git', 'merge', source])}",
         )
-    differing = ("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none")
-    if not (incoming := set(place.git.fields(*differing, onto, tree))):
+    submodules = "--ignore-submodules=none"
+    if not (incoming := set(diffs.between(place.git, onto, trial.tree, submodules))):
         raise Refusal(f"{marker.branch} would change nothing in {target}", "run: git smith cancel")
     # Git itself would overwrite ignored files, and a squash would commit whatever is staged.
-    written = incoming.union(place.git.fields(*differing, "HEAD", onto))
+    written = incoming.union(diffs.between(place.git, "HEAD", onto, submodules))
     if at_risk := _staged(place) or unsaved.in_the_way(place, sorted(written)):
         raise Refusal(
             f"uncommitted work in {place.root} is in the way of the merge: {listed(at_risk)}",
