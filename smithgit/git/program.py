@@ -74,6 +74,17 @@ class Git:
         """The items that a command prints under ``-z``."""
         return [field for field in self(*args, stdin=stdin).split("\0") if field]
 
+    def status(self, *options: str) -> list[tuple[str, str]]:
+        """Git's two status letters and the path, for each entry. A rename is two entries."""
+        entries = self.fields("status", "--porcelain", "-z", "--no-renames", *options)
+        return [(entry[:2], entry[3:]) for entry in entries]
+
+    def settings(self, pattern: str, *options: str) -> list[tuple[str, str]]:
+        """The config's keys that match, with their values, in the order that git reads them."""
+        listing = self.maybe("config", "-z", *options, "--get-regexp", pattern) or ""
+        entries = (entry.partition("\n") for entry in listing.split("\0") if entry)
+        return [(key, value) for key, _, value in entries]
+
     def run(self, *args: str, stdin: bytes = b"", shielded: bool = False) -> Finished:
         """Run git. If ``shielded``, it outlives a kill of our process group and drops its locks."""
         env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}

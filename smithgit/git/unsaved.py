@@ -11,9 +11,9 @@ from smithgit.git.checkout import Checkout
 
 def in_the_way(checkout: Checkout, paths: Iterable[str]) -> list[str]:
     """Those paths that are, hold or lie below an edited, untracked or ignored file."""
-    status = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
-    listed = checkout.git.fields(*status, "--untracked-files=all", "--ignored=matching")
-    unsaved = {entry[3:] for entry in listed}  # an ignored folder is one entry, with a final slash
+    options = ("--ignore-submodules=all", "--untracked-files=all", "--ignored=matching")
+    # An ignored folder is one entry, with a final slash.
+    unsaved = {path for _, path in checkout.git.status(*options)}
     holders = {folder for name in unsaved for folder in _folders(name)}
 
     def destroys(path: str) -> bool:

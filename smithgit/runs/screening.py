@@ -49,9 +49,7 @@ def objection(project: Project, workspace: Workspace, workflow: Workflow, path: 
 def require_safe_filters(project: Project) -> None:
     """Git runs a filter outside the sandbox, so its program must be no file that a run can edit."""
     checkout = project.checkout
-    query = ("config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$")
-    for setting in (checkout.git.maybe(*query) or "").split("\0"):
-        key, _, command = setting.partition("\n")
+    for key, command in checkout.git.settings(r"^filter\..*\.(clean|smudge|process)$"):
         for word in shlex.shlex(command, posix=True, punctuation_chars=True):
             if not os.path.isabs(word) and os.path.isfile(f"{checkout.root}/{word}"):
                 raise Refusal(

@@ -62,9 +62,8 @@ class Workspace:
 
     def edits(self) -> dict[str, str]:
         """Each path that differs from the index, with git's letter for how: ? is a new file."""
-        options = ("-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        entries = self.git.fields("status", "--porcelain", *options)
-        found = {entry[3:]: entry[1] for entry in entries if entry[1] != " "}
+        entries = self.git.status("--untracked-files=all", "--ignore-submodules=all")
+        found = {path: letters[1] for letters, path in entries if letters[1] != " "}
         # An ignore rule must not hide a client's settings, or the spec folder.
         found |= dict.fromkeys(self.untracked(*OWN_FOLDERS), "?")
         return {

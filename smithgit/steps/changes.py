@@ -13,9 +13,9 @@ from smithgit.workflow.markers import Marker
 
 def dirty(checkout: Checkout, *only: str) -> dict[str, str]:
     """Each path that differs from HEAD, with git's two status letters. Not ignored files."""
-    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    entries = checkout.git.fields("--literal-pathspecs", *status, "--", *only)
-    return {entry[3:]: entry[:2] for entry in entries if not entry.endswith("/")}
+    git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
+    entries = git.status("--untracked-files=all", "--", *only)
+    return {path: letters for letters, path in entries if not path.endswith("/")}
 
 
 def uncommitted(checkout: Checkout, marker: Marker) -> list[str]:

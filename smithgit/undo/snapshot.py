@@ -85,9 +85,8 @@ def repositories(checkout: Checkout) -> dict[str, Checkout]:
     found = {"": checkout}
     if not os.path.isfile(f"{checkout.root}/.gitmodules"):
         return found
-    query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    for setting in (checkout.git.maybe(*query) or "").split("\0"):
-        path = setting.partition("\n")[2].rstrip("/")
+    for _, value in checkout.git.settings(r"^submodule\..*\.path$", "--file", ".gitmodules"):
+        path = value.rstrip("/")
         full = f"{checkout.root}/{path}"
         inner = holding(full) if path and os.path.realpath(full) == full else None
         if inner and inner.root == full:

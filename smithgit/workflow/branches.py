@@ -17,9 +17,7 @@ class Branches:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        settings = checkout.git.maybe("config", "-z", "--get-regexp", r"^(remote|branch|init)\.")
-        pairs = (setting.partition("\n") for setting in (settings or "").split("\0"))
-        self._settings = {key: value for key, _, value in pairs}
+        self._settings = dict(checkout.git.settings(r"^(remote|branch|init)\."))
         urls = (key for key in self._settings if key.startswith("remote.") and key.endswith(".url"))
         self.remotes = [key.removeprefix("remote.").removesuffix(".url") for key in urls]
 

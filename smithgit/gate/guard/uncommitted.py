@@ -7,7 +7,7 @@ import os
 from smithgit.gate.guard.changes import irreplaceable
 from smithgit.gate.verdict import Verdict, deny, strictest
 from smithgit.git.checkout import Checkout, holding
-from smithgit.git.program import Git
+from smithgit.git.program import Git, GitError
 from smithgit.shell.text import UNKNOWN
 from smithgit.wording import listed, shown
 
@@ -102,8 +102,10 @@ def _worktree(git: GitCall) -> Verdict | None:
 
 
 def _status(git: Git, *args: str) -> list[tuple[str, str, str]]:
-    entries = (git.maybe("status", "--porcelain", "-z", "--no-renames", *args) or "").split("\0")
-    return [(entry[0], entry[1], entry[3:]) for entry in entries if entry]
+    try:
+        return [(letters[0], letters[1], path) for letters, path in git.status(*args)]
+    except GitError:
+        return []  # the command under judgement would fail alike
 
 
 def _pathspec(path: str) -> str:
