@@ -49,10 +49,7 @@ def save(checkout: Checkout, slot: str, value: Any) -> None:
 
 
 def drop(checkout: Checkout, slot: str) -> None:
-    try:
-        os.unlink(_path(checkout, slot))
-    except FileNotFoundError:
-        pass
+    files.remove(_path(checkout, slot))
 
 
 def sweep(checkout: Checkout) -> None:

@@ -33,6 +33,28 @@ def replace(path: str | os.PathLike[str], content: bytes, mode: int | None = Non
             os.unlink(draft)
 
 
+def remove(path: str) -> None:
+    """Another process may have got there first."""
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def located(name: str) -> str:
+    """A typed path made absolute. Its folders are resolved, and a symlink at its end is not."""
+    folder, last = os.path.split(os.path.abspath(name))
+    return os.path.join(os.path.realpath(folder), last)
+
+
+def folders_of(path: str) -> list[str]:
+    """The folders above a path as git spells it, innermost first and without the root."""
+    folders = []
+    while path := path.rpartition("/")[0]:
+        folders.append(path)
+    return folders
+
+
 def is_within(path: str, folder: str) -> bool:
     """Whether ``path`` is ``folder`` or lies below it. Both are in normal form."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")

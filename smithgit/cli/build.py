@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -146,8 +145,7 @@ def rollback(
 
 
 def _relative(checkout: Checkout, path: str) -> str:
-    folder, name = os.path.split(os.path.abspath(path))
-    full = os.path.join(os.path.realpath(folder), name)
+    full = files.located(path)
     if not files.is_within(full, checkout.root):
         raise SmithError(f"{path} is outside this worktree", "name a file inside it")
     return checkout.relative(full) or "."

@@ -68,8 +68,7 @@ def _is_id(word: str) -> bool:
 
 
 def _relative(checkout: Checkout, word: str) -> str:
-    folder, name = os.path.split(os.path.abspath(word))
-    for path in (os.path.join(os.path.realpath(folder), name), os.path.realpath(word)):
+    for path in (files.located(word), os.path.realpath(word)):
         if files.is_within(path, checkout.root):
             return checkout.relative(path)
     raise SmithError(f"{word} is outside this worktree", "run undo in the worktree that holds it")

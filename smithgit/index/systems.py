@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from posixpath import basename, dirname
@@ -13,6 +13,7 @@ from typing import NamedTuple
 from smithgit import config, files
 from smithgit.config import document, schema
 from smithgit.errors import SmithError
+from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
 from smithgit.index import navigate, roles
 from smithgit.index.view import Index
@@ -44,7 +45,7 @@ def assign(index: Index) -> dict[str, str]:
     settings = config.load(index.checkout)["systems"]
     overrides = {prefix: system for system, prefixes in settings.items() for prefix in prefixes}
     code = [path for path, file in index.files.items() if file.role == roles.CODE]
-    sizes = Counter(folder for path in code for folder in _folders(path))
+    sizes = Counter(folder for path in code for folder in folders_of(path))
     wide = {folder for folder, size in sizes.items() if size > len(code) / 2}
     return {
         path: _longest(declared, path) or _longest(overrides, path) or _by_folder(path, wide)
@@ -107,21 +108,16 @@ def _longest(systems: Mapping[str, str], path: str) -> str | None:
 
 def _by_folder(path: str, wide: set[str]) -> str:
     folder = TOP_LEVEL
-    for folder in _folders(path):
+    for folder in reversed(folders_of(path)):
         if folder not in wide and basename(folder) not in CONTAINERS:
             break
     return folder
 
 
-def _folders(path: str) -> Iterator[str]:
-    """Outermost first."""
-    return (path[:position] for position, char in enumerate(path) if char == "/")
-
-
 def _suggested(index: Index, spec: Spec) -> list[str]:
     """The paths that it names, and folders of its name; failing those, where its words lead."""
     text = Path(index.checkout.root, spec.path).read_text("utf-8-sig", "replace")
-    folders = {folder for path in index.files for folder in _folders(path)}
+    folders = {folder for path in index.files for folder in folders_of(path)}
     mentions = (word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w@./-]+", text))
     named = Counter(
         word if word in index.files else f"{word.rstrip('/')}/"
@@ -131,5 +127,7 @@ def _suggested(index: Index, spec: Spec) -> list[str]:
     name = re.sub(r"^system-(\d+-)?", "", spec.system).replace("-", "_")
     found = [f"{each}/" for each in sorted(folders) if basename(each).replace("-", "_") == name]
     found = list(dict.fromkeys([*(path for path, _ in named.most_common()), *found]))
-    outermost = [path for path in found if not any(f"{up}/" in found for up in _folders(path[:-1]))]
+    outermost = [
+        path for path in found if not any(f"{up}/" in found for up in folders_of(path[:-1]))
+    ]
     return outermost or [entry.path for entry in navigate.among(index, text).must]

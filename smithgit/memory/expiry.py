@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from smithgit import cache, config
+from smithgit import cache, config, files
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 
@@ -35,7 +35,7 @@ def sweep(checkout: Checkout) -> None:
         fits = size <= room
         room -= size if fits else 0
         if written < oldest or not fits:
-            _remove(path)
+            files.remove(path)
             # One log that is too large by itself takes no other with it.
             oldest = oldest if size > settings["vault.megabytes"] << 20 else float("inf")
 
@@ -48,10 +48,3 @@ def _files(folder: str) -> list[tuple[float, int, str]]:
         except FileNotFoundError:
             continue  # another session is sweeping too
     return found
-
-
-def _remove(path: str) -> None:
-    try:
-        os.unlink(path)
-    except FileNotFoundError:
-        pass

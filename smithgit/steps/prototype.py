@@ -120,8 +120,7 @@ def _chosen(checkout: Checkout, base: str, source: str, named: list[str]) -> lis
     changed = [path for modes, path in entries if modes.split()[1] != SUBMODULE]
     chosen: set[str] = set()
     for name in named:
-        folder, last = os.path.split(os.path.abspath(name))
-        path = os.path.join(os.path.realpath(folder), last)  # a symlink itself may transfer
+        path = files.located(name)  # a symlink itself may transfer
         if not name or not files.is_within(path, checkout.root):
             raise SmithError(f"{name!r} is not in this worktree", "name it as it will lie here")
         found = [each for each in changed if files.is_within(f"{checkout.root}/{each}", path)]

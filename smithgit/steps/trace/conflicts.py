@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from smithgit.files import folders_of
 from smithgit.git.trees import Change, Entry, Trees
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.spans import History
@@ -71,7 +72,7 @@ def _merge_conflicts(branches: Branches, active: list[Workflow]) -> Iterator[tup
             yield from ((side.branch, workflow.marker.target, path) for path in paths)
         for path in side.changes:
             touching[path].append(side)
-        for folder in {folder for path in _added(side) for folder in _folders(path)}:
+        for folder in {folder for path in _added(side) for folder in folders_of(path)}:
             below[folder].append(side)
 
     for path, sides in touching.items():
@@ -105,7 +106,7 @@ class _Merger:
             there = self._trees.entry(target, path)
             expected = ours.old if path == ours.old_path else None
             if there == expected:
-                blocked = (self._trees.entry(target, folder) for folder in _folders(path))
+                blocked = (self._trees.entry(target, folder) for folder in folders_of(path))
                 if not expected and (self._trees.has_folder(target, path) or any(blocked)):
                     yield from self._obstacles(side, target, path)
                 continue
@@ -131,7 +132,7 @@ class _Merger:
         """A file on one side and a folder on the other, unless the branch itself made the swap."""
         if self._trees.has_folder(target, path) and not self._trees.has_folder(side.fork, path):
             yield path
-        for folder in _folders(path):
+        for folder in folders_of(path):
             if self._trees.entry(target, folder) and folder not in side.changes:
                 yield folder
 
@@ -165,8 +166,3 @@ def _added(side: Side) -> list[str]:
         for path, change in side.changes.items()
         if path == change.new_path and (not change.old or path != change.old_path)
     ]
-
-
-def _folders(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path):
-        yield path
