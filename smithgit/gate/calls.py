@@ -7,7 +7,7 @@ import os
 from smithgit import config
 from smithgit.gate import guard
 from smithgit.gate.verdict import Verdict, ask, deny, strictest
-from smithgit.git.checkout import Checkout
+from smithgit.git.checkout import Checkout, enforced_at
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
 
@@ -66,7 +66,7 @@ def judge_command(
     """Judges a command that would start in ``cwd``, a resolved path. ``here`` needs no `init`."""
     from smithgit.shell.reader import read
 
-    here = here or guard.enforced_at(cwd)
+    here = here or enforced_at(cwd)
     programs, watched = _project_rules(here)
     try:
         reading = read(command, cwd, programs)
@@ -98,7 +98,7 @@ def _overriding(assigned: set[str]) -> Verdict | None:
 
 def _judge_edits(changes: list[tuple[str, str]], cwd: str) -> Judgement:
     found = [Effect(kind, os.path.realpath(_absolute(name, cwd))) for kind, name in changes]
-    verdict = _judge(found, (), guard.enforced_at(cwd))
+    verdict = _judge(found, (), enforced_at(cwd))
     return Judgement(verdict, edited=[effect.target for effect in found])
 
 
@@ -112,7 +112,7 @@ def _picked(globs: str) -> list[str]:
 
 def _judge_reads(names: list[str], cwd: str) -> Judgement:
     found = [Effect(effects.READ, os.path.normpath(_absolute(name, cwd))) for name in names]
-    return Judgement(guard.judge(found, (), guard.enforced_at(cwd)))
+    return Judgement(guard.judge(found, (), enforced_at(cwd)))
 
 
 def _judge(

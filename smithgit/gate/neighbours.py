@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from smithgit import files, wire
-from smithgit.gate.guard import enforced_at
 from smithgit.gate.verdict import Verdict, deny
-from smithgit.git.checkout import Checkout
+from smithgit.git.checkout import Checkout, enforced_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from smithgit.errors import SmithError
 from smithgit.git.program import Git, GitError
 
 HEADS = "refs/heads/"
+OFF_SWITCH = 'touch "$(git rev-parse --git-common-dir)/smith/off"'
 REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the placeholder when HEAD lives in a table
 # Files in which git notes the branch that an operation detached HEAD from.
 BRANCH_NOTES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
@@ -104,6 +105,12 @@ def holding(path: str) -> Checkout | None:
         if not name:
             return None
     return found
+
+
+def enforced_at(path: str) -> Checkout | None:
+    """The worktree around a resolved path, if the hooks act in its clone."""
+    checkout = holding(path) if path.startswith("/") else None
+    return checkout if checkout and checkout.enforced else None
 
 
 def current() -> Checkout:

@@ -11,9 +11,8 @@ from smithgit.hooks import replies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
 
 NOT_READ_AS_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
 BYTES_PER_TOKEN = 4

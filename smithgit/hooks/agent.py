@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import OFF_SWITCH, Checkout, enforced_at, holding
 from smithgit.hooks import once, replies
+from smithgit.hooks.payloads import READ_TOOLS, cwd_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,11 +12,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from smithgit.gate.verdict import Verdict
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
     Listener = Callable[[Json], Json | None]
-
-READ_TOOLS = ("Read", "Grep")
 
 
 def handle(payload: Any) -> Json | None:
@@ -56,7 +53,7 @@ def _before_tool(payload: Json) -> Json | None:
     from smithgit.gate.calls import judge_call
 
     session = str(payload.get("session_id") or "")
-    judgement = judge_call(payload["tool_name"], payload["tool_input"], _cwd(payload), session)
+    judgement = judge_call(payload["tool_name"], payload["tool_input"], cwd_of(payload), session)
     if judgement.verdict or payload["tool_name"] in READ_TOOLS:
         _log_judgement(payload, judgement.verdict)
     reply = _objection(payload, judgement.verdict) if judgement.verdict else None
@@ -170,13 +167,19 @@ def _objection(payload: Json, verdict: Verdict) -> Json:
 def _fail_closed(payload: Json, error: Exception) -> Json | None:
     """A client lets the call through when its hook crashes, so a failure has to be a denial."""
     from smithgit import crash
-    from smithgit.hooks import OFF_SWITCH
 
+    is_read = payload.get("tool_name") in READ_TOOLS
+    if is_read or not (_enforced(payload) or _edits_enforced(payload)):
+        return None
+    way_out = f"A person can switch smithgit off: {OFF_SWITCH}"
+    return _decision("deny", f"this call could not be judged: {crash.explain(error)}. {way_out}")
+
+
+def _edits_enforced(payload: Json) -> bool:
     tool_input = payload.get("tool_input")
     named = tool_input.get("file_path") if isinstance(tool_input, dict) else None
-    if payload.get("tool_name") in READ_TOOLS or not (_enforced(payload) or _enforced_at(named)):
-        return None
-    return _decision("deny", f"this call could not be judged: {crash.explain(error)}. {OFF_SWITCH}")
+    checkout = holding(named.replace("\0", "")) if isinstance(named, str) else None
+    return bool(checkout and checkout.enforced)
 
 
 def _decision(decision: str, reason: str) -> Json:
@@ -184,15 +187,5 @@ def _decision(decision: str, reason: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
 
 
-def _cwd(payload: Json) -> str:
-    cwd = payload.get("cwd")
-    return os.path.realpath(cwd if cwd and isinstance(cwd, str) else ".")
-
-
 def _enforced(payload: Json) -> Checkout | None:
-    return _enforced_at(_cwd(payload))
-
-
-def _enforced_at(path: object) -> Checkout | None:
-    checkout = holding(path.replace("\0", "")) if isinstance(path, str) else None
-    return checkout if checkout and checkout.enforced else None
+    return enforced_at(cwd_of(payload))

@@ -7,16 +7,15 @@ import os
 from smithgit import config
 from smithgit.git.checkout import Checkout
 from smithgit.hooks import journal, replies
+from smithgit.hooks.payloads import COMMAND_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Json = dict[str, Any]
+    from smithgit.hooks.payloads import Json
 
 
 def on_save(checkout: Checkout, payload: Json) -> Json | None:
-    if payload["tool_name"] in journal.COMMAND_TOOLS or not config.load(checkout)["hooks.on_save"]:
+    if payload["tool_name"] in COMMAND_TOOLS or not config.load(checkout)["hooks.on_save"]:
         return None
     from smithgit.steps import saving
 

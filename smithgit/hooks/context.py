@@ -9,9 +9,8 @@ from smithgit.hooks import replies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
 
 PLUGIN = "/smithgit:"  # how Claude Code prefixes a plugin's skills
 TRIGGERS = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
+from smithgit.hooks.payloads import COMMAND_TOOLS
 from smithgit.memory import log
 
 TYPE_CHECKING = False
@@ -12,10 +13,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from smithgit.gate.verdict import Verdict
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
 
-COMMAND_TOOLS = ("Bash", "Monitor")
 TARGET_KEYS = ("file_path", "notebook_path", "path", "command")
 MAX_PATHS = 100  # logged for one command
 

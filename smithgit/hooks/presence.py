@@ -7,10 +7,10 @@ from smithgit.git.checkout import Checkout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from smithgit.hooks.payloads import Json
 
 
-def arrive(checkout: Checkout, payload: dict[str, Any]) -> None:
+def arrive(checkout: Checkout, payload: Json) -> None:
     if session := payload.get("session_id"):
         try:
             presence.arrive(checkout, str(session))
@@ -18,5 +18,5 @@ def arrive(checkout: Checkout, payload: dict[str, Any]) -> None:
             pass  # not worth a warning at every call
 
 
-def leave(checkout: Checkout, payload: dict[str, Any]) -> None:
+def leave(checkout: Checkout, payload: Json) -> None:
     presence.leave(checkout, str(payload.get("session_id")))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
 
 PROSE = ("additionalContext", "systemMessage", "reason")
 

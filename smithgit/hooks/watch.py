@@ -9,6 +9,7 @@ from smithgit import files
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout, holding
 from smithgit.hooks import journal
+from smithgit.hooks.payloads import COMMAND_TOOLS, cwd_of
 from smithgit.secrets.redact import redact
 from smithgit.shell.effects import CHANGES
 from smithgit.undo import calls, snapshot
@@ -17,13 +18,10 @@ from smithgit.wording import listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from smithgit.gate.calls import Judgement
+    from smithgit.hooks.payloads import Json
 
-    Json = dict[str, Any]
 
-COMMAND_TOOLS = ("Bash", "Monitor")
 HOOK_DELAY_MS = 2000  # allowed for between a command's end and this hook's start
 
 
@@ -31,7 +29,7 @@ def before(payload: Json, judgement: Judgement) -> str | None:
     """Save what the call may change. A failure stops nothing, and is returned as a notice."""
     try:
         if judgement.opaque:
-            for checkout in _worktrees_of_command(_cwd(payload), judgement):
+            for checkout in _worktrees_of_command(cwd_of(payload), judgement):
                 calls.begin_command(checkout, _call(payload))
         else:
             for checkout, paths in _unignored_by_worktree(judgement):
@@ -177,7 +175,7 @@ def _unignored_by_worktree(judgement: Judgement) -> list[tuple[Checkout, list[st
 
 def _clones(payload: Json) -> list[Checkout]:
     """Where the call may have begun. A command can have changed directory since."""
-    tool_input, cwd = payload["tool_input"], _cwd(payload)
+    tool_input, cwd = payload["tool_input"], cwd_of(payload)
     places = [cwd, os.environ.get("CLAUDE_PROJECT_DIR") or cwd]
     if named := _file(tool_input):
         places.append(os.path.join(cwd, os.path.expanduser(named)))
@@ -192,7 +190,3 @@ def _file(tool_input: Json) -> str | None:
 def _watched(holder: Checkout | None) -> Checkout | None:
     checkout = snapshot.keeper(holder)
     return checkout if checkout and checkout.enforced else None
-
-
-def _cwd(payload: Json) -> str:
-    return os.path.realpath(payload.get("cwd") or ".")

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import smithgit
+from smithgit.git.checkout import OFF_SWITCH
 
 LAUNCHER = str(Path(smithgit.__file__).absolute().parent / "hooks" / "launch.py")
-OFF_SWITCH = 'touch "$(git rev-parse --git-common-dir)/smith/off"'
 BROKEN = (
     "smithgit cannot run its hook; reinstall it if need be and run `git smith init`, "
     f"or switch it off with: {OFF_SWITCH}"

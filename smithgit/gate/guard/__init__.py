@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from smithgit.gate.verdict import Verdict, strictest
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, enforced_at
 from smithgit.shell.effects import CHANGES, OUTSIDE, WIPE, Effect
 
 TYPE_CHECKING = False
@@ -18,11 +18,6 @@ def judge(
 ) -> Verdict | None:
     """``here`` is the enforced clone that the agent is in. Without one, only paths in one count."""
     return strictest(_verdicts(effects, git_calls, here))
-
-
-def enforced_at(path: str) -> Checkout | None:
-    checkout = holding(path) if path.startswith("/") else None
-    return checkout if checkout and checkout.enforced else None
 
 
 def _verdicts(

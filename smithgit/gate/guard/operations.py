@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from smithgit.gate.guard import enforced_at
 from smithgit.gate.verdict import Verdict, ask, deny
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, enforced_at, holding
 from smithgit.shell.text import known
 
 TYPE_CHECKING = False
