@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from smithgit import homes
 from smithgit.agents import answers, launch, workspace
 from smithgit.agents.job import Job, Outcome, Reply
 from smithgit.agents.launch import Event
@@ -117,9 +118,8 @@ def _rule(tool: str, path: Path) -> str:
 
 
 def _users_settings() -> dict[str, Any]:
-    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     try:
-        settings = json.loads((folder / "settings.json").read_bytes())
+        settings = json.loads((homes.claude() / "settings.json").read_bytes())
         return {key: settings[key] for key in CARRIED if key in settings}
     except (OSError, ValueError, TypeError):
         return {}  # as the client itself does with a file that it cannot read

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from smithgit import homes
 from smithgit.agents import answers, launch, workspace
 from smithgit.agents.job import Job, Outcome, Reply
 from smithgit.agents.launch import Event
@@ -132,7 +133,7 @@ def _confinement(job: Job, repositories: set[Path]) -> dict[str, Any]:
 
 def _users_settings() -> tuple[dict[str, Any], dict[str, str]]:
     """Those that choose and reach the model, and variables for what `ps` should not show."""
-    path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    path = homes.codex() / "config.toml"
     config = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
     settings = {key: config[key] for key in CARRIED if key in config}
     env = {}

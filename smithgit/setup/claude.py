@@ -1,14 +1,13 @@
 """Claude Code's hooks, in the settings file that stays out of commits."""
 
 import json
-import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from smithgit import files
+from smithgit import files, homes
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.setup import edits, program, resident
@@ -98,7 +97,7 @@ def restoring(
 def layers(checkout: Checkout) -> list[Path]:
     """The user's, the project's and the local settings file. A later one overrides an earlier."""
     project = Path(checkout.root, ".claude/settings.json")
-    return [home() / "settings.json", project, Path(checkout.worktrees()[0].root, LOCAL)]
+    return [homes.claude() / "settings.json", project, Path(checkout.worktrees()[0].root, LOCAL)]
 
 
 def readable_settings(checkout: Checkout) -> list[Json]:
@@ -140,7 +139,7 @@ def plugin_enabled(checkout: Checkout) -> bool:
     for settings in readable_settings(checkout):
         enabled |= settings.get("enabledPlugins", {})
     # A project can enable a plugin that this user has never installed.
-    installed = _read_or_skip(home() / "plugins/installed_plugins.json").get("plugins", {})
+    installed = _read_or_skip(homes.claude() / "plugins/installed_plugins.json").get("plugins", {})
     return any(name.startswith(PLUGIN) and enabled.get(name) for name in installed)
 
 
@@ -240,10 +239,6 @@ def _read_or_skip(path: Path) -> Json:
 def _encode(settings: Json) -> bytes:
     text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace")
-
-
-def home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
 def _original(main: Checkout) -> Path:

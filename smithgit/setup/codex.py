@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from smithgit import __version__, files
+from smithgit import __version__, files, homes
 from smithgit.errors import SmithError
 from smithgit.setup import claude, edits
 from smithgit.setup.edits import Edit
@@ -33,10 +33,6 @@ SERVER_OPTIONS = """
     startup_timeout_sec tool_timeout_sec tools
     """.split()
 PATIENCE_SECONDS = 10
-
-
-def home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
 
 
 def read(path: Path) -> Json:
@@ -77,15 +73,15 @@ def removing_server(path: Path) -> Iterator[Edit]:
 
 
 def is_wired() -> bool:
-    plugins = read(home() / "config.toml").get("plugins", {})
-    return bool(claude.commands(claude.read(home() / "hooks.json"), "PreToolUse")) or any(
+    plugins = read(homes.codex() / "config.toml").get("plugins", {})
+    return bool(claude.commands(claude.read(homes.codex() / "hooks.json"), "PreToolUse")) or any(
         name.startswith(claude.PLUGIN) and each.get("enabled") for name, each in plugins.items()
     )
 
 
 def is_trusted(cwd: str) -> bool:
     """Whether Codex would run a hook of ours on every event. Raises if it cannot be asked."""
-    if not read(home() / "config.toml").get("hooks", {}).get("state"):
+    if not read(homes.codex() / "config.toml").get("hooks", {}).get("state"):
         return False  # It trusts none at all, and need not be started to say so.
     running = {
         hook["eventName"].lower()

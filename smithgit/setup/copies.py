@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit import files
-from smithgit.setup import claude, codex, registry
+from smithgit import files, homes
+from smithgit.setup import codex, registry
 
 MAN_PAGE = "man/man1/git-smith.1"
 COMPLETIONS = ("bash-completion/completions/git-smith", "zsh/site-functions/_git-smith")
@@ -26,19 +26,19 @@ def skills_and_agents() -> Iterator[Copy]:
     for skill in sorted(plugin.glob("skills/*/")):
         found = {p.relative_to(skill): p.read_bytes() for p in skill.rglob("*") if p.is_file()}
         for folder, rival in (
-            (claude.home() / "skills", claude.home() / f"commands/{skill.name}.md"),
-            (Path.home() / ".agents/skills", codex.home() / "skills" / skill.name),
+            (homes.claude() / "skills", homes.claude() / f"commands/{skill.name}.md"),
+            (Path.home() / ".agents/skills", homes.codex() / "skills" / skill.name),
         ):
             place = folder / skill.name
             yield Copy({place / name: content for name, content in found.items()}, (place, rival))
     for agent in sorted(plugin.glob("agents/*.md")):
-        yield Copy({claude.home() / "agents" / agent.name: agent.read_bytes()})
-        yield Copy({codex.home() / f"agents/{agent.stem}.toml": codex.agent(agent.read_bytes())})
+        yield Copy({homes.claude() / "agents" / agent.name: agent.read_bytes()})
+        yield Copy({homes.codex() / f"agents/{agent.stem}.toml": codex.agent(agent.read_bytes())})
 
 
 def has_skills() -> bool:
     """Whether Claude Code has them as files, whoever put them there."""
-    return (claude.home() / "skills/smith-new").exists()
+    return (homes.claude() / "skills/smith-new").exists()
 
 
 def shell_help() -> Iterator[Copy]:

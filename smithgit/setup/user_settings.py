@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from smithgit import files
+from smithgit import files, homes
 from smithgit.setup import claude, codex, edits, program, registry, resident
 from smithgit.setup.claude import Json
 from smithgit.setup.edits import Edit
@@ -23,13 +23,13 @@ IS_IDLE = (
 def hook_files() -> dict[Path, list[str]]:
     """Each client's file, and the events that it knows."""
     return {
-        claude.home() / "settings.json": list(claude.MATCHERS),
-        codex.home() / "hooks.json": codex.EVENTS,
+        homes.claude() / "settings.json": list(claude.MATCHERS),
+        homes.codex() / "hooks.json": codex.EVENTS,
     }
 
 
 def server_files() -> list[Path]:
-    return [resident.config_file(), codex.home() / "config.toml"]
+    return [resident.config_file(), homes.codex() / "config.toml"]
 
 
 def scripts() -> Iterator[Edit]:

@@ -18,8 +18,9 @@ WAIT = ("-c", "mcp_servers.smith.required=true")  # or the model could call it b
 # Records trust as /hooks does, for the hooks whose key holds the argument.
 GRANT = """
 import json, sys
+from smithgit import homes
 from smithgit.setup import codex
-with open(codex.home() / "more.toml", "w") as config:
+with open(homes.codex() / "more.toml", "w") as config:
     for hook in codex._hooks(sys.argv[1]):
         if sys.argv[2] in hook["key"]:
             print(f"[hooks.state.{json.dumps(hook['key'])}]", file=config)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from smithgit import homes
 from smithgit.forge import kinds
 from smithgit.forge.probe import programs
 from smithgit.forge.probe.mcp import read_json
@@ -34,8 +35,8 @@ def probe(root: Path) -> dict[str, Any]:
 
 def models() -> list[str]:
     """The aliases, and what this user has configured."""
-    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    chosen = [read_json(folder / "settings.json").get("model"), os.environ.get("ANTHROPIC_MODEL")]
+    settings = read_json(homes.claude() / "settings.json")
+    chosen = [settings.get("model"), os.environ.get("ANTHROPIC_MODEL")]
     return list(dict.fromkeys([*ALIASES, *(name for name in chosen if name and name == str(name))]))
 
 
