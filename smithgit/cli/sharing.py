@@ -82,7 +82,7 @@ def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[s
     facts["failed"] = [str(error) for error in pushed.failed]
     ui.result(as_json, facts, f"Pushed {_counted(pushed.sent)} to {remote.name}.")
     for branch in pushed.unpushed:
-        ui.note(f"The commits on {branch} stay here until you push that branch.")
+        ui.note(f"The commits on {branch} stay here. Push that branch, and then the records again.")
     for error in pushed.failed:
         ui.note(f"smithgit: {error}")
     if pushed.failed:

@@ -84,6 +84,8 @@ def run(
             for case in settling.settle(latest).changed:
                 report(case.ticket.id, f"{case.state}: {case.ticket.outcome}")
         if queue.refill() or (others and others.await_work(queue.refill)):
+            if others:
+                others.require_pushed_trunk()
             agents.require(project.settings["agent"], checkout.root)
             sandbox.require()
             screening.require_safe_filters(project)

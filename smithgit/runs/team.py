@@ -21,6 +21,7 @@ from smithgit.sharing.pull import Pulled, pull
 from smithgit.sharing.push import push
 from smithgit.sharing.remote import Remote, Unreachable
 from smithgit.tickets import store
+from smithgit.workflow.branches import Branches
 
 RENEWALS = 3  # in the time of one lease
 LONGEST_POLL = 10  # seconds
@@ -55,6 +56,12 @@ class Team:
                     self._shift.report(id, str(obstacle))
                 finally:
                     lock.release()
+
+    def require_pushed_trunk(self) -> None:
+        """Or else the night's work could not be published, and other workers would do it again."""
+        name, trunk = self._remote.name, self._shift.project.trunk
+        if self._remote.unpushed(Branches(self._remote.checkout), trunk):
+            raise Halt(f"{trunk} has commits that {name} lacks", f"run: git push {name} {trunk}")
 
     def taken(self) -> dict[str, claims.Lease]:
         """The tickets that other clones had when the remote was last asked."""

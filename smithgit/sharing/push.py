@@ -21,7 +21,7 @@ TRIES = 8
 class Parcel(NamedTuple):
     changes: dict[Key, str | None]  # each record's next commit on the remote; None deletes it
     held: dict[Key, SmithError]
-    unpushed: list[str]  # the branches of open workflows whose commits stay here
+    unpushed: list[str]  # the branches whose commits stay here
 
 
 class Pushed(NamedTuple):
@@ -73,8 +73,13 @@ def pack(remote: Remote, sides: Sides, ids: Several[str]) -> Parcel:
     held: dict[Key, SmithError] = {}
     states, agreed = _changed(remote, sides, ids, held)
     outgoing = Outgoing(remote, states)
-    shared = {key: outgoing.state(key, agreed[key]) for key in states}
-    shared = {key: fields for key, fields in shared.items() if fields != agreed[key]}
+    shared = {}
+    for key in states:
+        try:
+            if (fields := outgoing.state(key, agreed[key])) != agreed[key]:
+                shared[key] = fields
+        except Refusal as refusal:
+            held[key] = refusal
 
     carried = {key: _carried(remote, key, fields, agreed[key]) for key, fields in shared.items()}
     leaks = screening.in_commits(remote, carried, [tip.commit for tip in sides.fetched.values()])

@@ -77,6 +77,17 @@ class Remote:
         """Options of rev-list that name all that the remote is known to hold."""
         return [f"--remotes={self.name}", f"--glob={self._copies}fetched"]
 
+    def lacks(self, commits: Iterable[str]) -> set[str]:
+        """Those of the commits and their ancestors that the remote is not known to hold."""
+        request = "".join(f"{id}\n" for id in commits).encode()
+        query = ("rev-list", "--ignore-missing", "--stdin", "--not", *self.holdings)
+        return set(self.checkout.git(*query, stdin=request).split())
+
+    def unpushed(self, branches: Branches, name: str) -> set[str]:
+        """The commits of a local branch that the remote is not known to hold."""
+        tip, copy = branches.local(name), branches.commits.get(f"refs/remotes/{self.name}/{name}")
+        return self.lacks([tip]) if tip and tip != copy else set()
+
     def fetch(self) -> None:
         every = (Key(kind, "*") for kind in (*KINDS, LEASES))
         specs = [f"+{key.ref}:{self.copy('fetched', key)}" for key in every]

@@ -7,7 +7,7 @@ from smithgit.sharing import pull as pulling
 from smithgit.sharing.remote import Remote
 from smithgit.tickets import operations, store
 from tests.runs.desk import Desk
-from tests.sharing.hub import OPERATOR, edit, pull, push, start_worker
+from tests.sharing.hub import OPERATOR, edit, pull, push, start_worker, ticket
 
 
 def worker(hub, desk, name):
@@ -75,6 +75,26 @@ def test_a_result_reaches_the_inbox_and_goes_back_to_another_worker(hub, desk):
     assert desk.states(first, second) == ["done", "done"]
     assert desk.repo.read("two.txt") == "two\ntwo\n"
     assert hub.refs("leases") == []
+
+
+def test_a_run_publishes_no_commit_of_the_trunk(hub, desk, bob):
+    private = desk.repo.commit({"private.txt": "Not yet\n"})
+    id = desk.add("one")
+    desk.repo.ask("queue", "join")
+    assert desk.run().halt.hint == "run: git push origin main"
+    desk.repo.ask("queue", "leave")
+    desk.run()
+    refused = desk.repo.smith("push")
+    assert refused.status == 1 and "git push origin main" in refused.err
+
+    desk.approve(id)
+    desk.sync()
+    assert push(desk.repo).unpushed == ["main"]
+    assert not hub.has(private) and not pull(bob).skipped
+
+    desk.repo.git("push", "--quiet")
+    push(desk.repo, bob)
+    assert ticket(bob, id) == ticket(desk.repo, id)
 
 
 def test_workers_drain_the_queue_once_although_one_is_killed(hub, desk):

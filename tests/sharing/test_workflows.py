@@ -72,6 +72,44 @@ def test_unpushed_and_abandoned_commits_stay_home(hub, ada, bob):
     assert markers.get(ada.checkout, "open").tip == commits[0]
 
 
+@pytest.mark.parametrize("how", ["--squash", "--ff-only", "--no-ff"])
+@pytest.mark.parametrize("when", ["before", "meanwhile"])
+def test_no_commit_of_the_trunk_goes_before_git_push(hub, ada, bob, how, when):
+    if when == "before":
+        ada.commit({"private.txt": "Not yet\n"})
+    work(ada, "fix")
+    if when == "meanwhile" and how != "--ff-only":
+        ada.commit({"private.txt": "Not yet\n"})
+    ada.git("merge", "--no-edit", how, "fix")
+    if how == "--squash":
+        ada.commit({}, "Fix")
+    ada.git("branch", "-D", "fix")
+    for _ in ("open", "archived"):
+        push(ada)
+        assert not any(map(hub.has, ada.git("rev-list", "origin/main..main").split()))
+        assert not pull(bob).skipped
+        janitor.sweep(ada.checkout)
+
+    ada.git("push", "--quiet")
+    if when == "before":  # or else the work's own commits have gone already
+        push(ada)
+    bob.git("pull", "--quiet")
+    pull(bob)
+    assert bob.ask("why", "fix.py:1")["workflow"] == "fix"
+
+
+def test_a_commit_that_was_dropped_from_the_trunk_stays_home(hub, ada):
+    dropped = ada.commit({"private.txt": "Never\n"})
+    work(ada, "fix")
+    ada.git("merge", "--squash", "fix")
+    ada.commit({}, "Fix")
+    janitor.sweep(ada.checkout)
+    ada.git("rebase", "--quiet", "--onto", "origin/main", dropped)
+    ada.git("push", "--quiet")
+    push(ada)
+    assert hub.refs("markers") and not hub.has(dropped)
+
+
 def test_merged_work_with_a_secret_in_its_past_stays_home(hub, ada):
     leak = work(ada, "fix", content='key = "AKIA' + "B2C3D4E5F6G7H8J9" + '"\n')
     ada.git("switch", "--quiet", "fix")
