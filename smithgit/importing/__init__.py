@@ -26,6 +26,6 @@ def survey(checkout: Checkout) -> Plan:
     descriptions.survey(plan)
     creations.survey(plan)
     for folder, reason in NOT_TAKEN.items():
-        if any((plan.root / folder).glob("[!.]*")):
+        if plan.files(plan.root / folder, "[!.]*"):
             plan.leave(plan.root / folder, reason)
     return plan

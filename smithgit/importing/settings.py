@@ -47,31 +47,51 @@ def survey(plan: Plan) -> str | None:
         with plan.trying(path):
             for key, value in (read(plan, path) if path.exists() else {}).items():
                 if any(f"{each}.".startswith(f"{key}.") for each in stated):
-                    plan.present += 1
+                    _compare(plan, path, key, value, ours[key])
+                elif key in taken:
+                    _compare(plan, path, key, value, _parsed(key, taken[key]))
                 elif key == "trunk" and (value == trunk or not branches.targets(value)):
                     continue
                 elif key == "ledger.reflection_model" and ours["agent"] != "claude":
                     plan.leave(
                         path, f"{key} names one of Claude's models, and that is not the agent"
                     )
-                elif key not in taken and _offer(plan, path, key, value):
+                elif _offer(plan, path, key, value):
                     taken[key] = value
     return branches.trunk(taken["trunk"]) if "trunk" in taken else trunk
 
 
 def _offer(plan: Plan, path: Path, key: str, value: Any) -> bool:
-    line = f"{key}: {json.dumps(value, ensure_ascii=False)}"
+    line = _line(key, value)
     with plan.trying(path):
-        if redact(line) != line:
-            raise Unreadable(f"{key} seems to hold a secret")
-        try:
-            parsed = schema.parse(line.encode(errors="replace"))[key]
-        except ConfigError as error:
-            raise Unreadable(error.cause.removeprefix(f"{config.PATH}: ")) from None
-        if parsed != schema.SETTINGS[key][1]:
+        if _parsed(key, value) != schema.SETTINGS[key][1]:
             plan.add("setting", key, line, path, partial(_append, plan, line))
             return True
     return False
+
+
+def _compare(plan: Plan, path: Path, key: str, value: Any, standing: Any) -> None:
+    """A choice of theirs that gives way, such as a production host, must not go unnoticed."""
+    with plan.trying(path):
+        parsed = _parsed(key, value)
+        if parsed == standing:
+            plan.present += 1
+        elif parsed != schema.SETTINGS[key][1]:
+            plan.leave(path, f"{config.PATH} keeps another value than {_line(key, value)}")
+
+
+def _line(key: str, value: Any) -> str:
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}"
+
+
+def _parsed(key: str, value: Any) -> Any:
+    line = _line(key, value)
+    if redact(line) != line:
+        raise Unreadable(f"{key} seems to hold a secret")
+    try:
+        return schema.parse(line.encode(errors="replace"))[key]
+    except ConfigError as error:
+        raise Unreadable(error.cause.removeprefix(f"{config.PATH}: ")) from None
 
 
 def _append(plan: Plan, line: str) -> None:

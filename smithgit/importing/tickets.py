@@ -125,7 +125,8 @@ def _dependencies(plan: Plan, path: Path, page: Page, stems: Mapping[str, str]) 
         raise Unreadable(f"it has more than {operations.DEPENDENCY_LIMIT} dependencies")
     for name in names:
         if name not in stems:
-            plan.leave(path, f"its dependency {name} is missing; clear it with: queue edit --after")
+            clear = 'git smith queue edit ID --after ""'
+            plan.leave(path, f"its dependency {name} is missing; to wait for none, run: {clear}")
     return tuple(dict.fromkeys(derived_id("t", "queue", stems.get(name, name)) for name in names))
 
 

@@ -1,10 +1,11 @@
+import errno
 import os
 import pty
 import subprocess
 
 import pytest
 
-from smithgit import config
+from smithgit import config, importing
 from smithgit.forge import spec
 from smithgit.index import descriptions, view
 from smithgit.memory import ledger
@@ -234,6 +235,37 @@ def test_the_config_keeps_its_own_bytes_and_values(plain):
     plain.ask("import")
     added = b'\r\nledger.enabled: false\r\ntrunk: "develop"\r\n'
     assert (plain.path / config.PATH).read_bytes() == ours + added
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        {config.PATH: "guard: {ask: [ours.example]}\n"},
+        {".smith/security-config.json": '{"production_domains": ["ours.example"]}'},
+    ],
+)
+def test_a_setting_that_gives_way_is_listed(plain, rival):
+    theirs = '{"security": {"production_domains": ["shop.example"]}}'
+    plain.write(rival | {".smith/config.json": theirs})
+    for _ in range(2):
+        (left,) = plain.ask("import")["left"]
+        assert left["source"] == ".smith/config.json"
+        assert 'guard.ask: ["shop.example"]' in left["reason"]
+    assert "shop.example" not in plain.read(config.PATH)
+
+
+def test_a_vault_that_cannot_be_entered_is_listed(plain, monkeypatch):
+    plain.write({".smith/vault/sessions/one.md": "x", ".smith/vault/bank/idea.md": "x"})
+    stat = os.stat
+
+    def refusing(path, **options):  # a mode would not stop root
+        if "/.smith/vault/" in str(path):
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", refusing)
+    left = dict(importing.survey(plain.checkout).left)
+    assert left[".smith/vault/sessions"] == left[".smith/vault/bank"] == "Permission denied"
 
 
 def test_an_agent_may_only_preview(repo):
