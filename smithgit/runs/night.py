@@ -120,7 +120,7 @@ class _Queue:
         self._tickets = store.scan(self._shift.project.checkout)[0]
         left = [ticket for ticket in self._tickets if ticket.state == "running"]
         taken = self._others.taken() if self._others else {}
-        self._due = [
+        due = [
             ticket
             for ticket in self._trusted([*left, *order.runnable(self._tickets, markers.now())])
             if (ticket.id, ticket.revision) not in self._tried
@@ -129,6 +129,7 @@ class _Queue:
             and ticket.id not in taken
             and self._selection.admits(ticket.id, self._begun)
         ]
+        self._due = team.spread(due, len(taken))
         return bool(self._due)
 
     def drain(self, jobs: int) -> None:
@@ -154,6 +155,7 @@ class _Queue:
         """Fill the free places. Says whether anything is running."""
         is_fresh = False
         if self._others:
+            self._others.refresh()
             self._due = []  # most of it is theirs by now
         while len(self._busy) < jobs and not self._shift.budget.halt:
             if not self._due and (is_fresh or not (is_fresh := self.refill())):

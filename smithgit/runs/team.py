@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from smithgit.errors import SmithError
 from smithgit.git import refs
@@ -21,10 +23,12 @@ from smithgit.sharing.pull import Pulled, pull
 from smithgit.sharing.push import push
 from smithgit.sharing.remote import Remote, Unreachable
 from smithgit.tickets import store
+from smithgit.tickets.model import Ticket
 from smithgit.workflow.branches import Branches
 
 RENEWALS = 3  # in the time of one lease
 LONGEST_POLL = 10  # seconds
+SPREAD = 4  # tickets to choose from, for each that another worker has
 
 
 class Unshared(Exception):
@@ -34,6 +38,15 @@ class Unshared(Exception):
 def of(shift: Shift) -> Team | None:
     name = membership.joined(shift.project.checkout)
     return Team(shift, Remote(shift.project.checkout, name)) if name else None
+
+
+def spread(due: list[Ticket], rivals: int) -> list[Ticket]:
+    """Shuffles the first few of equal urgency, or all workers would race for the same one."""
+    first = due[: 1 + SPREAD * rivals]
+    equals = list(
+        takewhile(lambda t: (t.state, t.priority) == (due[0].state, due[0].priority), first)
+    )
+    return random.sample(equals, len(equals)) + due[len(equals) :]
 
 
 class Team:
@@ -56,6 +69,13 @@ class Team:
                     self._shift.report(id, str(obstacle))
                 finally:
                     lock.release()
+
+    def refresh(self) -> None:
+        """Before each choice of a ticket. The runs that are under way outlast an outage."""
+        try:
+            self._pull()
+        except Halt as halt:
+            self._shift.budget.stop(halt)
 
     def require_pushed_trunk(self) -> None:
         """Or else the night's work could not be published, and other workers would do it again."""

@@ -23,12 +23,16 @@ def take(remote: Remote, ticket: Ticket, seconds: float) -> Ticket | None:
     """
     checkout, id, key = remote.checkout, ticket.id, Key("tickets", ticket.id)
     with remote.lock:
-        # The remote gets the ticket first, so that a lost race has a state to go back to.
-        pushed = push.push(remote, [id, *(plug.asset for plug in ticket.card.assets)])
-        if obstacle := pushed.pulled.skipped.get(key) or next(iter(pushed.failed), None):
-            raise obstacle
+        copies = [remote.copy(side, key) for side in ("fetched", "agreed")]
+        tips = refs.read(checkout, key.ref, *copies)
+        if ticket.card.assets or any(tips.get(ref) != ticket.revision for ref in copies):
+            # The remote gets the ticket first, so that a lost race has a state to go back to.
+            pushed = push.push(remote, [id, *(plug.asset for plug in ticket.card.assets)])
+            if obstacle := pushed.pulled.skipped.get(key) or next(iter(pushed.failed), None):
+                raise obstacle
+            tips = refs.read(checkout, key.ref)
         leases = claims.leases(remote)
-        if refs.read(checkout, key.ref).get(key.ref) != ticket.revision or id in leases.others:
+        if tips.get(key.ref) != ticket.revision or id in leases.others:
             return None
         if id not in leases.ours:  # or else a runner here was killed, and this resumes
             claims.drop(checkout, id)

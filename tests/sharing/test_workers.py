@@ -1,13 +1,13 @@
 import json
 import time
 
-from smithgit.runs import morning
+from smithgit.runs import morning, team
 from smithgit.sharing import leasing, membership
 from smithgit.sharing import pull as pulling
 from smithgit.sharing.remote import Remote
 from smithgit.tickets import operations, store
 from tests.runs.desk import Desk
-from tests.sharing.hub import OPERATOR, edit, pull, push, start_worker, ticket
+from tests.sharing.hub import OPERATOR, add, edit, pull, push, start_worker, ticket
 
 
 def worker(hub, desk, name):
@@ -130,6 +130,29 @@ def test_a_live_lease_keeps_others_out_and_an_expired_one_does_not(hub, desk):
     assert take(other)
     assert not leasing.release(one, id)
     assert leasing.release(other, id)
+
+
+def test_a_claim_from_a_stale_view_loses_to_the_remote(hub, ada, bob):
+    taken, edited = (add(ada, title, "ready") for title in ("taken", "edited"))
+    push(ada)
+    for id in (taken, edited):
+        pull(bob)
+        stale = store.get(bob.checkout, id)
+        if id == taken:
+            assert leasing.take(Remote(ada.checkout), store.get(ada.checkout, id), 600)
+        else:
+            operations.remove(ada.checkout, OPERATOR, id)
+            push(ada)
+        assert not leasing.take(Remote(bob.checkout), stale, 600)
+        assert ticket(bob, id) == ticket(ada, id)
+    assert hub.refs("leases") == [f"refs/smith/leases/{taken}"]
+
+
+def test_workers_spread_over_tickets_of_the_highest_priority_only(ada):
+    priorities = ["high"] * 3 + ["low"] * 3
+    due = [ticket(ada, add(ada, "one", "ready", priority=each)) for each in priorities]
+    assert team.spread(due, rivals=0) == due
+    assert {team.spread(due, rivals=7)[0].id for _ in range(100)} == {each.id for each in due[:3]}
 
 
 def test_a_worker_that_lost_its_lease_cannot_publish(hub, desk):
