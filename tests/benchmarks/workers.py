@@ -8,12 +8,12 @@ from tests.runs.desk import Desk
 from tests.sharing.hub import Hub, pull, push, start_worker
 from tests.support import Repo
 
-WAIT = 4  # seconds at each of a ticket's three nodes
-LEASE = "20s"
+WAIT = 2.5  # seconds at each of a ticket's three nodes
+LEASE = "30s"
 
 
 def run(scratch):
-    alone = drain(scratch / "one", clones=1, tickets=5, kills=[])
+    alone = drain(scratch / "one", clones=1, tickets=4, kills=[])
     together = drain(scratch / "eight", clones=8, tickets=100, kills=[1 / 3, 2 / 3])
     name = "a ticket, 8 clones of which 2 are killed"
     print(f"| {name} | {together:.0f} | 1 clone | {alone:.0f} | {alone / together:.1f}x faster | |")
