@@ -9,7 +9,7 @@ from typing import Any
 
 from smithgit import processes
 from smithgit.agents.job import ANSWER_BYTES, Job, Outcome, Reply
-from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.git.program import environment
 from smithgit.processes import Finished
 
 Event = dict[str, Any]
@@ -23,7 +23,7 @@ def run(
     on_event: Callable[[Event], None] | None = None,
 ) -> Finished:
     """Run the agent in the workspace. ``on_event`` gets each line of JSON that it prints."""
-    inherited = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    inherited = environment()
     return processes.run(
         command,
         job.cwd,

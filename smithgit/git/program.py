@@ -87,14 +87,13 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"", shielded: bool = False) -> Finished:
         """Run git. If ``shielded``, it outlives a kill of our process group and drops its locks."""
-        env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
         (git_in, to_in), (from_out, git_out), (from_err, git_err) = os.pipe(), os.pipe(), os.pipe()
         theirs = (git_in, git_out, git_err)
         try:
             pid = os.posix_spawnp(
                 "git",
                 ["git", "-C", self.directory, *args],
-                env | {"GIT_OPTIONAL_LOCKS": "0"} | self.env,
+                environment() | {"GIT_OPTIONAL_LOCKS": "0"} | self.env,
                 file_actions=[(os.POSIX_SPAWN_DUP2, fd, n) for n, fd in enumerate(theirs)],
                 **({"setpgroup": 0} if shielded else {}),  # type: ignore[arg-type]
             )
@@ -105,6 +104,11 @@ class Git:
                 os.close(fd)
         stdout, stderr = _exchange(stdin, to_in, from_out, from_err)
         return Finished(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), stdout, stderr)
+
+
+def environment() -> dict[str, str]:
+    """Ours, for a program that must find its repository from its own folder."""
+    return {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
 
 
 def nul_separated(items: list[str]) -> bytes:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from smithgit import config
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.git.program import environment
 from smithgit.memory import expiry, log
 from smithgit.steps import changes, evidence
 from smithgit.workflow import markers
@@ -31,7 +31,7 @@ class Result(NamedTuple):
 def in_terminal(command: str, folder: str) -> int:
     """Runs a command with its output on our stderr, which keeps stdout for the result."""
     print(f"$ {command}", file=sys.stderr, flush=True)
-    env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    env = environment()
     streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
     return subprocess.call(command, shell=True, cwd=folder, env=env, **streams)
 

@@ -13,7 +13,7 @@ from smithgit import files
 from smithgit.config import Config
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
-from smithgit.git.program import REPOSITORY_VARIABLES
+from smithgit.git.program import environment
 
 SCRATCH = ".smith-scratch"
 POOL = "smith-runs"  # the sibling folder that holds the worktrees of runs
@@ -63,7 +63,7 @@ def furnish(
         if not os.path.lexists(destination):
             destination.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(Path(source.root, name), destination, follow_symlinks=False)
-    env = {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+    env = environment()
     for command in settings["setup"]:
         execute(command, worktree.root, env)
 
