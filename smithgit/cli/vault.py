@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from smithgit import clock
 from smithgit.cli import ui
 from smithgit.git.checkout import Checkout, current
 from smithgit.memory import amounts, sessions, usage
@@ -109,7 +110,7 @@ def _list(found: list[Session], as_json: bool) -> None:
     for session in found:
         totals = sessions.totals(session.entries)
         first = next((entry.gist for entry in session.of("prompt")), "")
-        about = {"id": session.id, "started": session.started.strftime(writing.STAMP)}
+        about = {"id": session.id, "started": session.started.strftime(clock.FORMAT)}
         data.append(about | {"branches": session.branches, "prompt": first} | totals._asdict())
         spent = (amounts.duration(totals.active_seconds), amounts.tokens(totals.tokens))
         work = (", ".join(session.branches), printable(first[: GIST // 2]))
@@ -129,7 +130,7 @@ def _in_full(entry: Entry) -> str:
     prose = "\n".join(fields.pop(name) for name in ("text", "output") if name in fields)
     short = "  ".join(f"{name}={writing.escape(value)}" for name, value in fields.items())
     lines = (f"    | {printable(line.expandtabs(4))}" for line in prose.splitlines())
-    return "\n".join([f"{entry.time.strftime(writing.STAMP)}  {entry.kind:8}  {short}", *lines])
+    return "\n".join([f"{entry.time.strftime(clock.FORMAT)}  {entry.kind:8}  {short}", *lines])
 
 
 def _around(entry: Entry, word: str) -> str:
@@ -144,5 +145,5 @@ def _when(moment: datetime) -> str:
 
 
 def _data(entry: Entry) -> dict[str, Any]:
-    when = entry.time.strftime(writing.STAMP)
+    when = entry.time.strftime(clock.FORMAT)
     return {"time": when, "session": entry.session, "kind": entry.kind} | entry.fields

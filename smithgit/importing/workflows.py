@@ -10,6 +10,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from smithgit import clock
 from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
@@ -112,7 +113,7 @@ def _marker(
         kind or (found.kind if found else "feature"),
         trunk,
         spec_dir or start.fresh_spec_dir(checkout, branch, base),
-        started.isoformat().replace("+00:00", "Z") if started else markers.now(),
+        started.isoformat().replace("+00:00", "Z") if started else clock.stamp(),
         base,
         tip if tip != base else None,
     )

@@ -10,12 +10,11 @@ from __future__ import annotations
 import os
 import time
 
-from smithgit import config
+from smithgit import clock, config
 from smithgit.git.checkout import Checkout
 from smithgit.secrets.redact import redact
 from smithgit.wording import printable
 
-STAMP = "%Y-%m-%dT%H:%M:%SZ"
 SUFFIX = ".log"
 MAX_FIELD = 4000  # characters
 MAX_NAME = 100
@@ -89,7 +88,7 @@ def _line(at: float | None, kind: str, fields: dict[str, object]) -> bytes:
         for name, value in fields.items()
         if value not in (None, "")
     ]
-    return "\t".join([time.strftime(STAMP, time.gmtime(at)), kind, *cells]).encode() + b"\n"
+    return "\t".join([clock.stamp(at), kind, *cells]).encode() + b"\n"
 
 
 def _shortened(text: str) -> str:

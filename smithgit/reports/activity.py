@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import NamedTuple
 
+from smithgit import clock
 from smithgit.git.checkout import Checkout
 from smithgit.memory import sessions, usage
 from smithgit.memory.sessions import Entry, Totals
@@ -53,7 +54,7 @@ def measure(checkout: Checkout, period: Period) -> Activity:
     branches, workflows, errors = survey.everything(checkout)
     archived, archive_errors = markers.scan_archive(checkout)
     merged = [each for each in archived if each.outcome == "merged"] + [
-        each.marker._replace(tip=each.fate.tip, landed=each.fate.landed, closed=markers.now())
+        each.marker._replace(tip=each.fate.tip, landed=each.fate.landed, closed=clock.stamp())
         for each in workflows
         if each.fate.state == "merged"
     ]

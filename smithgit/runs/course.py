@@ -7,7 +7,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from smithgit import crash
+from smithgit import clock, crash
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
@@ -107,7 +107,7 @@ def _new_marker(shift: Shift, case: Case, footing: Footing) -> Marker:
         "feature",
         shift.project.trunk,
         SPECS + branch,
-        markers.now(),
+        clock.stamp(),
         footing.commit,
         quick=True,
         run=run,

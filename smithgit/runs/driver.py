@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from smithgit import agents
+from smithgit import agents, clock
 from smithgit.agents import Job, Reply
 from smithgit.gate import leaks
 from smithgit.git import diffs
@@ -26,7 +26,7 @@ from smithgit.runs.workspace import Workspace
 from smithgit.steps import checks, committing, evidence
 from smithgit.tickets.model import Run
 from smithgit.wording import first_of
-from smithgit.workflow import folders, markers
+from smithgit.workflow import folders
 from smithgit.workflow.artifacts.model import Folder
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.merges import Fate
@@ -96,7 +96,7 @@ class Driver:
 
     def tell(self, text: str) -> None:
         with self._log.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(f"\n== {markers.now()} {text}\n")
+            file.write(f"\n== {clock.stamp()} {text}\n")
         self.shift.report(self.stored.ticket.id, text)
 
     def save(self, reason: str, swaps: Sequence[Swap] = ()) -> None:

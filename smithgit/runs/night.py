@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from smithgit import agents, processes, sandbox
+from smithgit import agents, clock, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.memory import expiry
@@ -20,7 +20,6 @@ from smithgit.sharing import membership
 from smithgit.store import pulled
 from smithgit.tickets import moves, order, store
 from smithgit.tickets.model import Ticket
-from smithgit.workflow import markers
 
 
 class Night(NamedTuple):
@@ -57,7 +56,7 @@ def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
     while True:
         count = len(taken)
         left = [ticket for ticket in tickets.values() if ticket.state == "running"]
-        for ticket in (*left, *order.runnable(list(tickets.values()), markers.now())):
+        for ticket in (*left, *order.runnable(list(tickets.values()), clock.stamp())):
             if ticket.id not in distrusted and selection.admits(ticket.id, taken):
                 taken[ticket.id] = ticket
                 tickets[ticket.id] = ticket._replace(state="waiting")
@@ -122,7 +121,7 @@ class _Queue:
         taken = self._others.taken() if self._others else {}
         due = [
             ticket
-            for ticket in self._trusted([*left, *order.runnable(self._tickets, markers.now())])
+            for ticket in self._trusted([*left, *order.runnable(self._tickets, clock.stamp())])
             if (ticket.id, ticket.revision) not in self._tried
             and ticket.id not in self._busy.values()
             and ticket.id not in self._unshared

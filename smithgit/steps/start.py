@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit import config, files
+from smithgit import clock, config, files
 from smithgit.errors import SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
@@ -85,7 +85,7 @@ def plan(checkout: Checkout, request: Request) -> Plan:
     spec_dir = (found and found.spec_dir) or fresh_spec_dir(checkout, branch, base)
     kind = request.kind or (found.kind if found else "feature")
     marker = Marker(
-        markers.new_id(), branch, title, kind, target, spec_dir, markers.now(), base
+        markers.new_id(), branch, title, kind, target, spec_dir, clock.stamp(), base
     )._replace(tip=tip if tip != base else None, quick=request.quick)
     marker = marker._replace(approvals=found.approvals if found else {})
     marker = marker._replace(tasks_size=request.tasks_size, child=request.child)

@@ -1,4 +1,4 @@
-"""What a ticket is. Times are UTC in the form of ``markers.now``, so they sort as text."""
+"""What a ticket is. Times are UTC in the form of ``clock.stamp``, so they sort as text."""
 
 from __future__ import annotations
 

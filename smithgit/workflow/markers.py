@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from smithgit import clock
 from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
@@ -52,10 +52,6 @@ def new_id() -> str:
     return f"w-{os.urandom(5).hex()}"
 
 
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
 def ref(checkout: Checkout, branch: str) -> str:
     return _open(checkout).ref(branch)
 
@@ -90,9 +86,7 @@ def update(
 ) -> Marker:
     """Apply ``change`` to the latest marker, and again if another process got there first."""
     markers = _open(checkout)
-    record = markers.update(
-        branch, reason, lambda old: _encode(change(decode(markers, old))), keep
-    )
+    record = markers.update(branch, reason, lambda old: _encode(change(decode(markers, old))), keep)
     if record:
         return decode(markers, record)
     raise Refusal(f"the workflow on {branch} has just been closed", "see: git smith list")
@@ -109,7 +103,7 @@ def archive(
 ) -> bool:
     """Close a workflow. False means that it, or a ref in ``provided``, has changed meanwhile."""
     reason = f"Close {marker.branch} as {outcome}"
-    closed = _encode(marker._replace(outcome=outcome, closed=now()))
+    closed = _encode(marker._replace(outcome=outcome, closed=clock.stamp()))
     commit = _archive(checkout).draft(closed, marker.revision, reason, filter(None, [marker.tip]))
     destination = _archive(checkout).ref(marker.id)
     # A kill between git's two renames leaves the archived copy beside the marker.

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from smithgit import clock
 from smithgit.errors import SmithError
 from smithgit.memory import log
 from smithgit.reports import as_html, as_markdown, periods
@@ -78,7 +79,7 @@ def test_it_counts_what_shipped_by_the_day_of_the_merge(repo):
     repo.edit("src/app.py")
     for name, started, merged in (("old", 40, 38), ("new", 3, 2)):
         begin(repo.path, name)
-        stamp = time.strftime(log.STAMP, time.gmtime(now - started * day))
+        stamp = clock.stamp(now - started * day)
         markers.update(repo.checkout, name, "Age", lambda m, at=stamp: m._replace(started=at))
         repo.commit({f"{name}.py": ""}, f"Fix\n\nSmith-Workflow: {name}")
         at = now - merged * day - 60

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
-from smithgit import hosting, lock
+from smithgit import clock, hosting, lock
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.steps.finish import markup, publish
@@ -69,7 +69,7 @@ def _began(checkout: Checkout, marker: Marker) -> str | None:
         return None
     log = ("rev-list", "--no-commit-header", "--format=%at", "HEAD")
     first = min(map(int, checkout.git(*log, "--", f":(literal){marker.spec_dir}").split()))
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(first, time.time()) - CLOCK_SLACK))
+    return clock.stamp(min(first, time.time()) - CLOCK_SLACK)
 
 
 def _label(marker: Marker, task: Task) -> str:
