@@ -1,4 +1,4 @@
-"""One lock for each clone, around jobs that change more than refs."""
+"""A clone's locks, which the system releases if their holder is killed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,11 @@ from smithgit.git.checkout import Checkout
 
 
 def exclusive(checkout: Checkout) -> BaseFileLock:
-    """A re-entrant lock, which the system releases if its holder is killed."""
+    """Re-entrant, and held around jobs that change more than refs."""
     os.makedirs(checkout.local_dir, exist_ok=True)
     return FileLock(f"{checkout.local_dir}/lock", is_singleton=True)
+
+
+def named(checkout: Checkout, name: str) -> BaseFileLock:
+    """The lock on one thing, such as a ticket. Any thread may release it."""
+    return FileLock(f"{checkout.local_dir}/locks/{name}", thread_local=False)

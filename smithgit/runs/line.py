@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from smithgit import sandbox
+from smithgit import lock, sandbox
 from smithgit.errors import Refusal
 from smithgit.git import diffs, refs
 from smithgit.git.checkout import Checkout
@@ -42,7 +42,7 @@ class Footing(NamedTuple):
 def locked(checkout: Checkout) -> Iterator[Project]:
     """The project is read under the lock, since its last holder may have moved the trunk."""
     require_space(checkout.common_dir)
-    with projects.lock(checkout, "landing"):
+    with lock.named(checkout, "landing"):
         yield projects.load(checkout)
 
 

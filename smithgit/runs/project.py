@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from smithgit import config, files
 from smithgit.config import Config
 from smithgit.errors import Refusal
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
+from smithgit.lock import named
 from smithgit.workflow import CONSTITUTION
 from smithgit.workflow.branches import Branches
 
@@ -35,7 +36,7 @@ class Project(NamedTuple):
     rules: Mapping[str, bytes]  # the trunk's config, constitution, prompts and templates, by path
 
     def lock(self, name: str) -> BaseFileLock:
-        return lock(self.checkout, name)
+        return named(self.checkout, name)
 
     def try_lock(self, name: str) -> BaseFileLock | None:
         lock = self.lock(name)
@@ -59,11 +60,6 @@ def load(unsealed: Checkout) -> Project:
     project = _at(branches, usual)
     named = branches.trunk(project.settings["trunk"])
     return _at(branches, named) if named and named != usual else project
-
-
-def lock(checkout: Checkout, name: str) -> BaseFileLock:
-    """A lock that dies with its holder."""
-    return FileLock(Path(checkout.local_dir, "locks", name), thread_local=False)
 
 
 def sealed(

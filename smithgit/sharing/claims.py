@@ -9,8 +9,9 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from smithgit import lock
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
@@ -83,9 +84,10 @@ def forfeit_lost(remote: Remote) -> None:
     for claim in every:
         if claim.fields["remote"] == remote.name and claim.name not in held:
             forfeit(remote, claim.name)
+            runners = lock.named(remote.checkout, claim.name)
             try:
                 # A runner that is still at it holds this lock, and may write more to take back.
-                with FileLock(f"{remote.checkout.local_dir}/locks/{claim.name}", blocking=False):
+                with runners.acquire(blocking=False):
                     forfeit(remote, claim.name)
                     drop(remote.checkout, claim.name)
             except Timeout:
