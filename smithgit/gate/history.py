@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from smithgit import config, files
+from smithgit import config
 from smithgit.config import Config
 from smithgit.errors import SmithError
 from smithgit.gate import paths, rule
@@ -47,7 +46,7 @@ def verify(checkout: Checkout, span: str | None) -> Audit:
     settings = config.load_committed(checkout, trunk or base)
 
     commits = select(checkout, head, f"^{base}")
-    cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
+    cuts = checkout.shallow_ends()
     if {commit.id for commit in commits}.intersection(cuts):
         raise SmithError("this shallow clone lacks part of the range", FETCH)
     before = (base, trunk or base)

@@ -87,6 +87,10 @@ class Checkout:
                 return None if dropped else operation
         return None
 
+    def shallow_ends(self) -> list[str]:
+        """The commits whose parents a shallow clone lacks."""
+        return os.fsdecode(files.read(f"{self.common_dir}/shallow") or b"").split()
+
     def worktrees(self) -> list[Checkout]:
         """Every worktree of the clone that is on disk, the main one first."""
         listed = self.git.fields("worktree", "list", "--porcelain", "-z")

@@ -6,6 +6,7 @@ import os
 
 from smithgit.git.checkout import Checkout
 from smithgit.hooks import replies
+from smithgit.workflow.routing import plain_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ TRIGGERS = {
     "smith-debug": ("debug this", "help me debug", "something is broken", "can you investigate"),
     "smith-bugfix": ("fix this", "bugfix this", "quick fix for", "patch this", "just fix"),
 }
-_PLAIN = str.maketrans(",.:;!?", "      ", "'’")
 
 
 def files(checkout: Checkout, payload: Json) -> Json | None:
@@ -44,7 +44,7 @@ def request(prompt: str) -> tuple[str, str] | None:
         name = word.replace(PLUGIN, "/").rstrip(",.:")
         if name.startswith("/smith-") and name[1:].replace("-", "").isalpha():
             return name[1:], " ".join(words[:position] + words[position + 1 :])
-    plain = f" {' '.join(prompt.lower().translate(_PLAIN).split())} "
+    plain = f" {' '.join(plain_words(prompt))} "
     for skill, phrases in TRIGGERS.items():
         for phrase in phrases:
             if f" {phrase} " in plain:

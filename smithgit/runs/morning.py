@@ -111,10 +111,7 @@ def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = 
         marker, old = case.marker, str(case.run.commit)
         if not marker:
             raise SmithError(f"the workflow of {case.ticket.id} is closed", "see: git smith list")
-        if folder := pool.holder(project, marker.branch):
-            raise Refusal(
-                f"{marker.branch} is checked out in {folder}", "switch away from it first"
-            )
+        pool.require_unheld(project, marker.branch)
         new = scope.commit(project, marker, old, edit)
         edited = case._replace(marker=marker._replace(tip=new))
         branch = Swap(HEADS + marker.branch, old, new)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from filelock import BaseFileLock
 
 from smithgit import files, processes
+from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
 from smithgit.runs.limits import Halt
 from smithgit.runs.project import Project
@@ -74,6 +75,11 @@ def holder(project: Project, branch: str) -> str | None:
         ours = {slot.root for slot in _slots(project).values()}
         others = (each for each in project.checkout.worktrees() if each.root not in ours)
         return next((each.root for each in others if each.branch() == branch), None)
+
+
+def require_unheld(project: Project, branch: str) -> None:
+    if folder := holder(project, branch):
+        raise Refusal(f"{branch} is checked out in {folder}", "switch away from it first")
 
 
 def tidy(project: Project, dropped: Collection[str]) -> None:

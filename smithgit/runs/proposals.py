@@ -131,8 +131,7 @@ def _restack(project: Project, case: Case, onto: str) -> Case:
     """Leave out the other landed work that the run happened to start from."""
     marker = case.marker
     assert marker
-    if folder := pool.holder(project, marker.branch):
-        raise Refusal(f"{marker.branch} is checked out in {folder}", "switch away from it first")
+    pool.require_unheld(project, marker.branch)
     tip = line.copy(project, case, onto)
     moved = case._replace(marker=marker._replace(base=onto, tip=tip))
     if case.run.proposed:  # so that a crash before the push does not leave it looking up to date

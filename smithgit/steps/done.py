@@ -104,7 +104,7 @@ def needs_no_change(tasks: Sequence[Task], task: Task) -> bool:
 def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     marker, progress = workflow.marker, workflow.progress
     if progress.phase not in OPEN_PHASES:
-        raise Refusal(f"the build is on hold: {progress.blocker}", f"run: {progress.command}")
+        raise progress.on_hold()
     workflow.due(task.id)
     drafts = folders.working(checkout, marker).fingerprints
     if drafts.get("tasks") != workflow.folder.fingerprints["tasks"]:

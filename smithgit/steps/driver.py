@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple
 
-from smithgit.errors import Refusal, SmithError
+from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.steps import changes, epics, evidence, texts
 from smithgit.steps.briefs import Briefs
@@ -76,7 +76,7 @@ def _choose(briefs: Briefs, wish: Wish) -> tuple[str, str, tuple[str, ...]]:
     workflow = briefs.workflow
     marker, progress = workflow.marker, workflow.progress
     if wish.task and progress.stage:
-        raise Refusal(f"the build is on hold: {progress.blocker}", f"run: {progress.command}")
+        raise progress.on_hold()
     if wish.step:
         return wish.step, _named(briefs, wish.step), ()
     if progress.stage:

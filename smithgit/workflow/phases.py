@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple
 
+from smithgit.errors import Refusal
 from smithgit.wording import first_of
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Stage
@@ -23,6 +24,9 @@ class Progress(NamedTuple):
     blocker: str
     command: str
     stage: Stage | None = None  # the artifact that is waited for
+
+    def on_hold(self) -> Refusal:
+        return Refusal(f"the build is on hold: {self.blocker}", f"run: {self.command}")
 
 
 def progress(marker: Marker, folder: Folder) -> Progress:

@@ -18,7 +18,7 @@ _PLAIN = str.maketrans(",.:;!?", "      ", "'’")
 
 def kind_of(prompt: str) -> str | None:
     """None for a question, a remark or a slash command."""
-    words, polite = prompt[:OPENING_LENGTH].lower().translate(_PLAIN).split(), POLITE.split()
+    words, polite = plain_words(prompt[:OPENING_LENGTH]), POLITE.split()
     start = next((n for n, word in enumerate(words) if word not in polite), len(words))
     request = " ".join(words[start:]) + " "
     for kind, openings in OPENINGS.items():
@@ -26,3 +26,8 @@ def kind_of(prompt: str) -> str | None:
             return kind
     troubled = any(f" {stem}" in request for stem in TROUBLE.split(", "))
     return "debug" if troubled and request.startswith("why ") else None
+
+
+def plain_words(prompt: str) -> list[str]:
+    """In lower case, without punctuation and apostrophes."""
+    return prompt.lower().translate(_PLAIN).split()

@@ -54,7 +54,7 @@ def why(checkout: Checkout, place: str) -> Answer:
         return Answer("uncommitted")
 
     known = spans.everything(checkout)
-    cuts = os.fsdecode(files.read(f"{checkout.common_dir}/shallow") or b"").split()
+    cuts = checkout.shallow_ends()
     answer = Answer("shallow")
     for _ in range(MAX_HOPS):
         if origin.commit in cuts:
