@@ -1,19 +1,16 @@
-"""`ledger` and `reflect`: the lessons that the project has drawn."""
+"""`ledger`: the lessons that the project has drawn."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from smithgit import files
-from smithgit.cli import ui
+from smithgit.cli import lesson_pages, ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.memory import export as pages
@@ -79,9 +76,9 @@ def list_(
         "confidence": confidence and store.choice(confidence, "confidence", LEVELS),
     }
     wanted = {key: value for key, value in filters.items() if value} | {"pruned": pruned}
-    rows = (_summary(checkout, each) for each in _scan(checkout))
+    rows = (lesson_pages.summary(checkout, each) for each in _scan(checkout))
     shown = [row for row in rows if all(row[key] == value for key, value in wanted.items())]
-    ui.result(as_json, shown, "" if as_json else _table(shown))
+    ui.result(as_json, shown, "" if as_json else lesson_pages.table(shown))
     if not (shown or as_json):
         ui.note("No lessons here. They come from: git smith reflect")
 
@@ -93,20 +90,23 @@ def show(id: Id, as_json: ui.Json = False) -> None:
 
     checkout = current()
     lesson = store.get(checkout, id)
-    summary, showings = _summary(checkout, lesson), lessons.showings(checkout, lesson.id)
+    summary, showings = (
+        lesson_pages.summary(checkout, lesson),
+        lessons.showings(checkout, lesson.id),
+    )
     near = recall.relevant(checkout, f"{lesson.title} {lesson.pattern}", (), 4)
-    alike = [_summary(checkout, each) for each in near if each.id != lesson.id]
+    alike = [lesson_pages.summary(checkout, each) for each in near if each.id != lesson.id]
     lines = [
-        _table([summary]),
+        lesson_pages.table([summary]),
         pages.entry(lesson, {each.id: each for each in _scan(checkout)} if lesson.related else {}),
         f"Workflows that were shown it: {showings.shown}. Of the {showings.checked} that then ran "
         f"checks, {showings.passed_first_time} passed first time.",
-        f"Similar, and perhaps to merge:\n{_table(alike)}" if alike else "",
+        f"Similar, and perhaps to merge:\n{lesson_pages.table(alike)}" if alike else "",
     ]
     whole = store.encode(lesson)
     more = {"evidence": whole["reflections"], "similar": alike, **showings._asdict()}
     ui.result(as_json, whole | summary | more, "\n\n".join(each.strip() for each in lines if each))
-    _offer(checkout, lesson)
+    lesson_pages.offer(checkout, lesson)
 
 
 @ledger.command()
@@ -195,57 +195,6 @@ def export(
     ui.result(as_json, {"written": written}, "\n".join(written))
 
 
-def reflect(
-    last: Annotated[int | None, Option(metavar="N", min=1, help="The last N sessions.")] = None,
-    session: Annotated[
-        list[str] | None, Option(metavar="ID", help="This session. Repeatable.")
-    ] = None,
-    failure: Annotated[bool, Option("--failure", help="Only sessions that met trouble.")] = False,
-    prompt: Annotated[bool, Option("--prompt", help="Print the prompt, and ask no agent.")] = False,
-    answer: Annotated[
-        str | None, Option(metavar="FILE", help="Enter this answer to the prompt. `-` reads stdin.")
-    ] = None,
-    as_json: ui.Json = False,
-) -> None:
-    """Draw lessons from the last session of work that has not been reflected on."""
-    from smithgit.memory import sessions
-    from smithgit.steps.learning import episodes
-    from smithgit.steps.learning import reflect as reflecting
-    from smithgit.tickets import actor
-
-    checkout = current()
-    reflecting.require(checkout)
-    if session and (last or failure):
-        raise SmithError("--session leaves nothing to choose", "drop --last and --failure")
-    if answer and (prompt or len(session or ()) != 1):
-        raise SmithError("an answer is about one session", "give one --session, and no --prompt")
-    if (last or len(session or ())) > episodes.MAX_EPISODES:
-        raise SmithError(f"the limit is {episodes.MAX_EPISODES} sessions", "take fewer at a time")
-    waiting = islice(episodes.waiting(sessions.recent(checkout), failure), last or 1)
-    chosen = [episodes.named(checkout, name) for name in session or ()] or list(waiting)
-    if not chosen:
-        ui.note("No session has work that waits for a reflection.")
-    if prompt or (not answer and actor.current(checkout).role == "model"):
-        text = reflecting.conversation(checkout, chosen) if chosen else ""
-        ui.result(as_json, {"sessions": [each.session for each in chosen], "prompt": text}, text)
-        return
-    learnt: dict[str, list[dict[str, Any]]] = {"added": [], "reinforced": [], "aged": []}
-    for episode in chosen:
-        if answer:
-            with sys.stdin.buffer if answer == "-" else open(answer, "rb") as file:
-                given = reflecting.parse(file.read(reflecting.MAX_ANSWER + 1))
-        else:
-            given = reflecting.ask(checkout, episode)
-        outcome = reflecting.learn(checkout, episode, given, _now())
-        for name, rows in learnt.items():
-            rows.extend(_summary(checkout, each) for each in getattr(outcome, name))
-        for lesson in outcome.reinforced:
-            _offer(checkout, lesson)
-    lines = [f"{name.capitalize()}:\n{_table(rows)}" for name, rows in learnt.items() if rows]
-    data = {"sessions": [each.session for each in chosen], **learnt}
-    ui.result(as_json, data, "\n".join(lines) or ("Nothing new was learnt." if chosen else ""))
-
-
 def _now() -> datetime:
     return datetime.now(UTC)
 
@@ -263,48 +212,14 @@ def _scan(checkout: Checkout) -> list[Lesson]:
     return found
 
 
-def _summary(checkout: Checkout, lesson: Lesson) -> dict[str, Any]:
-    standing = lesson.standing
-    return {
-        "id": lesson.id,
-        "title": lesson.title,
-        "confidence": standing.confidence,
-        "reflections": standing.reflections,
-        "kind": lesson.kind,
-        "category": lesson.category,
-        "date": str(standing.since.date()),
-        "pruned": standing.pruned,
-        "merged_into": lesson.merged_into,
-        "gone": lessons.gone(checkout, lesson),
-    }
-
-
-def _table(rows: Sequence[dict[str, Any]]) -> str:
-    def remark(row: dict[str, Any]) -> str:
-        if row["pruned"]:
-            return f" (merged into {row['merged_into']})" if row["merged_into"] else " (pruned)"
-        return f" (files gone: {', '.join(row['gone'])})" if row["gone"] else ""
-
-    columns = ("id", "confidence", "reflections", "date", "kind")
-    return ui.table([*(str(r[name]) for name in columns), r["title"] + remark(r)] for r in rows)
-
-
 def _list(checkout: Checkout, found: list[Lesson], as_json: bool, otherwise: str) -> None:
-    rows = [_summary(checkout, each) for each in found]
-    ui.result(as_json, rows, _table(rows))
+    rows = [lesson_pages.summary(checkout, each) for each in found]
+    ui.result(as_json, rows, lesson_pages.table(rows))
     if not rows:
         ui.note(otherwise)
 
 
 def _report(checkout: Checkout, lesson: Lesson, as_json: bool) -> None:
-    summary = _summary(checkout, lesson)
-    ui.result(as_json, summary, _table([summary]))
-    _offer(checkout, lesson)
-
-
-def _offer(checkout: Checkout, lesson: Lesson) -> None:
-    if lessons.deserves_a_rule(checkout, lesson):
-        ui.note(
-            f"{lesson.id} has high confidence, and could be a rule of the constitution. "
-            "To draft one, run: git smith next --step constitution"
-        )
+    summary = lesson_pages.summary(checkout, lesson)
+    ui.result(as_json, summary, lesson_pages.table([summary]))
+    lesson_pages.offer(checkout, lesson)

@@ -61,7 +61,7 @@ COMMANDS = {
     "log": ("vault", "log", "Remember"),
     "search": ("vault", "search", "Remember"),
     "ledger": ("ledger", "ledger", "Remember"),
-    "reflect": ("ledger", "reflect", "Remember"),
+    "reflect": ("reflect", "reflect", "Remember"),
     "report": ("reports", "report", "Remember"),
     "audit": ("reports", "audit", "Remember"),
     "install": ("install", "install", "Set up"),
