@@ -14,6 +14,7 @@ from smithgit.sharing import forgetting
 from smithgit.sharing import pull as pulling
 from smithgit.sharing import push as pushing
 from smithgit.sharing.remote import Key, Remote, Unreachable
+from smithgit.wording import counted
 from smithgit.workflow.branches import Branches
 
 RemoteName = Annotated[str | None, Argument(metavar="[REMOTE]", help="Default: origin.")]
@@ -28,7 +29,7 @@ def pull(name: RemoteName = None, as_json: ui.Json = False) -> None:
     """Take in the remote's workflows, tickets, assets and lessons, and merge them with yours."""
     remote = Remote(current(), name)
     pulled = pulling.pull(remote)
-    text = f"Pulled {_counted(pulled.changed)} from {remote.name}."
+    text = f"Pulled {_tally(pulled.changed)} from {remote.name}."
     ui.result(as_json, _told(remote, pulled), text)
 
 
@@ -80,7 +81,7 @@ def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[s
     facts = facts | _told(remote, pushed.pulled)
     facts["pushed"] = [key._asdict() for key in pushed.sent]
     facts["failed"] = [str(error) for error in pushed.failed]
-    ui.result(as_json, facts, f"Pushed {_counted(pushed.sent)} to {remote.name}.")
+    ui.result(as_json, facts, f"Pushed {_tally(pushed.sent)} to {remote.name}.")
     for branch in pushed.unpushed:
         ui.note(f"The commits on {branch} stay here. Push that branch, and then the records again.")
     for error in pushed.failed:
@@ -106,6 +107,6 @@ def _told(remote: Remote, pulled: pulling.Pulled) -> dict[str, Any]:
     }
 
 
-def _counted(keys: list[Key]) -> str:
+def _tally(keys: list[Key]) -> str:
     counts = Counter(NOUNS.get(key.kind, "deletion") for key in keys)
-    return ", ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items()) or "nothing new"
+    return ", ".join(counted(n, noun) for noun, n in counts.items()) or "nothing new"
