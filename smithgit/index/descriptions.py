@@ -14,7 +14,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import blob_id
 from smithgit.index import words
-from smithgit.index.outline import Outline
+from smithgit.index.parsing.outline import Outline
 from smithgit.index.view import Index
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
-from smithgit.index import languages, outline, roles, words
+from smithgit.index import roles, words
 from smithgit.index.database import Database
-from smithgit.index.outline import Outline, Route, Symbol
+from smithgit.index.parsing import languages, outline
+from smithgit.index.parsing.outline import Outline, Route, Symbol
 
 BATCH_BYTES = 1024 * 1024  # of source in one transaction, so that an interrupted build resumes
 BATCH_FILES = 500

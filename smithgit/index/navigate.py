@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from smithgit.git.checkout import Checkout
-from smithgit.index import reasons, roles, sections, view, words
-from smithgit.index.ranking import Ranking
-from smithgit.index.search import Search
-from smithgit.index.sections import Section
+from smithgit.index import roles, view, words
+from smithgit.index.relevance import reasons, sections
+from smithgit.index.relevance.ranking import Ranking
+from smithgit.index.relevance.search import Search
+from smithgit.index.relevance.sections import Section
 from smithgit.index.view import Index, Progress
 
 MUST, READ = 3, 10  # files at most: to read first, and to read in all

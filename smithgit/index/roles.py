@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from smithgit.index import languages
+from smithgit.index.parsing import languages
 from smithgit.secrets import names, scan
 
 CODE, TEST, EXAMPLE, PROSE, OTHER, OUT = "code", "test", "example", "prose", "other", "out"

@@ -11,8 +11,8 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.ids import blob_id
 from smithgit.index import database, entries, history, listing, roles, words
 from smithgit.index.database import Database
-from smithgit.index.imports import Resolver
-from smithgit.index.outline import Outline
+from smithgit.index.parsing.imports import Resolver
+from smithgit.index.parsing.outline import Outline
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # files done, and files to do

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from smithgit.index import languages, outline
-from smithgit.index.imports import Resolver
+from smithgit.index.parsing import languages, outline
+from smithgit.index.parsing.imports import Resolver
 
 SOURCES = {
     "a.py": """import os, a.b as c

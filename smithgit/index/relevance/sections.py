@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from smithgit.index.outline import Outline
-from smithgit.index.search import Term
+from smithgit.index.parsing.outline import Outline
+from smithgit.index.relevance.search import Term
 
 WINDOW = 40  # lines, where no symbol marks a section off
 MAX_WHOLE = 80  # lines; a longer symbol is divided into those that it holds

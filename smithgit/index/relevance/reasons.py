@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import chain
 
-from smithgit.index import signals
-from smithgit.index.ranking import Ranking
+from smithgit.index.relevance import signals
+from smithgit.index.relevance.ranking import Ranking
 
 MAX_REASONS = 2
 MAX_WORDS = 3

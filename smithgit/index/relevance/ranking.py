@@ -6,9 +6,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from smithgit.index import roles, signals
-from smithgit.index.search import Scores, Search
-from smithgit.index.signals import Signals
+from smithgit.index import roles
+from smithgit.index.relevance import signals
+from smithgit.index.relevance.search import Scores, Search
+from smithgit.index.relevance.signals import Signals
 
 # Log odds for one unit of each signal, fitted on replayed commits; see docs/navigate.md.
 WEIGHTS = {

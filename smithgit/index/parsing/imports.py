@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from posixpath import basename, commonprefix, dirname, join, normpath, splitext
 
-from smithgit.index.languages import LANGUAGES
-from smithgit.index.outline import Outline
+from smithgit.index.parsing.languages import LANGUAGES
+from smithgit.index.parsing.outline import Outline
 
 SCRIPT_ENDINGS = [
     f"{index}.{suffix}"

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, splitext
 
 from smithgit.index import words
-from smithgit.index.search import Scores, Search, rarity
+from smithgit.index.relevance.search import Scores, Search, rarity
 
 Signals = defaultdict[str, defaultdict[str, float]]
 

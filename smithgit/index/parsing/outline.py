@@ -18,7 +18,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit import files
-from smithgit.index.languages import LANGUAGES
+from smithgit.index.parsing.languages import LANGUAGES
 
 if TYPE_CHECKING:
     import tree_sitter

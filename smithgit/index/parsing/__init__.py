@@ -1,0 +1,1 @@
+"""What a source file defines and imports, by its language's grammar."""

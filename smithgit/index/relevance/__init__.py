@@ -1,0 +1,1 @@
+"""Which files, and which of their lines, bear on a task."""
