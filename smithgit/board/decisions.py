@@ -7,10 +7,10 @@ from typing import NamedTuple
 from smithgit.board.pages import Page
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.runs import morning
-from smithgit.runs import sync as syncing
+from smithgit.runs.landing import morning
+from smithgit.runs.landing import sync as syncing
+from smithgit.runs.landing.scope import Edit
 from smithgit.runs.limits import AGAIN
-from smithgit.runs.scope import Edit
 from smithgit.tickets import chats, operations
 from smithgit.tickets.model import Actor
 from smithgit.workflow.survey import Workflow

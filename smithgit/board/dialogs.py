@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Checkbox, Input, Static
 
 from smithgit.board.text import one_line
-from smithgit.runs.scope import Edit
+from smithgit.runs.landing.scope import Edit
 
 T = TypeVar("T")
 Submit = Callable[[T], Awaitable[str | None]]  # gives the problem, if there is one

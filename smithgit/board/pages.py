@@ -10,9 +10,9 @@ from smithgit import processes
 from smithgit.board.items import Item
 from smithgit.board.text import Line, lines, printable
 from smithgit.git.checkout import Checkout
-from smithgit.runs import morning
 from smithgit.runs import project as projects
-from smithgit.runs.morning import Entry
+from smithgit.runs.landing import morning
+from smithgit.runs.landing.morning import Entry
 from smithgit.tickets import times
 from smithgit.tickets.chats import Chat
 from smithgit.tickets.model import Ticket

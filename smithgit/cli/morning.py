@@ -11,12 +11,12 @@ from typer import Argument, Option
 from smithgit.cli import ui
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import current
-from smithgit.runs import morning
-from smithgit.runs import sync as syncing
 from smithgit.runs.cases import Case
+from smithgit.runs.landing import morning
+from smithgit.runs.landing import sync as syncing
+from smithgit.runs.landing.morning import Entry
+from smithgit.runs.landing.scope import Edit
 from smithgit.runs.limits import AGAIN
-from smithgit.runs.morning import Entry
-from smithgit.runs.scope import Edit
 from smithgit.tickets import store
 
 Id = Annotated[str, Argument(metavar="ID", help="A ticket's id, or the start of it.")]

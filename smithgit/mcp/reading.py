@@ -36,7 +36,7 @@ def read_ticket(checkout: Checkout, id: str, offset: int = 0) -> Json:
 def read_runs(checkout: Checkout, id: str | None = None, offset: int = 0) -> Json:
     """Read a run's acceptance list, evidence, findings, changes and cost. Without an id, list
     the runs that need the operator."""
-    from smithgit.runs import morning
+    from smithgit.runs.landing import morning
 
     entries = morning.inbox(checkout, id)
     if id:

@@ -11,10 +11,12 @@ from smithgit import agents, clock, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.memory import expiry
-from smithgit.runs import cases, course, limits, line, pool, screening, settling, team
+from smithgit.runs import cases, limits, pool, screening, team
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case, Lost
-from smithgit.runs.driver import Shift
+from smithgit.runs.driving import course
+from smithgit.runs.driving.driver import Shift
+from smithgit.runs.landing import line, settling
 from smithgit.runs.limits import Budget, Halt
 from smithgit.sharing import membership
 from smithgit.store import pulled

@@ -16,7 +16,7 @@ from smithgit.git.refs import Swap
 from smithgit.memory import ledger
 from smithgit.runs import cases, pool
 from smithgit.runs.cases import Case, Lost
-from smithgit.runs.driver import Shift
+from smithgit.runs.driving.driver import Shift
 from smithgit.runs.limits import Halt
 from smithgit.sharing import claims, leasing, membership
 from smithgit.sharing.pull import Pulled, pull

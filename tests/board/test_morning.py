@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from smithgit.board import app
-from smithgit.runs import morning
+from smithgit.runs.landing import morning
 from smithgit.tickets import chats, operations
 from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft

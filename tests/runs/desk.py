@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from smithgit.runs import morning, night, sync
+from smithgit.runs import night
+from smithgit.runs.landing import morning, sync
 from smithgit.tickets import operations, store
 from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft

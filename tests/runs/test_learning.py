@@ -3,7 +3,7 @@
 import pytest
 
 from smithgit.memory import sessions
-from smithgit.runs import morning
+from smithgit.runs.landing import morning
 from tests.memory.reflecting import ANSWERING, signals
 
 

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from smithgit.errors import Refusal, SmithError
-from smithgit.runs import limits, morning, scope
+from smithgit.runs import limits
+from smithgit.runs.landing import morning, scope
 from smithgit.tickets import assets
 from smithgit.tickets.operations import Draft
 from smithgit.workflow.artifacts.read import read_folder

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from smithgit.errors import SmithError
-from smithgit.runs import morning
+from smithgit.runs.landing import morning
 from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key
 from smithgit.tickets import assets, store

@@ -1,7 +1,8 @@
 import json
 import time
 
-from smithgit.runs import morning, team
+from smithgit.runs import team
+from smithgit.runs.landing import morning
 from smithgit.sharing import leasing, membership
 from smithgit.sharing import pull as pulling
 from smithgit.sharing.remote import Remote

@@ -11,9 +11,10 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
 from smithgit.memory import log
-from smithgit.runs import cases, line, plugs, pool, scope, settling
+from smithgit.runs import cases, plugs, pool
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
+from smithgit.runs.landing import line, scope, settling
 from smithgit.runs.project import Project
 from smithgit.steps import evidence
 from smithgit.store import pulled

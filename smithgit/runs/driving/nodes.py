@@ -18,9 +18,9 @@ from smithgit.git.checkout import HEADS
 from smithgit.git.refs import Swap
 from smithgit.index import describe
 from smithgit.runs import replay
-from smithgit.runs.driver import Driver
+from smithgit.runs.driving.driver import Driver
+from smithgit.runs.driving.prompts import Prompts
 from smithgit.runs.limits import Setback
-from smithgit.runs.prompts import Prompts
 from smithgit.runs.template import Node
 from smithgit.steps import checks, committing, done, evidence, review
 from smithgit.workflow import folders, phases, trailers

@@ -19,9 +19,9 @@ from smithgit.memory import log
 from smithgit.runs import cases, limits, plugs, screening
 from smithgit.runs.cases import Case, Lost
 from smithgit.runs.checking import Checker
+from smithgit.runs.driving.prompts import Prompts
 from smithgit.runs.limits import Budget, Failure, Halt, Setback
 from smithgit.runs.project import Project
-from smithgit.runs.prompts import Prompts
 from smithgit.runs.workspace import Workspace
 from smithgit.steps import checks, committing, evidence
 from smithgit.tickets.model import Run

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from smithgit import crash
 from smithgit.memory import sessions
 from smithgit.runs.cases import Lost
-from smithgit.runs.driver import Driver
+from smithgit.runs.driving.driver import Driver
 from smithgit.runs.limits import Failure
 from smithgit.steps.learning import episodes, reflect
 

@@ -10,8 +10,9 @@ from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
-from smithgit.runs import cases, line, pool
+from smithgit.runs import cases, pool
 from smithgit.runs.cases import Case
+from smithgit.runs.landing import line
 from smithgit.runs.project import Project
 from smithgit.runs.replay import Conflict, moving
 from smithgit.steps.finish import publish, summary

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from smithgit.git.checkout import HEADS
 from smithgit.git.refs import Swap
-from smithgit.runs import cases, line, plugs, pool
+from smithgit.runs import cases, plugs, pool
 from smithgit.runs.cases import Case
+from smithgit.runs.landing import line
 from smithgit.runs.project import Project
 from smithgit.runs.replay import moving
 from smithgit.sharing import membership

@@ -12,11 +12,13 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.runs import cases, learning, limits, line, nodes, plugs, pool, template
+from smithgit.runs import cases, limits, plugs, pool, template
 from smithgit.runs.cases import Case, Lost
-from smithgit.runs.driver import Driver, Shift
+from smithgit.runs.driving import learning, nodes
+from smithgit.runs.driving.driver import Driver, Shift
+from smithgit.runs.landing import line
+from smithgit.runs.landing.line import Footing
 from smithgit.runs.limits import Failure, Halt, Setback
-from smithgit.runs.line import Footing
 from smithgit.runs.template import Node
 from smithgit.tickets import store
 from smithgit.tickets.model import Run

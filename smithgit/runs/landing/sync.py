@@ -10,9 +10,9 @@ from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.runs import line, proposals, settling
 from smithgit.runs import project as projects
 from smithgit.runs.cases import Case
+from smithgit.runs.landing import line, proposals, settling
 from smithgit.runs.project import Project
 from smithgit.steps.finish import merge, publish
 from smithgit.wording import listed

@@ -1,0 +1,1 @@
+"""One run on its way from a claimed ticket to the inbox."""

@@ -1,0 +1,1 @@
+"""From the inbox to the trunk: the operator's decisions, and what follows from them."""
