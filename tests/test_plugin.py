@@ -3,7 +3,7 @@ import re
 
 from smithgit import __version__
 from smithgit.cli.main import COMMANDS
-from smithgit.setup.claude import MATCHERS
+from smithgit.setup.clients.claude import MATCHERS
 from smithgit.steps import driver
 from tests.clients import drive
 from tests.steps.login import CODE, FOLDER, SPEC, TASKS, grades

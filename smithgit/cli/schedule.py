@@ -11,8 +11,8 @@ from smithgit import agents, config, sandbox
 from smithgit.cli import ui
 from smithgit.errors import Refusal
 from smithgit.git.checkout import current
-from smithgit.setup import schedule as nightly
-from smithgit.setup.schedulers import SCHEDULERS
+from smithgit.setup.nightly import schedule as nightly
+from smithgit.setup.nightly.schedulers import SCHEDULERS
 
 KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY")
 

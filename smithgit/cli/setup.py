@@ -8,7 +8,8 @@ from smithgit import config
 from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import current, current_if_any
-from smithgit.setup import claude, clone, copies, storage
+from smithgit.setup import clone, copies, storage
+from smithgit.setup.clients import claude
 from smithgit.setup.doctor import examine, hook_faults, mend
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from smithgit import config, files, lock
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.setup import claude, edits, git_hooks, lefthook, program, project, registry, resident
+from smithgit.setup import edits, program, project, registry
+from smithgit.setup.clients import claude, resident
+from smithgit.setup.commit_hooks import git_hooks, lefthook
 from smithgit.setup.edits import Edit
 
 UNDOING = (claude.unwiring, git_hooks.unwiring, lefthook.unwiring, project.withdrawing)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import files, homes
-from smithgit.setup import codex, registry
+from smithgit.setup import registry
+from smithgit.setup.clients import codex
 
 MAN_PAGE = "man/man1/git-smith.1"
 COMPLETIONS = ("bash-completion/completions/git-smith", "zsh/site-functions/_git-smith")

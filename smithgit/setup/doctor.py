@@ -14,7 +14,9 @@ from smithgit.errors import SmithError
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import Git
-from smithgit.setup import claude, clone, git_hooks, hook_file, lefthook, machine, resident, user
+from smithgit.setup import clone, machine, user
+from smithgit.setup.clients import claude, resident
+from smithgit.setup.commit_hooks import git_hooks, hook_file, lefthook
 from smithgit.setup.machine import Finding
 from smithgit.workflow import markers
 

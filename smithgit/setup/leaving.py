@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, holding
-from smithgit.setup import clone, registry, schedule, user
+from smithgit.setup import clone, registry, user
+from smithgit.setup.nightly import schedule
 from smithgit.tickets import store
 from smithgit.workflow import survey
 

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from smithgit import sandbox
 from smithgit.errors import SmithError
-from smithgit.setup import codex, copies, user
+from smithgit.setup import copies, user
+from smithgit.setup.clients import codex
 
 INSTALL = "run: git smith install"
 UPDATE = "run: git smith update"

@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from smithgit import files
 from smithgit.errors import SmithError
-from smithgit.setup import copies, edits, registry, user_settings
+from smithgit.setup import copies, edits, registry
+from smithgit.setup.clients import user_settings
 from smithgit.setup.copies import Copy
 from smithgit.setup.edits import Edit
 

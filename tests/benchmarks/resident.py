@@ -13,7 +13,7 @@ import statistics
 from collections import defaultdict
 from itertools import pairwise
 
-from smithgit.setup import claude, resident
+from smithgit.setup.clients import claude, resident
 from tests.benchmarks.harness import payload, wide_repo
 from tests.clients import drive
 from tests.support import ROOT

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from smithgit.setup import resident
+from smithgit.setup.clients import resident
 
 
 class Connection:

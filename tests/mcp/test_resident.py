@@ -6,7 +6,7 @@ import pytest
 
 from smithgit.hooks import agent
 from smithgit.mcp.gate import MODELS_CALL
-from smithgit.setup import claude, resident
+from smithgit.setup.clients import claude, resident
 from tests.clients import drive
 from tests.gate.test_commands import project, shared_cases  # noqa: F401
 from tests.mcp.client import connected, event

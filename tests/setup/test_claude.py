@@ -3,7 +3,8 @@
 import json
 import sys
 
-from smithgit.setup import claude, clone
+from smithgit.setup import clone
+from smithgit.setup.clients import claude
 from tests.setup.helpers import faults, lose_interpreter
 
 THEIRS = {

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from smithgit.setup import claude, clone, copies, project, registry, user, user_settings
+from smithgit.setup import clone, copies, project, registry, user
+from smithgit.setup.clients import claude, user_settings
 from tests.setup.helpers import faults, is_gated, script, snapshot
 from tests.support import ROOT, Repo, skip
 

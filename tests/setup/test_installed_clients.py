@@ -19,7 +19,7 @@ WAIT = ("-c", "mcp_servers.smith.required=true")  # or the model could call it b
 GRANT = """
 import json, sys
 from smithgit import homes
-from smithgit.setup import codex
+from smithgit.setup.clients import codex
 with open(homes.codex() / "more.toml", "w") as config:
     for hook in codex._hooks(sys.argv[1]):
         if sys.argv[2] in hook["key"]:

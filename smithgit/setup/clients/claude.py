@@ -10,7 +10,8 @@ from typing import Any
 from smithgit import files, homes
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, program, resident
+from smithgit.setup import edits, program
+from smithgit.setup.clients import resident
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]

@@ -20,8 +20,8 @@ from smithgit.errors import Refusal, SmithError
 from smithgit.git import checkout
 from smithgit.git.program import REPOSITORY_VARIABLES
 from smithgit.sandbox.policy import LOCATIONS, SETTINGS
+from smithgit.setup.nightly.schedulers import SCHEDULERS, choose
 from smithgit.setup.registry import create, folder
-from smithgit.setup.schedulers import SCHEDULERS, choose
 
 FORMAT = 1
 HOURS_FOR_A_PROJECT = 12

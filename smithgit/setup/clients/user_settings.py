@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smithgit import files, homes
-from smithgit.setup import claude, codex, edits, program, registry, resident
-from smithgit.setup.claude import Json
+from smithgit.setup import edits, program, registry
+from smithgit.setup.clients import claude, codex, resident
+from smithgit.setup.clients.claude import Json
 from smithgit.setup.edits import Edit
 
 SERVER = "smith"

@@ -8,7 +8,8 @@ from pathlib import Path
 from smithgit import files
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, hook_file
+from smithgit.setup import edits
+from smithgit.setup.commit_hooks import hook_file
 from smithgit.setup.edits import Edit
 
 

@@ -11,7 +11,8 @@ import yaml
 from smithgit import files
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, git_hooks
+from smithgit.setup import edits
+from smithgit.setup.commit_hooks import git_hooks
 from smithgit.setup.edits import Edit
 
 OURS = ".smith/lefthook.yml"

@@ -14,7 +14,8 @@ import yaml
 
 from smithgit import __version__, files, homes
 from smithgit.errors import SmithError
-from smithgit.setup import claude, edits
+from smithgit.setup import edits
+from smithgit.setup.clients import claude
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]

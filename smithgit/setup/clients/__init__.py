@@ -1,0 +1,1 @@
+"""The agent clients' own settings, and our entries in them."""

@@ -1,0 +1,1 @@
+"""Git's hooks, whether git itself or a hook manager runs them."""
