@@ -114,6 +114,8 @@ class Board(App[None], inherit_bindings=False):
     async def catch_up(self) -> None:
         async with self._reading:
             found = await _attempt(self._read)
+        if not self.query(Panel):
+            return  # the board was closed while it read
         if isinstance(found, SmithError):
             self._say(str(found), "problem")
             return

@@ -19,7 +19,7 @@ def sweep_if_due(checkout: Checkout) -> None:
         try:
             sweep(checkout)
             cache.sweep(checkout)
-        except OSError:
+        except (OSError, config.ConfigError):
             pass  # like logging, this is not worth stopping the work for
 
 
