@@ -8,6 +8,12 @@ from smithgit.setup import clone
 from tests.support import Repo, isolated_environment
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More workers than cores, since many tests wait for a client or a lease."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     home = tmp_path.resolve() / "home"

@@ -13,6 +13,7 @@ import pytest
 from smithgit.git import checkout
 from smithgit.steps import start
 from smithgit.workflow import survey
+from tests import forked
 
 ROOT = Path(__file__).parent.parent
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
@@ -105,8 +106,9 @@ class Repo:
     def git(self, *args):
         return self.run("git", *args).check().out.strip()
 
-    def smith(self, *args, **options):
-        return self.run("git", "smith", *args, **options)
+    def smith(self, *args, stdin="", env=None):
+        words = [str(word) for word in args]
+        return Run(*forked.run(words, self.path, stdin, dict(os.environ) | (env or {})))
 
     def ask(self, *args):
         """The JSON of a command that must succeed."""

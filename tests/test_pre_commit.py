@@ -13,6 +13,7 @@ from tests.support import ROOT, Repo, need
 
 MANIFEST = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
 PUBLISHED = [
+    ".claude-plugin",
     ".pre-commit-hooks.yaml",
     "LICENSE",
     "README.md",

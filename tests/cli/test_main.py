@@ -14,7 +14,7 @@ def test_git_shows_the_man_page_for_help(tmp_path):
     need("man")
     (tmp_path / "man1").mkdir()
     (tmp_path / "man1/git-smith.1").symlink_to(man_page.PAGE)
-    shown = Repo(tmp_path).smith("--help", env={"MANPATH": str(tmp_path)}).check()
+    shown = Repo(tmp_path).run("git", "smith", "--help", env={"MANPATH": str(tmp_path)}).check()
     assert ("git smith new" in " ".join(shown.out.split()), shown.err) == (True, "")
 
 

@@ -107,6 +107,9 @@ def test_a_committed_hooks_folder_is_the_operators(building):
         ("Grep", {"pattern": "x", "glob": "**/.env*"}, "deny secret"),
         ("Grep", {"pattern": ".env", "glob": "*.py"}, None),
         ("Grep", {"pattern": ".env", "glob": "!.env"}, None),
+        ("Grep", {"pattern": "x", "glob": "*.{py,pem}"}, "deny secret"),
+        ("Grep", {"pattern": "x", "glob": "*.py,.env *.js"}, "deny secret"),
+        ("Grep", {"pattern": "x", "glob": "*.{py,js}"}, None),
         ("Monitor", {"command": "tail -f .env"}, "deny secret"),
         ("Edit", {"file_path": "uv.lock"}, "ask lock-file"),
         ("Edit", {"file_path": ".github/workflows/ci.yml"}, "ask ci-config"),
@@ -188,6 +191,11 @@ def test_codex_is_denied_what_claude_is_asked(repo):
     call = {"tool_name": "Bash", "tool_input": {"command": "git smith approve"}}
     replies = [repo.hook("PreToolUse", **call), repo.hook("PreToolUse", **call, turn_id="1")]
     assert [each["hookSpecificOutput"]["permissionDecision"] for each in replies] == ["ask", "deny"]
+
+
+def test_a_patch_is_known_to_come_from_codex(building):
+    patch = "*** Begin Patch\n*** Add File: uv.lock\n+x\n*** End Patch\n"
+    assert building.verdict("apply_patch", command=patch)[0] == "deny"
 
 
 def test_explain_shows_the_effects_the_rule_and_the_verdict(repo):

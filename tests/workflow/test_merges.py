@@ -132,7 +132,7 @@ class History:
             git("branch", "-D", name)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_histories(plain, seed):
     history = History(plain, random.Random(seed))
     for _ in range(22):

@@ -1,0 +1,52 @@
+"""Runs a command in a process forked from one that has done the imports.
+
+Starting Python and importing take most of a command's time, and the tests run thousands. Hooks,
+clients and the docs' examples still start the installed programs.
+"""
+
+import multiprocessing
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from smithgit.cli import main
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    [
+        __name__,
+        *{f"smithgit.cli.{module}" for module, _, _ in main.COMMANDS.values()},
+        "smithgit.git.trees",
+        "smithgit.runs.night",
+        "smithgit.steps.driver",
+        "smithgit.workflow.artifacts.read",
+        "smithgit.config.schema",
+        "jsonschema",
+        "pytest",
+    ]
+)
+
+
+def run(args, cwd, stdin, env):
+    """The exit status, stdout and stderr of `git smith ARGS`."""
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "err")]
+        for path, text in zip(streams, (stdin, "", ""), strict=True):
+            path.write_text(text)
+        process = FORKS.Process(target=_become_command, args=(args, cwd, env, streams))
+        process.start()
+        process.join()
+        return process.exitcode, *(path.read_text(errors="replace") for path in streams[1:])
+
+
+def _become_command(args, cwd, env, streams):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    tempfile.tempdir = None
+    for fd, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND if fd else os.O_RDONLY), fd)
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.argv = [str(Path(sys.executable).with_name("git-smith")), *args]
+    main.main()
