@@ -155,6 +155,7 @@ def _ticket_fault(collection: Collection, record: Record) -> str | None:
         "template": re.fullmatch(r"\w[\w.-]{0,99}", card.template),
         "go": card.go or (card.go is None and ticket.state not in ("ready", "running")),
         "run": not is_built or (run.get("base") and run.get("commit") and ticket.branch),
+        "run.merged": not run.get("merged") or OBJECT.fullmatch(run["merged"]),
         "run.answers": shapes.fits(run.get("answers", {}), dict[str, _Answer]),
     }
     return next((field for field in sound if not sound[field]), None)

@@ -1,6 +1,8 @@
 import json
 import time
 
+import pytest
+
 from smithgit.runs import team
 from smithgit.runs.landing import morning
 from smithgit.sharing import leasing, membership
@@ -197,3 +199,41 @@ def test_a_removal_and_a_comment_survive_a_run_elsewhere(hub, desk):
     operations.retry(bob.checkout, OPERATOR, id)
     push(bob, desk.repo)
     assert desk.states(id) == ["ready"]
+
+
+@pytest.mark.parametrize("later", ["nothing", "a rebase", "the specs are deleted"])
+def test_a_stale_worker_holds_a_ticket_until_it_has_the_done_dependency(hub, desk, later):
+    stale = worker(hub, desk, "w1")
+    one = desk.add("one")
+    desk.run()
+    desk.approve(one)
+    desk.sync()
+    if later == "a rebase":
+        desk.repo.git("rebase", "--quiet", "--force-rebase", "--signoff", "origin/main")
+    elif later == "the specs are deleted":
+        desk.repo.git("rm", "--quiet", "-r", ".specify/specs")
+        desk.repo.commit({}, "Drop the specs")
+    two, other = desk.add("two", [one], work="test -e one.txt || exit 1"), desk.add("other")
+    desk.repo.git("push", "--quiet", "origin", "main")
+    push(desk.repo)
+
+    trunk = stale.repo.git("rev-parse", "main")
+    assert stale.run().held[two].endswith("git pull")
+    assert stale.states(two, other) == ["ready", "waiting"]
+    assert stale.repo.git("rev-parse", "main") == trunk
+    stale.repo.git("pull", "--quiet")
+    stale.run()
+    assert stale.states(two) == ["waiting"]
+
+
+def test_a_dependency_that_has_landed_elsewhere_is_built_on(hub, desk):
+    one = desk.add("one")
+    desk.run()
+    desk.approve(one)
+    two = desk.add("two", [one], work="test -e one.txt || exit 1")
+    push(desk.repo)
+    bob = Desk(hub.clone("bob"), desk.folder)
+    pull(bob.repo)
+    operations.go(bob.repo.checkout, OPERATOR, [two])
+    bob.run()
+    assert bob.states(two) == ["waiting"] and bob.show(two, "one.txt") == "one"

@@ -26,6 +26,7 @@ from smithgit.steps import evidence
 from smithgit.tickets import store
 from smithgit.tickets.model import Ticket
 from smithgit.tickets.order import BUILT
+from smithgit.workflow import SPECS
 from smithgit.workflow.markers import Marker
 
 REF = "refs/smith/landed"
@@ -51,7 +52,7 @@ def tip(project: Project) -> str:
 
 
 def footing(project: Project, ticket: Ticket) -> Footing:
-    """The line, and on it the waiting runs that the ticket depends on. Refuses if they clash."""
+    """The line, and on it the other runs that the ticket depends on. Refuses if one is missing."""
     waiting: dict[str, Case] = {}  # each after those that it depends on
 
     def gather(dependent: Ticket, path: tuple[str, ...]) -> dict[str, str]:
@@ -60,11 +61,15 @@ def footing(project: Project, ticket: Ticket) -> Footing:
             run = cases.run_of(other)
             if other.state not in BUILT or other.id in path:
                 raise Refusal(f"it waits for {other.id}", f"run: {AGAIN}")
-            if other.state == "waiting" and other.id not in waiting:
+            if other.state == "done":
+                _require_merged(project, other, run.merged)
+                continue
+            on[other.id] = str(run.commit)
+            # One that has landed in another clone may not be in this one's line yet.
+            is_in_line = other.state == "landed" and _holds(project, other, str(run.landed))
+            if not is_in_line and other.id not in waiting:
                 gather(other, (*path, other.id))
                 waiting[other.id] = Case(other, run, None)
-            if other.state != "done":
-                on[other.id] = str(run.commit)
         return on
 
     on = gather(ticket, (ticket.id,))
@@ -149,6 +154,22 @@ def send_back(
 def grades(marker: Marker | None) -> str:
     items = marker.review["items"] if marker and marker.review else []
     return f"{sum(item['met'] for item in items)} of {len(items)} acceptance items met"
+
+
+def _require_merged(project: Project, done: Ticket, commit: str | None) -> None:
+    """A ticket's state arrives with the records, and its code only with the trunk."""
+    if commit and not _holds(project, done, commit):
+        raise Refusal(
+            f"its dependency {done.id} is done, but {project.trunk} here lacks that work",
+            f"once {commit[:12]} is pushed, run on {project.trunk}: git pull",
+        )
+
+
+def _holds(project: Project, ticket: Ticket, commit: str) -> bool:
+    """Whether the line has a run's work. Its spec folder tells after a rebase or a squash, too."""
+    checkout, end = project.checkout, tip(project)
+    folder = checkout.git.maybe("cat-file", "-e", f"{end}:{SPECS}{ticket.branch}")
+    return folder is not None or refs.is_ancestor(checkout, commit, end)
 
 
 def _failing(
