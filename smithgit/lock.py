@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
@@ -18,3 +19,8 @@ def exclusive(checkout: Checkout) -> BaseFileLock:
 def named(checkout: Checkout, name: str) -> BaseFileLock:
     """The lock on one thing, such as a ticket. Any thread may release it."""
     return FileLock(f"{checkout.local_dir}/locks/{name}", thread_local=False)
+
+
+def names(checkout: Checkout) -> list[str]:
+    """Of the named locks that have a file, which outlasts their release."""
+    return [file.name for file in Path(checkout.local_dir, "locks").glob("*")]

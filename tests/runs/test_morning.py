@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from smithgit import lock
 from smithgit.errors import Refusal, SmithError
 from smithgit.runs import limits
 from smithgit.runs.landing import morning, scope
@@ -198,3 +199,27 @@ def test_runs_are_approved_together_by_id_or_by_branch(desk):
     assert desk.states(one, two) == ["waiting", "waiting"]
     approved = desk.repo.ask("approve", one, desk.entry(two).branch)
     assert [(each["id"], each["state"]) for each in approved] == [(one, "landed"), (two, "landed")]
+
+
+def test_a_done_run_leaves_no_lock_and_only_a_branch_that_is_in_use(desk, tmp_path):
+    ids = [desk.add(title) for title in ("plain", "squashed", "visited", "extended")]
+    desk.run(2)
+    plain, squashed, visited, extended = (desk.ticket(id).branch for id in ids)
+    desk.repo.git("merge", "--squash", squashed)
+    desk.repo.commit({}, "Squash")
+    for id in ids:
+        desk.approve(id)
+    desk.repo.git("worktree", "add", "--quiet", tmp_path / "visit", visited)
+    more = desk.repo.git("commit-tree", f"{extended}^{{tree}}", "-p", extended, "-m", "More")
+    desk.repo.git("branch", "--force", extended, more)
+    desk.sync()
+
+    assert desk.states(*ids) == ["done"] * 4 and desk.ticket(ids[0]).branch == plain
+    left = desk.repo.git("branch", "--format=%(refname:short)").split()
+    assert left == [extended, "main", visited]
+    assert set(ids).isdisjoint(lock.names(desk.repo.checkout))
+    desk.repo.git("reflog", "expire", "--expire=now", "--all")
+    desk.repo.git("gc", "--quiet", "--prune=now")
+    for path, branch in (("plain.txt", plain), ("squashed.txt", squashed)):
+        answer = desk.repo.ask("why", f"{path}:1")
+        assert (answer["workflow"], answer["task"]) == (branch, "T001")

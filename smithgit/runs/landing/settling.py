@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from smithgit import lock
+from smithgit.git import refs
 from smithgit.git.checkout import HEADS
 from smithgit.git.refs import Swap
 from smithgit.runs import cases, plugs, pool
@@ -16,6 +19,7 @@ from smithgit.sharing import membership
 from smithgit.sharing.remote import exclusive
 from smithgit.store import pulled
 from smithgit.tickets import store
+from smithgit.tickets.model import Run
 from smithgit.tickets.order import BUILT
 from smithgit.workflow import markers, merges
 from smithgit.workflow.branches import Branches
@@ -58,6 +62,7 @@ def settle(project: Project, merged: Collection[str] = ()) -> Settled:
     pool.tidy(project, [marker.branch for marker in abandoned])
     for marker in abandoned:
         markers.archive(project.checkout, marker, "cancelled")
+    _drop_locks(project, known)
     changed = [case for id, case in known.items() if case.state != before[id].state]
     return Settled(known, changed)
 
@@ -141,8 +146,35 @@ def _close(project: Project, case: Case, commit: str, archived: Marker | None) -
     if case.marker:
         if case.state == "failed":
             pool.tidy(project, [case.marker.branch])
-        markers.archive(project.checkout, case.marker, "merged")
+        if markers.archive(project.checkout, case.marker, "merged"):
+            _drop_branch(project, case.run, case.marker)
+    elif archived and archived.outcome == "merged":
+        _drop_branch(project, case.run, archived)
     proof = f"merged into {project.trunk} at {commit[:12]}; {line.grades(case.marker or archived)}"
     proof += f"; {remark}" if remark else ""
     closing = case._replace(marker=None)
-    return cases.publish(project.checkout, closing, closing.moved("done", proof), "Close")
+    done = closing.moved("done", proof, merged=commit)
+    return cases.publish(project.checkout, closing, done, "Close")
+
+
+def _drop_branch(project: Project, run: Run, archived: Marker) -> None:
+    """Only the runner's own, at the reviewed work that the archive keeps, and not built upon."""
+    checkout, branch, tip = project.checkout, archived.branch, archived.tip
+    if (
+        branch.endswith(f"-{run.id[-6:]}")
+        and tip
+        and tip in (run.commit, run.landed)
+        and all(each.target != branch for each in markers.scan(checkout)[0])
+        and refs.resolve(checkout, HEADS + branch) == tip
+    ):
+        # Git refuses while any worktree has it, be it in a rebase or on an absent disk.
+        checkout.git.run("branch", "--quiet", "-D", "--", branch, shielded=True)
+
+
+def _drop_locks(project: Project, known: dict[str, Case]) -> None:
+    """Nobody claims a closed ticket, so its lock needs no file."""
+    for id in lock.names(project.checkout):
+        is_closed = id in known and known[id].state in ("done", "cancelled")
+        if is_closed and (held := project.try_lock(id)):
+            Path(held.lock_file).unlink(missing_ok=True)
+            held.release()
