@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
+from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import Git
+from smithgit.git.program import Git, nul_separated
 
 INDEX = "GIT_INDEX_FILE"
+FEW_FOLDERS = 64  # each costs a git call; beyond them, an index of the whole tree is quicker
 
 
 @contextmanager
@@ -29,3 +32,47 @@ def tree_on_disk(checkout: Checkout) -> str:
         shutil.copy2(f"{checkout.git_dir}/index", git.env[INDEX])
         git("add", "--all", "--sparse")
         return git("write-tree")
+
+
+def edited_tree(
+    checkout: Checkout, commit: str | None, paths: Collection[str], edit: Callable[[Git], object]
+) -> str:
+    """The commit's tree, once ``edit`` has changed these paths in an index.
+
+    That index holds only the files in the folders above them. Other folders are kept by their ids.
+    """
+    above = {f"{folder}/" for path in paths for folder in folders_of(path)}
+    if commit and len(above) <= FEW_FOLDERS:
+        entries = checkout.git.fields("--literal-pathspecs", "ls-tree", "-z", commit, ".", *above)
+        kept = [entry for entry in entries if entry.startswith("040000 ")]
+        if {entry.partition("\t")[2] for entry in kept}.isdisjoint(paths):
+            files = [entry for entry in entries if not entry.startswith("040000 ")]
+            with scratch_index(checkout) as git:
+                git("update-index", "-z", "--index-info", stdin=nul_separated(files))
+                edit(git)
+                return _assembled(git, [*kept, *_staged_entries(git)])
+    with scratch_index(checkout, commit) as git:
+        edit(git)
+        return git("write-tree", "--missing-ok")
+
+
+def _staged_entries(git: Git) -> Iterator[str]:
+    """As `ls-tree` would list them."""
+    for entry in git.fields("ls-files", "--stage", "-z"):
+        details, _, path = entry.partition("\t")
+        mode, id, _ = details.split()
+        yield f"{mode} {'commit' if mode == '160000' else 'blob'} {id}\t{path}"
+
+
+def _assembled(git: Git, entries: list[str]) -> str:
+    """The tree of entries at any depth."""
+    direct, below = [], defaultdict(list)
+    for entry in entries:
+        details, _, path = entry.partition("\t")
+        folder, _, rest = path.partition("/")
+        if rest:
+            below[folder].append(f"{details}\t{rest}")
+        else:
+            direct.append(entry)
+    direct += [f"040000 tree {_assembled(git, inner)}\t{name}" for name, inner in below.items()]
+    return git("mktree", "-z", "--missing", stdin=nul_separated(direct))

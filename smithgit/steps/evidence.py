@@ -13,8 +13,8 @@ from smithgit import config
 from smithgit.config.globs import matches
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
-from smithgit.git.program import nul_separated
-from smithgit.git.staging import scratch_index
+from smithgit.git.program import Git, nul_separated
+from smithgit.git.staging import edited_tree
 from smithgit.steps import changes, epics
 from smithgit.wording import listed
 from smithgit.workflow.artifacts.model import Acceptance
@@ -45,11 +45,13 @@ def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> 
     """What ``code_tree`` would be once these paths are committed."""
     if not uncommitted:
         return code_tree(checkout, marker, checkout.head())
-    with scratch_index(checkout, checkout.head()) as git:
+
+    def stage(git: Git) -> None:
         # Only the ids are needed, so the files themselves stay out of the object store.
         update = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
         git(*update, stdin=nul_separated(uncommitted))
-        return code_tree(checkout, marker, git("write-tree", "--missing-ok"))
+
+    return code_tree(checkout, marker, edited_tree(checkout, checkout.head(), uncommitted, stage))
 
 
 def acceptance(workflow: Workflow) -> tuple[Acceptance, ...]:
@@ -71,8 +73,11 @@ def applicable(checks: list[dict[str, Any]], paths: list[str]) -> list[dict[str,
     ]
 
 
-def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
-    """All that stands between the workflow and `finish`, in the order to deal with it."""
+def gaps(checkout: Checkout, workflow: Workflow, uncommitted: list[str] | None = None) -> list[Gap]:
+    """All that stands between the workflow and `finish`, in the order to deal with it.
+
+    A caller that has just listed the ``uncommitted`` code spares git a look at every file.
+    """
     marker, progress = workflow.marker, workflow.progress
     if progress.stage or progress.waits_for == "tasks":
         return [Gap(progress.blocker, progress.command)]
@@ -85,7 +90,7 @@ def gaps(checkout: Checkout, workflow: Workflow) -> list[Gap]:
         report = f"{marker.spec_dir}/{REPORT}"
         written = checkout.git.maybe("cat-file", "-e", f"HEAD:{report}") is not None
         return [] if written else [Gap(f"{report} is not committed", NEXT)]
-    return list(_code_gaps(checkout, workflow))
+    return list(_code_gaps(checkout, workflow, uncommitted))
 
 
 def progress_now(checkout: Checkout, workflow: Workflow) -> Progress:
@@ -109,14 +114,16 @@ def objections(review: dict[str, Any]) -> list[str]:
     return [*unmet, *blocking]
 
 
-def _code_gaps(checkout: Checkout, workflow: Workflow) -> Iterator[Gap]:
+def _code_gaps(
+    checkout: Checkout, workflow: Workflow, uncommitted: list[str] | None = None
+) -> Iterator[Gap]:
     marker = workflow.marker
     if marker.outdated:
         yield Gap(f"done against an older spec: {', '.join(marker.outdated)}", NEXT)
     changed = changes.committed(checkout, marker, workflow.tip)
     if not changed:
         yield Gap("nothing is committed yet", NEXT)
-    if left := changes.uncommitted(checkout, marker):
+    if left := changes.uncommitted(checkout, marker) if uncommitted is None else uncommitted:
         cause = f"uncommitted (commit it, or have git ignore it): {listed(left)}"
         yield Gap(cause, "git status --short", "uncommitted")
     tree = code_tree(checkout, marker, workflow.tip)

@@ -10,10 +10,12 @@ from smithgit.errors import Refusal
 from smithgit.git import diffs
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
-from smithgit.git.staging import scratch_index
+from smithgit.git.program import Git
+from smithgit.git.staging import edited_tree
 from smithgit.steps import changes, committing
 from smithgit.wording import listed
 from smithgit.workflow import credit, markers, survey, trailers
+from smithgit.workflow.landing import FEW_PATHS
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
@@ -45,7 +47,8 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
         paths = diffs.between(checkout.git, tip, tree)
         if not (paths or tasks):
             raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
-        if edited := sorted(changes.dirty(checkout).keys() & paths):
+        only = paths if len(paths) <= FEW_PATHS else []
+        if edited := sorted(changes.dirty(checkout, *only).keys() & paths):
             raise Refusal(f"{listed(edited)} has uncommitted changes", "commit or stash them first")
 
         name = tasks[0] if task_id else EVERYTHING
@@ -90,7 +93,8 @@ def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
 def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[str, str]]) -> str:
     """The tree after these changes, worked out aside so that a conflict disturbs nothing."""
     code = ("--", ".", f":(exclude,literal){marker.spec_dir}")
-    with scratch_index(checkout, tip) as git:
+
+    def revert(git: Git) -> None:
         for span in spans:
             patch = git.run("diff-tree", "-p", "--binary", "--full-index", *span, *code).stdout
             apply = ("apply", "--cached", "--3way", "--whitespace=nowarn", "--allow-empty")
@@ -98,7 +102,9 @@ def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[st
                 raise Refusal(
                     "later commits changed the same lines", "roll those back first, or use --all"
                 )
-        return git("write-tree")
+
+    paths = {path for span in spans for path in diffs.between(checkout.git, *span)}
+    return edited_tree(checkout, tip, paths, revert)
 
 
 def _commit(

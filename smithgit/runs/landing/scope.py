@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from smithgit.errors import SmithError
 from smithgit.git import objects
-from smithgit.git.staging import scratch_index
+from smithgit.git.staging import edited_tree
 from smithgit.runs import project as projects
 from smithgit.runs.project import Project
 from smithgit.steps import committing
@@ -37,14 +37,12 @@ def commit(project: Project, marker: Marker, tip: str, edit: Edit) -> str:
     (spec,) = objects.read(checkout, [f"{tip}:{path}"])
     assert spec
     content, expected = edited(spec.content, old, edit)
-    with scratch_index(checkout, tip) as git:
-        blob = git("hash-object", "-w", "--stdin", stdin=content)
-        git("update-index", "--cacheinfo", "100644", blob, path)
-        message = committing.message(marker, "Edit the scope", []).encode()
-        committer = git.with_env(projects.identity(checkout))
-        made = committer(
-            "commit-tree", "--no-gpg-sign", "-p", tip, git("write-tree"), stdin=message
-        )
+    blob = checkout.git("hash-object", "-w", "--stdin", stdin=content)
+    staging = ("update-index", "--cacheinfo", "100644", blob, path)
+    tree = edited_tree(checkout, tip, [path], lambda git: git(*staging))
+    message = committing.message(marker, "Edit the scope", []).encode()
+    committer = checkout.git.with_env(projects.identity(checkout))
+    made = committer("commit-tree", "--no-gpg-sign", "-p", tip, tree, stdin=message)
     (new,) = folders.committed(checkout, [(marker, made)])
     faults = [each.message for each in new.findings if each.severity == "error"]
     if faults or [item.id for item in new.acceptance] != expected:
