@@ -46,7 +46,7 @@ def finish(
     marker = finished.workflow.marker
     facts = {"branch": marker.branch, "target": marker.target, "title": finished.title}
     known = {"text": finished.text, "pull_request": marker.pull_request, "merged": None}
-    left = ending.left_behind(checkout)
+    left = finished.left
 
     if not (push or merge):
         forge = ending.has_forge(checkout, finished.workflow)

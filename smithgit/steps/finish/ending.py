@@ -21,6 +21,7 @@ class Finished(NamedTuple):
     workflow: Workflow
     title: str
     text: str  # of the pull request
+    left: list[str]  # uncommitted files that are no code, such as those of `init`
 
 
 def finish(checkout: Checkout, title: str | None = None) -> Finished:
@@ -35,18 +36,14 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
         )
     if checkout.operation() or not checkout.attached_branch():
         raise Refusal(f"a {checkout.operation() or 'bisect'} is in progress", "conclude it first")
-    if gaps := evidence.gaps(checkout, workflow):
+    left = list(changes.dirty(checkout))
+    if gaps := evidence.gaps(checkout, workflow, [p for p in left if changes.is_code(marker, p)]):
         raise Refusal(f"not ready to finish: {gaps[0].cause}", f"run: {gaps[0].command}")
     text = summary.pull_request_text(checkout, workflow)
     marker = markers.update(
         checkout, marker.branch, "Finish", lambda old: old._replace(finished=True)
     )
-    return Finished(workflow._replace(marker=marker), title, text)
-
-
-def left_behind(checkout: Checkout) -> list[str]:
-    """Uncommitted files do not block a finish if they are no code, such as those of `init`."""
-    return list(changes.dirty(checkout))
+    return Finished(workflow._replace(marker=marker), title, text, left)
 
 
 def renew_descriptions(checkout: Checkout, workflow: Workflow) -> describe.Outcome:
