@@ -17,7 +17,7 @@ from smithgit.index import manifest, roles, systems, view
 from smithgit.reports.findings import SEVERITIES, Finding, key
 from smithgit.steps.trace import links
 from smithgit.wording import listed
-from smithgit.workflow import SPECS, credit, markers, survey
+from smithgit.workflow import SPECS, credit, markers, spans, survey
 from smithgit.workflow.markers import Marker
 
 NO_WORKFLOW, DRIFT, EVIDENCE, SIZE = (
@@ -121,17 +121,19 @@ def _system_drift(checkout: Checkout, scope: Scope) -> Iterator[Finding]:
 
 def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, links.Trace]]:
     """Of the open workflows and the latest merged ones."""
-    _, workflows, _ = survey.everything(checkout)
+    branches, workflows, _ = survey.everything(checkout)
     merged = [each for each in markers.scan_archive(checkout)[0] if each.outcome == "merged"]
     merged.sort(key=lambda marker: marker.closed or "")
-    known = [(marker, marker.id) for marker in merged[-RECENT_MERGES:]] + [
-        (each.marker._replace(tip=each.tip or each.fate.tip), each.marker.branch)
+    known = [(marker, "merged", marker.tip) for marker in merged[-RECENT_MERGES:]] + [
+        (each.marker._replace(tip=each.fate.tip), each.fate.state, each.tip or each.fate.tip)
         for each in workflows
         if each.fate.state != "gone"
     ]
-    for marker, name in known:
-        if not scope.system or scope.touches(_changed(checkout, marker)):
-            yield marker, links.trace(checkout, name)
+    graph = spans.History(branches, [marker for marker, _, _ in known])
+    for marker, state, tip in known:
+        latest = marker._replace(tip=tip)
+        if not scope.system or scope.touches(_changed(checkout, latest)):
+            yield latest, links.of(checkout, graph, marker, state)
 
 
 def _changed(checkout: Checkout, marker: Marker) -> list[str]:

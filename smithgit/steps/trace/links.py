@@ -79,7 +79,12 @@ def trace(checkout: Checkout, branch: str | None) -> Trace:
     """Of the open workflow on a branch, else of the last one that had its name."""
     branches = Branches(checkout)
     marker, state = _find(branches, branch or checkout.branch())
-    tip, history = _work(branches, marker)
+    return of(checkout, spans.History(branches, [marker]), marker, state)
+
+
+def of(checkout: Checkout, graph: spans.History, marker: Marker, state: str) -> Trace:
+    """Many workflows can share one reading of the graph."""
+    tip, history = _work(checkout, graph, marker)
     folder = credit.folder_at(checkout, tip, marker.spec_dir) if tip else Folder()
 
     by_task, loose = _sort_commits(checkout, marker, folder, history)
@@ -101,16 +106,17 @@ def documents(checkout: Checkout, branch: str) -> dict[str, str]:
     """The artifacts that the same workflow has committed, by path."""
     branches = Branches(checkout)
     marker, _ = _find(branches, branch)
-    tip, _ = _work(branches, marker)
+    tip, _ = _work(checkout, spans.History(branches, [marker]), marker)
     paths = [f"{marker.spec_dir}/{name}" for name in sorted(FILE_NAMES)] if tip else []
     blobs = zip(paths, objects.read(checkout, [f"{tip}:{path}" for path in paths]), strict=True)
     return {path: blob.content.decode(errors="replace") for path, blob in blobs if blob}
 
 
-def _work(branches: Branches, marker: Marker) -> tuple[str | None, list[Commit]]:
+def _work(
+    checkout: Checkout, graph: spans.History, marker: Marker
+) -> tuple[str | None, list[Commit]]:
     """The workflow's last commit, and all its own."""
-    found = spans.History(branches, [marker]).spans(marker)
-    owned = ((span.tip, spans.own(branches.checkout, span)) for span in found)
+    owned = ((span.tip, spans.own(checkout, span)) for span in graph.spans(marker))
     return next((each for each in owned if each[1]), (marker.tip or marker.base, []))
 
 
