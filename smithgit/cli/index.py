@@ -133,7 +133,8 @@ def paths(
 
 
 def _counts(found: Index) -> dict[str, int]:
-    return {"files": len(found.files), "parsed": len(found.files.keys() & found.backlog.paths)}
+    parsed = sum(path in found.files for path in found.backlog.paths)
+    return {"files": len(found.files), "parsed": parsed}
 
 
 def _check(checkout: Checkout, as_json: bool) -> None:

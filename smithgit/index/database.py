@@ -5,10 +5,13 @@ It also holds rows of other branches, so SQLite's own ranking, which counts ever
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from smithgit import __version__
@@ -19,6 +22,8 @@ T = TypeVar("T")
 Postings = dict[int, int]  # row: how often a term occurs in it
 
 PATIENCE = 120  # seconds to wait for another indexer's batch
+LAYOUT = 2
+MAX_KEYS = 900  # in one query; older SQLite takes 999 values
 # Each table's columns, and the fields of its words.
 TABLES = {
     "paths": ("role", "folder, name"),
@@ -34,7 +39,7 @@ class Database:
         self.execute = connection.execute
         self.execute("pragma synchronous = normal")
         self.execute("pragma temp_store = memory")
-        if not self.execute("pragma user_version").fetchone()[0]:
+        if self.execute("pragma user_version").fetchone()[0] < LAYOUT:
             self._create()
 
     @contextmanager
@@ -58,13 +63,20 @@ class Database:
             )
         return added.lastrowid or 0
 
+    def find(self, table: str, columns: str, keys: Iterable[object]) -> Iterator[Any]:
+        """The columns of the rows that have one of the keys, in any order."""
+        rest = iter(keys)
+        while some := list(islice(rest, MAX_KEYS)):
+            marks = ", ".join("?" * len(some))
+            yield from self.execute(f"select {columns} from {table} where key in ({marks})", some)
+
     def postings(self, table: str, term: str) -> dict[str, Postings]:
         """For each field, the rows that hold a stemmed term."""
-        found: dict[str, Postings] = {field: {} for field in TABLES[table][1].split(", ")}
-        query = f"select col, doc, count(*) from {table}_terms where term = ? group by doc, col"
-        for field, row, count in self.execute(query, (term,)):
-            found[field][row] = count
-        return found
+        fields = TABLES[table][1].split(", ")
+        # Grouping would make SQLite sort, which takes several times as long as counting here.
+        lists = ", ".join(f"json_group_array(doc) filter (where col = '{f}')" for f in fields)
+        found = self.execute(f"select {lists} from {table}_terms where term = ?", (term,))
+        return dict(zip(fields, map(Counter, map(json.loads, found.fetchone())), strict=True))
 
     def stems(self, words: Sequence[str]) -> dict[str, str]:
         """The term under which each word is filed."""
@@ -81,7 +93,9 @@ class Database:
                 layout = f"id integer primary key, key unique, {columns}"
                 self.execute(f"create table if not exists {table} ({layout})")
                 self._create_words(table, fields)
-            self.execute("pragma user_version = 1")
+            layout = "id integer primary key, key unique, content"
+            self.execute(f"create table if not exists trees ({layout})")
+            self.execute(f"pragma user_version = {LAYOUT}")
 
     def _create_words(self, table: str, fields: str) -> None:
         create = f"create virtual table if not exists {table}"
@@ -110,7 +124,7 @@ def using(checkout: Checkout, job: Callable[[Database], T]) -> T:
     for _ in range(2):
         try:
             return _run(path, job)
-        except (sqlite3.DatabaseError, Overgrown, LookupError, TypeError, ValueError):
+        except (sqlite3.DatabaseError, Overgrown, EOFError, LookupError, TypeError, ValueError):
             discard(checkout)  # SQLite sees no damage inside a row. A bug of ours recurs below.
     try:
         return _run(":memory:", job)  # as in a sandbox, where git's directory is read-only

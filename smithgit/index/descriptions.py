@@ -81,11 +81,11 @@ def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
                 collection.update(name, reason, extended)
 
 
-def rows(index: Index) -> dict[int, list[str]]:
-    """The searchable row of each description that is not stale, with its file."""
+def rows(index: Index) -> list[tuple[str, int]]:
+    """Each file whose description is not stale, with the row in which that is searched."""
     db, records = index.db, _records(index.checkout)
     if not records:
-        return {}
+        return []
     # A record's commit is the key of a row that says it was read, and begins its other keys.
     read = {key for (key,) in db.execute("select key from descriptions where blob is null")}
     if unread := {commit for commit in records.values() if commit.encode() not in read}:
@@ -94,11 +94,11 @@ def rows(index: Index) -> dict[int, list[str]]:
                 if record.commit in unread:
                     _add(index, record)
     current = set(records.values())
-    found = {}
+    found = []
     for row, key, blob in db.execute("select * from descriptions where blob is not null"):
         commit, path = os.fsdecode(key[:40]), os.fsdecode(key[80:])
         if commit in current and path in index.files and index.files[path].blob == blob:
-            found[row] = [path]
+            found.append((path, row))
     return found
 
 

@@ -1,9 +1,10 @@
-"""Parses the blobs that the cache has not seen, and reads their outlines back."""
+"""Adds the paths and blobs that the cache has not seen, and reads their rows back."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from smithgit.git import objects
@@ -33,8 +34,27 @@ def key(path: str, blob: str) -> str:
     return blob + languages.of_path(path)
 
 
-def known(db: Database) -> dict[str, Entry]:
-    return {row[0]: row[1:] for row in db.execute("select key, id, size, language from blobs")}
+def of_paths(db: Database, paths: Collection[str]) -> dict[str, tuple[int, str]]:
+    """Each path's row and role."""
+    rows = db.find("paths", "key, id, role", map(os.fsencode, paths))
+    found = {os.fsdecode(name): (row, role) for name, row, role in rows}
+    if new := [path for path in paths if path not in found]:
+        with db.writing():
+            for path in new:
+                folder, name = os.path.split(os.path.splitext(path)[0])
+                searched = [" ".join(words.of(part.replace("-", "_"))) for part in (folder, name)]
+                role = roles.of_path(path)
+                found[path] = db.add("paths", os.fsencode(path), [role], searched), role
+    return {path: found[path] for path in paths}
+
+
+def known(db: Database, keys: Iterable[str]) -> dict[str, Entry]:
+    return {row[0]: row[1:] for row in db.find("blobs", "key, id, size, language", keys)}
+
+
+def count(db: Database) -> int:
+    """No row is ever deleted, so the last id says it without a scan."""
+    return int(db.execute("select max(id) from blobs").fetchone()[0] or 0)
 
 
 def add(db: Database, contents: Mapping[str, bytes | None]) -> dict[str, Entry]:
@@ -73,6 +93,12 @@ def outline_of(db: Database, row: int) -> Outline:
     language, lines, symbols, exports, imports, routes = json.loads(text)
     symbols, routes = tuple(map(Symbol._make, symbols)), tuple(map(Route._make, routes))
     return Outline(language, lines, symbols, tuple(exports), tuple(imports), routes)
+
+
+def lengths(db: Database) -> dict[int, int]:
+    """The number of lines, by row."""
+    query = "select id, json_extract(outline, '$[1]') from blobs where size is not null"
+    return dict(db.execute(query))
 
 
 def _parse(content: bytes | None, language: str) -> Parsed:

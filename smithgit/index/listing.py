@@ -20,26 +20,31 @@ THOROUGH = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
 
 
 class Listing(NamedTuple):
-    clean: dict[str, str]  # path: the blob that git holds for it
-    edited: list[str]  # changed, untracked, or hidden from git's own comparison
+    staged: str  # git's own list, which is split only if the cache has not seen it
+    edited: list[str]  # changed or untracked
+    marked: set[str]  # as generated or vendored
 
 
 def take(checkout: Checkout) -> Listing:
     git = checkout.git
-    edited = dict.fromkeys(git.fields(*THOROUGH, "ls-files", "-z", "-mo", "--exclude-standard"))
-    clean = {}
-    for line in git.fields("ls-files", "-z", "--stage", "-v"):  # TAG MODE BLOB STAGE\tPATH
-        path = line[52:]
-        if line.startswith("H 100") and path not in edited:
-            clean[path] = line[9:49]
-        else:
-            edited[path] = None  # in conflict, assumed unchanged, sparse, or no regular file
-    if any(path.endswith(".gitattributes") for path in (*clean, *edited)):
+    edited = git.fields(*THOROUGH, "ls-files", "-z", "-mo", "--exclude-standard")
+    staged = git("ls-files", "-z", "--stage", "-v")
+    marked = []
+    if ".gitattributes\0" in staged or any(path.endswith(".gitattributes") for path in edited):
         magic = git.with_env({"GIT_LITERAL_PATHSPECS": "0"})
-        for path in magic.fields("ls-files", "-z", "-co", "--exclude-standard", "--", *MARKED):
-            clean.pop(path, None)
-            edited.pop(path, None)
-    return Listing(clean, list(edited))
+        marked = magic.fields("ls-files", "-z", "-co", "--exclude-standard", "--", *MARKED)
+    return Listing(staged, edited, set(marked))
+
+
+def split(staged: str) -> tuple[dict[str, str], list[str]]:
+    """The blob of each file that git compares, and the paths that it does not."""
+    blobs, irregular = {}, []
+    for line in staged.split("\0")[:-1]:  # TAG MODE BLOB STAGE\tPATH
+        if line.startswith("H 100"):
+            blobs[line[52:]] = line[9:49]
+        else:
+            irregular.append(line[52:])  # in conflict, assumed unchanged, sparse, or no file
+    return blobs, irregular
 
 
 def settle(checkout: Checkout) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,13 @@ Json = dict[str, Any]
 
 def long_files(index: Index) -> dict[str, int]:
     """The source files of more than LONG lines, longest first."""
-    source = (path for path, file in index.files.items() if file.role in (roles.CODE, roles.TEST))
-    outlines = {path: index.outline(path) for path in source}
+    files = index.files
     lengths = {
-        path: outline.lines
-        for path, outline in outlines.items()
-        if outline.lines > LONG and (outline.language or index.files[path].role == roles.CODE)
+        path: lines
+        for path, lines in index.lengths.items()
+        if lines > LONG
+        and files[path].role in (roles.CODE, roles.TEST)
+        and (files[path].role == roles.CODE or index.outline(path).language)
     }
     return dict(sorted(lengths.items(), key=lambda pair: -pair[1]))
 
@@ -32,9 +34,10 @@ class Manifest:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.system_of = systems.assign(index)
-        self.members: dict[str, list[str]] = {}
-        for path, system in sorted(self.system_of.items(), key=lambda pair: pair[::-1]):
-            self.members.setdefault(system, []).append(path)
+        members: dict[str, list[str]] = defaultdict(list)
+        for path, system in self.system_of.items():
+            members[system].append(path)
+        self.members = {system: sorted(members[system]) for system in sorted(members)}
         self._described = descriptions.load(index)
 
     def project(self) -> Json:
@@ -42,7 +45,7 @@ class Manifest:
             {
                 "system": system,
                 "files": len(paths),
-                "lines": sum(self.index.outline(path).lines for path in paths),
+                "lines": sum(self.index.lengths[path] for path in paths),
             }
             for system, paths in self.members.items()
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from smithgit.git.checkout import Checkout
@@ -91,15 +91,15 @@ def _to_read(ranking: Ranking) -> Iterator[tuple[str, str]]:
     """Code comes before tests, docs and settings, unless the task is about one of those."""
     search = ranking.search
     reasons_for = _named(search)
-    named = ranking.best(reasons_for)
-    yield from ((path, reasons_for[path]) for path in named)
-    order = [path for path in ranking.best(ranking.scores) if path not in named]
+    yield from ((path, reasons_for[path]) for path in ranking.best(reasons_for))
+    order = (path for path in ranking.best(ranking.scores) if path not in reasons_for)
+    first = list(islice(order, 1))
     if search.code.isdisjoint(search.matched):
         wanted = search.matched
     else:
-        wanted = search.code | {path for path in order[:1] if _is_the_subject(ranking, path)}
+        wanted = search.code | {path for path in first if _is_the_subject(ranking, path)}
         wanted |= _assets(search)
-    for path in order:
+    for path in chain(first, order):
         if path in wanted and (reason := reasons.explain(ranking, path)):
             yield path, reason
 
@@ -152,11 +152,9 @@ def _spelt_out(search: Search) -> list[str]:
 def _reference(ranking: Ranking, must: list[str], listed: set[str]) -> dict[str, str]:
     search, files = ranking.search, ranking.search.index.files
     floor = RELEVANT * max((ranking.scores[path] for path in must), default=0)
-    others = ranking.best(
-        p for p in search.matched - search.code - listed if ranking.scores[p] > floor
-    )
-    tests = (path for path in others if files[path].role == roles.TEST)
-    rest = (path for path in others if files[path].role != roles.TEST)
+    others = [p for p in search.matched - search.code - listed if ranking.scores[p] > floor]
+    tests = ranking.best(path for path in others if files[path].role == roles.TEST)
+    rest = ranking.best(path for path in others if files[path].role != roles.TEST)
     found = dict(islice(_callers(ranking, must, listed), EACH_KIND))
     for path in (*islice(tests, EACH_KIND), *islice(rest, EACH_KIND)):
         if reason := reasons.explain(ranking, path):
@@ -170,7 +168,7 @@ def _callers(ranking: Ranking, must: list[str], listed: set[str]) -> Iterator[tu
     names = [word for path in must for word in words.of(os.path.splitext(path)[0])[-2:]]
     stems = index.db.stems(names).values()
     mentioning = {path for stem in stems for path in search.holders("blobs", stem)["imports"]}
-    for path in ranking.best(mentioning & search.code - listed)[:MAX_CALLERS]:
+    for path in islice(ranking.best((mentioning & search.code) - listed), MAX_CALLERS):
         if imported := [each for each in index.imports(path) if each in must]:
             yield path, f"imports {imported[0]}"
 

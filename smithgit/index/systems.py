@@ -44,13 +44,18 @@ def assign(index: Index) -> dict[str, str]:
     declared = {prefix: spec.system for spec in specs(index.checkout) for prefix in spec.paths}
     settings = config.load(index.checkout)["systems"]
     overrides = {prefix: system for system, prefixes in settings.items() for prefix in prefixes}
-    code = [path for path, file in index.files.items() if file.role == roles.CODE]
-    sizes = Counter(folder for path in code for folder in folders_of(path))
-    wide = {folder for folder, size in sizes.items() if size > len(code) / 2}
-    return {
-        path: _longest(declared, path) or _longest(overrides, path) or _by_folder(path, wide)
-        for path in index.files
-    }
+    folder_of = {path: path[: path.rfind("/") + 1] for path in index.files}  # with its slash
+    code = Counter(folder_of[path] for path in index.files.with_role(roles.CODE))
+    sizes: Counter[str] = Counter()
+    for folder, size in code.items():
+        sizes.update(dict.fromkeys(folders_of(folder), size))
+    half = code.total() / 2
+    wide = {folder for folder, size in sizes.items() if size > half}
+    by_folder = {folder: _by_folder(folder, wide) for folder in set(folder_of.values())}
+    found = {path: by_folder[folder] for path, folder in folder_of.items()}
+    for prefixes in filter(None, (overrides, declared)):
+        found = {path: _longest(prefixes, path) or system for path, system in found.items()}
+    return found
 
 
 def propose(index: Index) -> list[Spec]:

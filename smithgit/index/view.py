@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import blob_id
-from smithgit.index import database, entries, history, listing, roles, words
+from smithgit.index import database, entries, history, listing, roles
 from smithgit.index.database import Database
 from smithgit.index.parsing.imports import Resolver
 from smithgit.index.parsing.outline import Outline
+from smithgit.index.tree import Files, Tree, row_of
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # files done, and files to do
 
 SPARE_ENTRIES = 20_000  # beyond five for each file, the cache starts afresh
 COMMITS_PER_FILE = 20  # that can be read in the time that one file is parsed
-
-
-class File(NamedTuple):
-    blob: str
-    role: str
-    path_row: int
-    blob_row: int
-    size: int  # in words
 
 
 class Backlog(NamedTuple):
@@ -45,20 +37,23 @@ class Index:
         self.checkout = checkout
         self.db = db
         self._commits = history.ancestors(checkout)
-        self._listing = listing.take(checkout)
-        self._paths = self._path_rows([*self._listing.clean, *self._listing.edited])
-        self._entries = entries.known(db)
-        if len(self._entries) > 5 * len(self._paths) + SPARE_ENTRIES:
+        staged, edited, marked = listing.take(checkout)
+        self._tree = Tree(db, staged)
+        edited = [path for path in edited + self._tree.irregular if path not in marked]
+        self._edited = entries.of_paths(db, edited)
+        self._unlike_tree = marked.union(edited)
+        if entries.count(db) > 5 * (staged.count("\0") + len(edited)) + SPARE_ENTRIES:
             raise database.Overgrown
+        # Of the files for which the tree has no answer.
         self._keys = {
-            path: entries.key(path, blob)
-            for path, blob in self._listing.clean.items()
-            if self._paths[path][1] != roles.OUT
+            path: key for path, key in self._tree.unparsed.items() if path not in self._unlike_tree
         }
-        for path in self._listing.edited:
-            if self._paths[path][1] != roles.OUT:
+        for path, (_, role) in self._edited.items():
+            if role != roles.OUT:
                 self._read_edited(path)
+        self._entries = entries.known(db, self._keys.values())
         unparsed = [path for path, key in self._keys.items() if key not in self._entries]
+        self._tree.fill(self._entries)  # another process may have parsed some meanwhile
         self.backlog = Backlog(unparsed, history.unread(db, self._commits))
         self._outlines: dict[str, Outline] = {}
 
@@ -75,24 +70,34 @@ class Index:
             commits = history.read(self.checkout, self.backlog.commits)
         if commits:
             history.add(self.db, commits)
+        self._tree.fill(self._entries)
+        self._tree.save()
         if len(self.backlog.paths) > entries.BATCH_FILES:
             listing.settle(self.checkout)
         return self
 
     @cached_property
-    def files(self) -> dict[str, File]:
-        found = {}
-        for path, key in self._keys.items():
-            row, size, language = self._entries.get(key, (0, None, ""))
-            if size is not None:
-                path_row, role = self._paths[path]
-                role = roles.CODE if language and role == roles.OTHER else role  # a script
-                found[path] = File(key[:40], role, path_row, row, size)
-        return found
+    def files(self) -> Files:
+        rows = self._tree.rows.copy()
+        for path in self._unlike_tree.union(self._tree.unparsed):
+            rows.pop(path, None)
+        for path, (path_row, role) in self._edited.items():
+            key = self._keys.get(path, "")
+            if key in self._entries and (
+                row := row_of(key[:40], role, path_row, self._entries[key])
+            ):
+                rows[path] = row
+        return Files(rows)
+
+    @cached_property
+    def lengths(self) -> dict[str, int]:
+        """Each file's number of lines."""
+        by_row = entries.lengths(self.db)
+        return {path: by_row[row] for path, row in self.files.column("blob_row")}
 
     @property
     def edited(self) -> list[str]:
-        return [path for path in self._listing.edited if path in self.files]
+        return [path for path in self._edited if path in self.files]
 
     @cached_property
     def changes(self) -> list[history.Change]:
@@ -114,20 +119,6 @@ class Index:
     def _resolver(self) -> Resolver:
         return Resolver(self.files, self.text)
 
-    def _path_rows(self, paths: Iterable[str]) -> dict[str, tuple[int, str]]:
-        rows = self.db.execute("select key, id, role from paths")
-        known = {os.fsdecode(key): (row, role) for key, row, role in rows}
-        if new := [path for path in paths if path not in known]:
-            with self.db.writing():
-                for path in new:
-                    folder, name = os.path.split(os.path.splitext(path)[0])
-                    searched = [
-                        " ".join(words.of(part.replace("-", "_"))) for part in (folder, name)
-                    ]
-                    role = roles.of_path(path)
-                    known[path] = self.db.add("paths", os.fsencode(path), [role], searched), role
-        return {path: known[path] for path in paths}
-
     def _read_edited(self, path: str) -> bytes | None:
         """Also notes the content's key, so that the two agree even if the file changes again."""
         content = listing.content(self.checkout, path)
@@ -138,9 +129,9 @@ class Index:
         return content
 
     def _parse(self, progress: Progress | None) -> None:
-        clean = self._listing.clean
-        keys = list({self._keys[path]: None for path in self.backlog.paths if path in clean})
-        edited = [path for path in self.backlog.paths if path not in clean]
+        clean = (path for path in self.backlog.paths if path not in self._edited)
+        keys = list({self._keys[path]: None for path in clean})
+        edited = [path for path in self.backlog.paths if path in self._edited]
         before = len(self._entries)
 
         def add(batch: dict[str, bytes | None]) -> None:

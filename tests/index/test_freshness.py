@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from smithgit.index import database, navigate, view
+from smithgit.index import database, listing, navigate, view
 from tests.index.helpers import SHOP, found, indexed, page
 from tests.support import Repo
 
@@ -80,6 +80,36 @@ def test_a_used_cache_answers_as_a_new_one_does(shop, tmp_path):
         cache.rename(tmp_path / "kept")
         assert navigate.navigate(shop.checkout, said) == used
         (tmp_path / "kept").replace(cache)
+
+
+def test_a_kept_tree_holds_nothing_of_the_worktree(shop):
+    shop.commit({MONEY: "def apple(): ...\n"})
+    shop.write({MONEY: "def zebra(): ...\n"})
+    assert (found(shop, "apple"), found(shop, "zebra")[0]) == ([], MONEY)
+    shop.commit({"src/other.py": "a = 1\n"})
+    shop.git("checkout", "HEAD~1", "--", MONEY)
+    shop.write({".gitattributes": f"{MONEY} linguist-generated\n"})
+    assert MONEY not in indexed(shop)
+    shop.write({"src/more.py": "b = 1\n"})
+    shop.git("add", "src/more.py")
+    assert MONEY not in indexed(shop)
+    (shop.path / ".gitattributes").unlink()
+    assert unparsed(shop) == [MONEY]
+    assert (found(shop, "apple")[0], found(shop, "zebra")) == (MONEY, [])
+
+
+def test_a_known_tree_is_not_listed_again_after_an_edit(shop, monkeypatch):
+    indexed(shop)
+    monkeypatch.delattr(listing, "split")
+    shop.write({MONEY: "def zebra(): ...\n"})
+    assert found(shop, "zebra")[0] == MONEY
+
+
+def test_files_that_stay_out_do_not_make_the_cache_overgrown(repo, monkeypatch):
+    monkeypatch.setattr(view, "SPARE_ENTRIES", 0)
+    repo.commit({f"{n}.png": b"\0" * (n + 1) for n in range(40)})
+    indexed(repo)
+    assert unparsed(repo) == []
 
 
 def test_what_stays_out(shop):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from smithgit.index import roles
 from smithgit.index.relevance import signals
@@ -48,17 +50,20 @@ class Ranking:
         self.scores: Scores = defaultdict(float)
         self.signals = signals.from_words(search) | signals.from_history(search)
         self._weigh(self.signals)
-        files, order = search.index.files, self.best(search.matched)
-        pool = [path for path in order if path in search.code][:POOL]
-        tests = [path for path in order if files[path].role == roles.TEST]
-        self.leads, self.tests = self._odds(pool[:LEADS]), self._odds(tests[:LEADS])
+        pool = list(islice(self.best(search.matched & search.code), POOL))
+        tests = self.best(search.matched.intersection(search.index.files.with_role(roles.TEST)))
+        self.leads, self.tests = self._odds(pool[:LEADS]), self._odds(list(islice(tests, LEADS)))
         around = signals.from_neighbours(search, self.leads, self.tests, pool)
         around |= signals.from_lines(search, pool)
         self._weigh(around)
         self.signals |= around
 
-    def best(self, paths: Iterable[str]) -> list[str]:
-        return sorted(paths, key=lambda path: (-self.scores.get(path, 0), path))
+    def best(self, paths: Iterable[str]) -> Iterator[str]:
+        """Sorts only as far as the caller reads, since a common word matches every file."""
+        heap = [(-self.scores.get(path, 0), path) for path in paths]
+        heapq.heapify(heap)
+        while heap:
+            yield heapq.heappop(heap)[1]
 
     def parts(self, path: str) -> Scores:
         """What each signal gave to the file's score."""

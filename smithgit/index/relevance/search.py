@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from smithgit.index import descriptions, roles, words
+from smithgit.index.database import Postings
 from smithgit.index.history import Change
 from smithgit.index.view import Index
 
@@ -43,16 +44,33 @@ class Term(NamedTuple):
         return self.stem if self.word.startswith(self.stem) else self.word[: len(self.stem) - 1]
 
 
+class _Owners:
+    """The files that each row stands for. Most have one, and a list for each would be slow."""
+
+    def __init__(self, pairs: Iterable[tuple[str, int]]) -> None:
+        self._first: dict[int, str] = {}
+        self._copies: dict[int, list[str]] = defaultdict(list)
+        for path, row in pairs:
+            if self._first.setdefault(row, path) != path:
+                self._copies[row].append(path)
+
+    def by_path(self, rows: Postings) -> dict[str, int]:
+        found = {self._first[row]: count for row, count in rows.items() if row in self._first}
+        for row in rows.keys() & self._copies.keys():
+            found |= dict.fromkeys(self._copies[row], rows[row])
+        return found
+
+
 class Search:
     def __init__(self, index: Index, task: str) -> None:
         self.index = index
         self.task = task[:MAX_TASK]
         files = index.files
-        self.code = {path for path, file in files.items() if file.role == roles.CODE} or set(files)
-        self._owners: dict[str, Mapping[int, list[str]]] = {
-            "blobs": _owners((file.blob_row, path) for path, file in files.items()),
-            "paths": {file.path_row: [path] for path, file in files.items()},
-            "descriptions": descriptions.rows(index),
+        self.code = set(files.with_role(roles.CODE) or files)
+        self._owners = {
+            "blobs": _Owners(files.column("blob_row")),
+            "paths": _Owners(files.column("path_row")),
+            "descriptions": _Owners(descriptions.rows(index)),
         }
         self._changes = {change.row for change in index.changes}
         asked = _asked(self.task)
@@ -65,7 +83,7 @@ class Search:
     def holders(self, table: str, stem: str) -> dict[str, dict[str, int]]:
         owners = self._owners[table]
         return {
-            field: {path: count for row, count in rows.items() for path in owners.get(row, ())}
+            field: owners.by_path(rows)
             for field, rows in self.index.db.postings(table, stem).items()
         }
 
@@ -137,10 +155,3 @@ def _asked(task: str) -> dict[str, str]:
         for whole in words.split("_".join(pair))[-1:]:
             asked.setdefault(whole, " ".join(pair))
     return dict(list(asked.items())[:MAX_TERMS])
-
-
-def _owners(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
-    owners = defaultdict(list)
-    for row, path in pairs:
-        owners[row].append(path)
-    return owners

@@ -20,16 +20,17 @@ MAX_LINE_HITS = 100  # for one word in one file
 
 
 def from_words(search: Search) -> Signals:
-    found, files = _empty(), search.index.files
-    mean = sum(files[path].size for path in search.code) / len(search.code) or 1
+    found, sizes = _empty(), dict(search.index.files.column("size"))
+    mean = sum(size for path, size in sizes.items() if path in search.code) / len(search.code) or 1
     for term in search.terms:
         weight = term.rarity * term.novelty
-        for path, count in term.fields["body"].items():
-            # As in BM25, repeats count for less and less, and for less in a long file.
-            density = count / (count + 0.5 + 0.7 * files[path].size / mean)
-            if term.compound:
+        if term.compound:
+            for path, count in term.fields["body"].items():
                 found["identifier"][path] += weight * count / (count + 1)
-            else:
+        else:
+            for path, count in term.fields["body"].items():
+                # As in BM25, repeats count for less and less, and for less in a long file.
+                density = count / (count + 0.5 + 0.7 * sizes[path] / mean)
                 found["rare words"][path] += weight * density
                 found["words"][path] += term.novelty * density
         for field in ("symbols", "folder", "description"):
@@ -42,9 +43,10 @@ def from_words(search: Search) -> Signals:
             found["name"][path] += 1 if term.compound else 1 / max(len(parts) - 1, 1)
         for path in term.abbreviated:
             found["abbreviation"][path] += term.novelty
-    for path in search.code & search.matched:
-        found["any match"][path] = 1
-        found["size"][path] = math.log1p(files[path].size)
+    for path, size in sizes.items():
+        if path in search.matched and path in search.code:
+            found["any match"][path] = 1
+            found["size"][path] = math.log1p(size)
     return found
 
 
@@ -91,9 +93,8 @@ def from_neighbours(search: Search, leads: Scores, tests: Scores, pool: list[str
     folders: Scores = defaultdict(float)
     for path, odds in leads.items():
         folders[dirname(path)] += odds
-    siblings = {
-        path: folder for path in search.code if (folder := path.rpartition("/")[0]) in folders
-    }
+    nearby = (path for path in index.files.under(folders) if path in search.code)
+    siblings = {path: folder for path in nearby if (folder := path.rpartition("/")[0]) in folders}
     sizes = Counter(siblings.values())
     for path, folder in siblings.items():
         found["sibling"][path] = folders[folder] - leads.get(path, 0)
