@@ -123,8 +123,10 @@ def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = 
 def _deciding(checkout: Checkout, id: str) -> Iterator[tuple[Project, Case]]:
     id = store.get(checkout, id).id
     with line.locked(checkout) as project:
-        yield project, settling.conclude(project, settling.everything(project)[0])[id]
-        settling.redo_dependents(project, settling.everything(project)[0])
+        known = settling.conclude(project, settling.everything(project)[0])
+        yield project, known[id]
+        decided = cases.of(project.checkout, store.get(checkout, id))
+        settling.redo_dependents(project, known | {id: decided})
 
 
 def _require(case: Case, *states: str) -> None:
