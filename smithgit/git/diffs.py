@@ -9,9 +9,13 @@ from typing import NamedTuple
 
 from smithgit.git.program import Git, GitError
 
+# `diff-tree` would load the whole index, of no use for names. A missing one counts as empty.
+NO_INDEX = {"GIT_INDEX_FILE": ""}
+
 
 def between(git: Git, old: str, new: str, *options: str) -> list[str]:
-    return git.fields("diff-tree", "-r", "-z", "--name-only", *options, old, new, "--")
+    diff = ("diff-tree", "-r", "-z", "--name-only", *options, old, new, "--")
+    return git.with_env(NO_INDEX).fields(*diff)
 
 
 def changed_paths(
@@ -20,6 +24,7 @@ def changed_paths(
     """In one git call. Each of ``commits`` is an id, or an id and the parent to compare with."""
     diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
     request = "".join(f"{commit}\n" for commit in commits).encode()
+    git = git.with_env(NO_INDEX)
     fields = iter(git.fields("--literal-pathspecs", *diff, "--", *paths, stdin=request))
     changed: dict[str, list[str]] = defaultdict(list)
     for field in fields:
