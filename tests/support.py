@@ -107,6 +107,8 @@ class Repo:
         return self.run("git", *args).check().out.strip()
 
     def smith(self, *args, stdin="", env=None):
+        if os.environ.get("SMITH_TEST_SPAWN"):  # the installed program, as the benchmarks need
+            return self.run("git", "smith", *args, stdin=stdin, env=env)
         words = [str(word) for word in args]
         return Run(*forked.run(words, self.path, stdin, dict(os.environ) | (env or {})))
 

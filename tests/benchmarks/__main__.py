@@ -26,7 +26,7 @@ def main(names):
     with tempfile.TemporaryDirectory() as scratch:
         environment = isolated_environment(Path(scratch).resolve() / "home")
         os.environ.clear()
-        os.environ.update(environment)
+        os.environ.update(environment, SMITH_TEST_SPAWN="1")
         for name in names or NAMES:
             benchmark = importlib.import_module(f"tests.benchmarks.{name}")
             print(f"\n{name}\n{getattr(benchmark, 'HEADER', harness.HEADER)}")
