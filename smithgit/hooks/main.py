@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
+    gc.disable()  # the process is gone before it could matter
     event, *args = sys.argv[1:] or ["--help"]
     status = _agent(args[0] if args else "project") if event == "agent" else _git(event, args)
     sys.stderr.flush()

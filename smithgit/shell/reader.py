@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from tree_sitter import Node
 
+    Stage = tuple[Node, Sequence[Node]]  # a command, and the redirects that follow it
+
 # Other variables may differ in the agent's shell, so they count as unknown.
 INHERITED = ("HOME", "TMPDIR", "USER", "CLAUDE_PROJECT_DIR")
 REDIRECTS = ("file_redirect", "herestring_redirect")
@@ -118,23 +120,29 @@ class Shell:
 
     def _statement(self, node: Node, redirects: Sequence[Node] = ()) -> str:
         with self.deeper():
-            kind = node.type
-            if kind == "redirected_statement":
-                body = node.child_by_field_name("body")
-                own = [child for child in node.children if child.type in REDIRECTS]
-                if body:
-                    return self._statement(body, [*own, *redirects])
-                return self._redirected(None, own, [])
-            if kind in ("command", "declaration_command", "unset_command"):
-                return self._command(node.children, redirects)
-            # The grammar hangs the last command's redirects on the whole list or pipeline.
-            if kind in ("list", "negated_command"):
-                return self._list(node, redirects)
-            if kind == "pipeline":
-                return self._pipeline(node, redirects)
-            if redirects:
-                return self._redirected(node, redirects, [])
-            return COMPOUNDS.get(kind, Shell._sequence)(self, node)
+            return joined(self._pipeline(stages) for stages in _pipelines(node, redirects))
+
+    def _pipeline(self, stages: list[Stage]) -> str:
+        if len(stages) == 1:
+            return self._stage(*stages[0])
+        flowing, end = self.stdin, stages[-1][0].end_byte
+        for node, redirects in stages:
+            child = self.fork()
+            child.stdin = flowing
+            later = self.script.source[node.end_byte : end]
+            child.names_wanted |= any(map(later.__contains__, TAKE_NAMES))
+            flowing = child._stage(node, redirects)
+        return flowing
+
+    def _stage(self, node: Node, redirects: Sequence[Node]) -> str:
+        kind = node.type
+        if kind in ("command", "declaration_command", "unset_command"):
+            return self._command(node.children, redirects)
+        if kind == "redirected_statement":  # redirects alone, as in `> file`
+            return self._redirected(None, redirects, [])
+        if redirects:
+            return self._redirected(node, redirects, [])
+        return COMPOUNDS.get(kind, Shell._sequence)(self, node)
 
     def _sequence(self, node: Node) -> str:
         outputs = []
@@ -144,26 +152,6 @@ class Shell:
             else:
                 outputs.append(self._statement(child))
         return joined(outputs)
-
-    def _list(self, node: Node, redirects: Sequence[Node]) -> str:
-        # A long `a && b && ...` nests to the left, and is no deeper for that.
-        parts = _parts(node)[::-1]
-        while parts and parts[-1].type == "list":
-            parts += _parts(parts.pop())[::-1]
-        outputs = [
-            self._statement(part, redirects if part is parts[0] else ()) for part in parts[::-1]
-        ]
-        return joined(outputs)
-
-    def _pipeline(self, node: Node, redirects: Sequence[Node]) -> str:
-        stages, flowing = _parts(node), self.stdin
-        for stage in stages:
-            child = self.fork()
-            child.stdin = flowing
-            later = self.script.source[stage.end_byte : node.end_byte]
-            child.names_wanted |= any(word in later for word in TAKE_NAMES)
-            flowing = child._statement(stage, redirects if stage is stages[-1] else ())
-        return flowing
 
     def _command(self, parts: Sequence[Node], redirects: Sequence[Node]) -> str:
         argv: list[str] = []
@@ -292,6 +280,31 @@ COMPOUNDS: dict[str, Callable[[Shell, Node], str]] = {
     "subshell": Shell._subshell,
     "ERROR": Shell._unparsed,
 }
+
+
+def _pipelines(statement: Node, redirects: Sequence[Node]) -> list[list[Stage]]:
+    """The pipelines of `a | b && c > d`, in order.
+
+    The grammar nests lists, pipelines and redirects to the left, whatever their precedence, and
+    hangs the last command's redirects on all that went before.
+    """
+    pipelines: list[list[Stage]] = []
+    waiting = [(statement, redirects, True)]  # with whether it begins a pipeline
+    while waiting:
+        node, redirects, begins = waiting.pop()
+        kind, parts = node.type, []
+        if kind == "redirected_statement":
+            redirects = [*(each for each in node.children if each.type in REDIRECTS), *redirects]
+            parts = node.children_by_field_name("body")
+        elif kind in ("list", "pipeline", "negated_command"):
+            parts = _parts(node)
+        if not parts:
+            pipelines += [[]] if begins else []
+            pipelines[-1].append((node, redirects))
+        for part in reversed(parts):
+            waiting.append((part, redirects, begins if part is parts[0] else kind == "list"))
+            redirects = ()
+    return pipelines
 
 
 def _parts(node: Node) -> list[Node]:

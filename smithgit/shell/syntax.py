@@ -23,6 +23,16 @@ STRINGS = ("string", "string_content", "raw_string", "ansi_c_string")
 HOLDS_WORDS = ("command", "file_redirect", "declaration_command", "unset_command")
 
 
+class _LateRe:
+    """All that the binding wants of `re`, whose import is a quarter of a hook. Queries use it."""
+
+    @staticmethod
+    def compile(*args: Any) -> Any:
+        import re
+
+        return re.compile(*args)
+
+
 def _binding(package: str) -> Any:
     """A package's compiled module alone: its __init__ imports take longer than a whole hook."""
     name = f"{package}._binding"
@@ -37,7 +47,12 @@ def _binding(package: str) -> Any:
     return module
 
 
-_tree_sitter = _binding("tree_sitter")
+sys.modules.setdefault("re", _LateRe)  # type: ignore[arg-type]
+try:
+    _tree_sitter = _binding("tree_sitter")
+finally:
+    if sys.modules["re"] is _LateRe:  # type: ignore[comparison-overlap]
+        del sys.modules["re"]
 _BASH = _tree_sitter.Language(_binding("tree_sitter_bash").language())
 
 

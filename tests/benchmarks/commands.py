@@ -4,16 +4,27 @@ import shutil
 
 from tests.benchmarks.harness import Job, compare, hook, wide_repo
 
-SHORT = "git status --short | head -20"
-LONG = " && ".join(f"grep -n 'name {n}' src/p0/m{n}.py | sort | head -5" for n in range(85))
+COMMANDS = {
+    "a short command": "git status --short | head -20",
+    "4 KB: 85 lines": "\n".join(
+        f"grep -n --max-count=5 'some name {n}' src/p0/m{n}.py" for n in range(85)
+    ),
+    "4 KB: a chain of 255 programs": " && ".join(
+        f"grep -n 'name {n}' src/p0/m{n}.py | sort | head -5" for n in range(85)
+    ),
+    "4 KB: a heredoc": "wc -w <<'END'\n"
+    + "Some words about the change to be made.\n" * 100
+    + "END",
+}
 
 
 def run(scratch):
     repo = wide_repo(scratch, 100)
     peer = shutil.which("cc-safety-net")
-    for size, command in (("a short", SHORT), (f"a {len(LONG) / 1024:.0f} KB", LONG)):
+    for size, command in COMMANDS.items():
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
-        ours = hook(repo, f"Before {size} read-only command", "PreToolUse", **call)
+        assert repo.hook("PreToolUse", **call) == {}
+        ours = hook(repo, f"Read-only, {size}", "PreToolUse", **call)
         compare(repo, ours)
         if peer:
             theirs = Job("cc-safety-net", [peer, "hook", "--claude-code"], ours.stdin)

@@ -37,6 +37,8 @@ def seen(tmp_path):
     [
         ("echo x > a; echo y >> b", ["write a", "amend b"]),
         ("cd src && ls > ../out", ["write out"]),
+        ("cd src && ls | head && touch a", ["amend src/a"]),
+        ("ls | cd src && touch a", ["amend a"]),
         ("(cd src); touch a", ["amend a"]),
         ("rm src/*.py", ["delete src/a.py", "delete src/b.py"]),
         ("rm 'src/*.py'", []),
@@ -153,8 +155,9 @@ def test_a_command_past_a_limit_is_refused(seen, command):
         seen(command)
 
 
-def test_a_long_command_is_not_a_deep_one(seen):
-    assert len(seen(" && ".join(f"touch f{number}" for number in range(500)))) == 500
+@pytest.mark.parametrize("step", ["touch f{}", "echo x > f{}", "echo x | sort | tee f{}"])
+def test_a_long_command_is_not_a_deep_one(seen, step):
+    assert len(seen(" && ".join(step.format(number) for number in range(300)))) == 300
 
 
 def test_expansion_is_bounded(seen, monkeypatch):
@@ -179,7 +182,10 @@ def test_the_quick_way_to_the_parser_leaves_the_library_usable():
         "import sys, smithgit.shell.syntax\n"
         "assert 'tree_sitter' not in sys.modules\n"
         "import tree_sitter as ts, tree_sitter_bash as bash\n"
-        "assert ts.Parser(ts.Language(bash.language())).parse(b'ls').root_node.type == 'program'"
+        "language = ts.Language(bash.language())\n"
+        "query = ts.Query(language, '((word) @w (#match? @w \"^l\"))')\n"
+        "root = ts.Parser(language).parse(b'ls a').root_node\n"
+        "assert len(ts.QueryCursor(query).matches(root)) == 1"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import cache  # The parser has loaded it already.
 
 from smithgit.config.programs import Row
 from smithgit.shell.arguments import Arguments
@@ -37,7 +36,7 @@ READERS = {
 ROWS = {name: line for names, line in PROGRAMS.items() for name in names.split("|")}
 WITH_SUBCOMMANDS = {name.partition(" ")[0] for name in ROWS if " " in name}
 MAX_SUBCOMMANDS = 3
-_row = cache(Row)
+_parsed: dict[str, Row] = {}
 
 
 def run(shell: Shell, argv: list[str]) -> str:
@@ -81,6 +80,10 @@ def _look_up(shell: Shell, argv: list[str]) -> Call:
             # A subcommand takes its program's options too.
             return Call(shell, full_name, rest, row.extended(own))
     return Call(shell, name, words, row)
+
+
+def _row(line: str) -> Row:
+    return _parsed.get(line) or _parsed.setdefault(line, Row(line))
 
 
 def _line(shell: Shell, name: str) -> str | None:
