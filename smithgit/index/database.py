@@ -129,7 +129,9 @@ def using(checkout: Checkout, job: Callable[[Database], T]) -> T:
     try:
         return _run(":memory:", job)  # as in a sandbox, where git's directory is read-only
     except sqlite3.OperationalError as error:
-        raise SmithError(f"SQLite failed: {error}", "use a Python whose SQLite has FTS5") from None
+        raise SmithError(
+            f"SQLite failed: {error}", "use a Python whose SQLite has FTS5 and JSON"
+        ) from None
 
 
 def discard(checkout: Checkout) -> None:
