@@ -18,7 +18,13 @@ from smithgit.wording import counted
 from smithgit.workflow.branches import Branches
 
 RemoteName = Annotated[str | None, Argument(metavar="[REMOTE]", help="Default: origin.")]
-NOUNS = {"markers": "workflow", "assets": "asset", "ledger": "lesson", "tickets": "ticket"}
+NOUNS = {
+    "markers": "workflow",
+    "assets": "asset",
+    "ledger": "lesson",
+    "tickets": "ticket",
+    "descriptions": "described folder",
+}
 CLASHES = {
     "go": "its go is withdrawn, since nobody has seen the merged text",
     "text": "an edit is set aside, since its run had already started",

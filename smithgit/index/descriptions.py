@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from smithgit import clock
 from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
@@ -28,6 +30,7 @@ class Description(NamedTuple):
     blob: str
     summary: str
     functions: dict[str, dict[str, str]]  # by name: its "text", and a digest of its "code"
+    at: str = ""
 
 
 def exist(checkout: Checkout) -> bool:
@@ -63,17 +66,10 @@ def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
     collection, reason = _collection(checkout), "Describe files"
     folders: dict[str, dict[str, Description]] = {}
     for path, description in described.items():
-        name = blob_id(os.fsencode(os.path.dirname(path)))[:12]  # a valid name for a ref
-        folders.setdefault(name, {})[path] = description
+        name = f"d-{blob_id(os.fsencode(os.path.dirname(path)))[:12]}"  # the same in every clone
+        folders.setdefault(name, {})[path] = description._replace(at=clock.stamp())
     for name, new in folders.items():
-
-        def extended(record: Record | None, new: dict[str, Description] = new) -> dict[str, Any]:
-            known = _decode(record) if record else {}
-            for path, description in new.items():
-                others = [each for each in known.get(path, []) if each.blob != description.blob]
-                known[path] = [*others, description][-VERSIONS:]
-            return {"files": {path: [d._asdict() for d in each] for path, each in known.items()}}
-
+        extended = partial(_extended, name, new)
         if not collection.update(name, reason, extended):
             try:
                 collection.create(name, extended(None), reason)
@@ -102,6 +98,21 @@ def rows(index: Index) -> list[tuple[str, int]]:
     return found
 
 
+def _extended(name: str, new: dict[str, Description], record: Record | None) -> dict[str, Any]:
+    known = _decode(record) if record else {}
+    for path, description in new.items():
+        others = [each for each in known.get(path, []) if each.blob != description.blob]
+        known[path] = [*others, description][-VERSIONS:]
+    # Clones merge lists by their items' ids.
+    files = {
+        path: [
+            {"id": d.blob, "summary": d.summary, "functions": d.functions, "at": d.at} for d in each
+        ]
+        for path, each in known.items()
+    }
+    return {"id": name, "files": files}
+
+
 def _add(index: Index, record: Record) -> None:
     index.db.add(KIND, record.commit.encode(), [None], [])
     for path, versions in _decode(record).items():
@@ -122,12 +133,12 @@ def _decode(record: Record) -> dict[str, list[Description]]:
         return {}
 
 
-def _description(blob: object, summary: object, functions: dict[str, Any]) -> Description:
+def _description(id: object, summary: object, functions: dict[str, Any], at: object) -> Description:
     texts = {
         str(name): {key: str(said[key]) for key in ("text", "code")}
         for name, said in functions.items()
     }
-    return Description(str(blob), str(summary), texts)
+    return Description(str(id), str(summary), texts, str(at))
 
 
 def _records(checkout: Checkout) -> dict[str, str]:

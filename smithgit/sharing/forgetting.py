@@ -11,7 +11,7 @@ from smithgit.sharing.vetting import ID
 from smithgit.store import pulled
 from smithgit.store.records import Collection
 
-FOLDERS = ("workflows", "archive", "assets", "ledger", "tickets", "claims")
+FOLDERS = ("workflows", "archive", "assets", "ledger", "tickets", "claims", "descriptions")
 
 
 def forget(checkout: Checkout, typed: str) -> str:

@@ -19,7 +19,7 @@ from smithgit.store.records import Collection, Record, RecordError
 from smithgit.workflow.branches import Branches
 
 # In the order in which they are taken in. A marker, open or archived, travels under its id.
-KINDS = ("forgotten", "markers", "assets", "ledger", "tickets")
+KINDS = ("forgotten", "markers", "assets", "ledger", "tickets", "descriptions")
 LEASES = "leases"
 COPIES = "refs/smith/remotes/"
 FETCH = (

@@ -179,4 +179,7 @@ _FAULTS: dict[str, Callable[[Collection, Record], str | None]] = {
     "assets": _asset_fault,
     "ledger": _lesson_fault,
     "tickets": _ticket_fault,
+    "descriptions": lambda _, record: (
+        None if isinstance(record.fields.get("files"), dict) else "files"
+    ),
 }

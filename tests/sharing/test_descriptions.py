@@ -1,0 +1,24 @@
+from smithgit.index import descriptions, view
+from smithgit.index.descriptions import Description
+from tests.sharing.hub import pull, push
+
+
+def describe(clone, path, summary):
+    blob = clone.git("rev-parse", f"HEAD:{path}")
+    descriptions.save(clone.checkout, {path: Description(blob, summary, {})})
+
+
+def test_two_clones_describe_one_folder_and_both_keep_everything(ada, bob):
+    for clone in (ada, bob):
+        clone.commit({"src/util.py": "x = 1\n"})
+    describe(ada, "src/app.py", "Greets a walrus")
+    describe(bob, "src/util.py", "Counts penguins")
+    push(ada, bob)
+    pull(ada)
+    for clone in (ada, bob):
+        known = view.consult(clone.checkout, descriptions.load)
+        assert {path: each.summary for path, each in known.items()} == {
+            "src/app.py": "Greets a walrus",
+            "src/util.py": "Counts penguins",
+        }
+    assert ada.ask("navigate", "penguins")["must"][0]["path"] == "src/util.py"
