@@ -1,11 +1,16 @@
 """Every test gets a scratch HOME and a clean environment, and most get a real repository."""
 
 import os
+import signal
 
 import pytest
 
 from smithgit.setup import clone
 from tests.support import Repo, isolated_environment
+
+# A background job starts with Ctrl-C ignored, which the tests that press it would inherit.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(optionalhook=True)
