@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from smithgit import sandbox
+from smithgit.errors import Refusal
 from smithgit.git import checkout
 from smithgit.steps import start
 from smithgit.workflow import survey
@@ -54,6 +56,13 @@ def need(program):
     if path := shutil.which(program):
         return path
     return skip(f"{program} is not installed")
+
+
+def need_sandbox():
+    try:
+        sandbox.require()
+    except Refusal as refusal:
+        skip(refusal.cause)
 
 
 def skip(reason):

@@ -11,7 +11,7 @@ from smithgit.index import descriptions, view
 from smithgit.memory import ledger
 from smithgit.tickets import store
 from tests.importing.samples import AIWG, SMITH, SMITHS, TOKEN, VAULT, numbered, speckit
-from tests.support import Repo
+from tests.support import Repo, need_sandbox
 
 
 def tickets(repo):
@@ -190,6 +190,7 @@ def test_a_spec_that_is_not_committed_yet_stays_its_branchs_own(repo, marker):
 
 
 def test_creations_arrive_unproven(plain):
+    need_sandbox()
     plain.write(AIWG)
     assert plain.ask("import")["left"] == []
     assert plain.ask("forge", "find", "greet somebody")["reuse"] is None

@@ -1,16 +1,11 @@
 import pytest
 
-from smithgit import sandbox
-from smithgit.errors import Refusal
 from tests.runs.desk import Desk
-from tests.support import skip
+from tests.support import need_sandbox
 
 
 @pytest.fixture
 def desk(plain, tmp_path):
     """In a clone that was never initialised."""
-    try:
-        sandbox.require()
-    except Refusal as refusal:
-        skip(refusal.cause)
+    need_sandbox()
     return Desk.create(plain, tmp_path / "desk")

@@ -11,16 +11,13 @@ import pytest
 from smithgit import sandbox
 from smithgit.errors import Refusal
 from smithgit.sandbox import bubblewrap, policy, seatbelt
-from tests.support import Repo, skip
+from tests.support import Repo, need_sandbox
 
 
 @pytest.fixture
 def work(home):
     """A linked worktree, which like its repository lies under HOME."""
-    try:
-        sandbox.require()
-    except Refusal as refusal:
-        skip(str(refusal))
+    need_sandbox()
     main = Repo.create(home / "main")
     main.commit({"src/app.py": "pass\n"}, "First")
     main.git("worktree", "add", "--quiet", "--detach", home / "it's 100% work")

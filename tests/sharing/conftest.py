@@ -1,10 +1,8 @@
 import pytest
 
-from smithgit import sandbox
-from smithgit.errors import Refusal
 from tests.runs.desk import Desk
 from tests.sharing.hub import Hub
-from tests.support import skip
+from tests.support import need_sandbox
 
 
 @pytest.fixture
@@ -25,10 +23,7 @@ def bob(hub):
 
 @pytest.fixture
 def desk(hub, ada, tmp_path):
-    try:
-        sandbox.require()
-    except Refusal as refusal:
-        skip(refusal.cause)
+    need_sandbox()
     desk = Desk.create(ada, tmp_path / "desk")
     desk.configure(limits={"lease": {"time": "2s"}})
     ada.git("push", "--quiet")
