@@ -8,7 +8,7 @@ from smithgit import config
 from smithgit.gate import guard
 from smithgit.gate.verdict import Verdict, ask, deny, strictest
 from smithgit.git.checkout import Checkout, enforced_at
-from smithgit.shell import effects
+from smithgit.shell import COMMAND_TOOLS, effects
 from smithgit.shell.effects import Effect
 
 TYPE_CHECKING = False
@@ -24,7 +24,6 @@ EDIT_TOOLS = {
     "MultiEdit": "file_path",
     "NotebookEdit": "notebook_path",
 }
-SHELL_TOOLS = ("Bash", "Monitor")
 
 
 class Judgement:
@@ -43,7 +42,7 @@ class Judgement:
 def judge_call(
     tool: str, tool_input: dict[str, Any], cwd: str, session: str | None = None
 ) -> Judgement:
-    if tool in SHELL_TOOLS:
+    if tool in COMMAND_TOOLS:
         # Monitor may watch a socket in place of a command.
         return judge_command(tool_input.get("command") or "", cwd, session=session)
     if tool in EDIT_TOOLS:

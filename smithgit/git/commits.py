@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.git.diffs import changed_paths
+from smithgit.git.program import Git
 
 _LISTING = ("rev-list", "--stdin", "--ignore-missing", "--no-commit-header", "--encoding=UTF-8")
 _STAMP = "%at %ae %s"
@@ -67,9 +68,9 @@ def stamps(checkout: Checkout, ids: Iterable[str]) -> dict[str, int]:
     return {line[:40]: _digest(line[40:]) for line in listing.split("\n") if line}
 
 
-def oldest(checkout: Checkout, ids: Iterable[str]) -> str:
+def oldest(git: Git, ids: Iterable[str]) -> str:
     """By date, and the empty string if none of them exists."""
-    return checkout.git(*_LISTING, "--no-walk", stdin=_request(ids))[-40:]
+    return git(*_LISTING, "--no-walk", stdin=_request(ids))[-40:]
 
 
 def _request(revisions: Iterable[str]) -> bytes:

@@ -7,7 +7,7 @@ import os
 from smithgit import config
 from smithgit.git.checkout import Checkout
 from smithgit.hooks import journal, replies
-from smithgit.hooks.payloads import COMMAND_TOOLS
+from smithgit.shell import COMMAND_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from smithgit.git.checkout import Checkout, holding
-from smithgit.hooks.payloads import COMMAND_TOOLS
 from smithgit.memory import log
+from smithgit.shell import COMMAND_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

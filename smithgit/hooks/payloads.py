@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
-COMMAND_TOOLS = ("Bash", "Monitor")
 READ_TOOLS = ("Read", "Grep")
 
 

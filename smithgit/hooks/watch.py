@@ -9,8 +9,9 @@ from smithgit import files
 from smithgit.git import ignore
 from smithgit.git.checkout import Checkout, holding
 from smithgit.hooks import journal
-from smithgit.hooks.payloads import COMMAND_TOOLS, cwd_of
+from smithgit.hooks.payloads import cwd_of
 from smithgit.secrets.redact import redact
+from smithgit.shell import COMMAND_TOOLS
 from smithgit.shell.effects import CHANGES
 from smithgit.undo import calls, snapshot
 from smithgit.undo.calls import Call, Outcome

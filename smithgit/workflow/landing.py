@@ -15,6 +15,7 @@ from itertools import dropwhile, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.commits import oldest
 from smithgit.git.diffs import changed_paths
 from smithgit.git.program import OFFLINE, GitError
 
@@ -56,10 +57,8 @@ class Target:
         """Read the history for all these tips and bases in one pass, instead of one for each."""
         forks = {fork for tip, base in work if (fork := self._fork(tip, base))}
         if len(forks) > 1:
-            request = "\n".join(forks).encode()
-            oldest = self._git("rev-list", "--no-walk", "--stdin", stdin=request)[-40:]
             with suppress(GitError):  # each branch then meets the missing tree on its own
-                self._lines.append(self._read_line(oldest, paths=()))
+                self._lines.append(self._read_line(oldest(self._git, forks), paths=()))
 
     def landing(self, tip: str, base: str | None) -> str | None:
         """The first commit of the target that holds all that ``tip`` changed since ``base``."""

@@ -97,7 +97,7 @@ class History:
     def _read(self, heads: set[str], bases: set[str | None]) -> dict[str, list[str]]:
         """Stops at the oldest base, unless the dates prove to have been misleading."""
         checkout = self._branches.checkout
-        if None not in bases and (floor := commits.oldest(checkout, filter(None, bases))):
+        if None not in bases and (floor := commits.oldest(checkout.git, filter(None, bases))):
             nodes = commits.graph(checkout, [*heads, f"^{floor}"])
             if all(base == floor or base in nodes for base in bases):
                 return nodes
