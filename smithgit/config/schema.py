@@ -194,6 +194,8 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "vault.log": (switch, True),
     "vault.days": (count, 90),
     "vault.megabytes": (count, 100),
+    "records.days": (count, 365),
+    "records.workflows": (count, 10_000),
     "ledger.enabled": (switch, True),
     "ledger.auto_reflect": (switch, True),
     "ledger.reflection_model": (text, None),
