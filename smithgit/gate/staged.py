@@ -21,8 +21,7 @@ def committing(checkout: Checkout) -> Git:
 def refusal(checkout: Checkout) -> str | None:
     """Why the staged changes may not be committed, and what a person can do about it."""
     config.load(checkout)  # a broken config blocks, even in a merge: it may hold conflict markers
-    now = standing(checkout)
-    if checkout.operation() or now.phase in rule.OPEN_PHASES:
+    if checkout.operation() or (now := standing(checkout)).phase in rule.OPEN_PHASES:
         return None
     diff = ("diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z")
     refused = paths.closed_if_tracked(checkout, now, committing(checkout).fields(*diff))

@@ -19,6 +19,7 @@ REPOSITORY_VARIABLES = frozenset(
         "GIT_WORK_TREE",
     }
 )
+FEW_PATHS = 64  # up to here, git is quicker when told which paths matter
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1"}
 BY_NAME = ("--pathspec-from-file=-", "--pathspec-file-nul")  # paths come from `nul_separated`
 

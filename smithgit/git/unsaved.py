@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import FEW_PATHS
 
 
-def in_the_way(checkout: Checkout, paths: Iterable[str]) -> list[str]:
+def in_the_way(checkout: Checkout, paths: Collection[str]) -> list[str]:
     """Those paths that are, hold or lie below an edited, untracked or ignored file."""
     options = ("--ignore-submodules=all", "--untracked-files=all", "--ignored=matching")
+    only = {_outermost_obstacle(checkout, path) for path in paths if len(paths) <= FEW_PATHS}
+    git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
     # An ignored folder is one entry, with a final slash.
-    unsaved = {path for _, path in checkout.git.status(*options)}
+    unsaved = {path for _, path in git.status(*options, "--", *only)}
     holders = {folder for name in unsaved for folder in folders_of(name.rstrip("/"))}
 
     def destroys(path: str) -> bool:
@@ -23,3 +26,12 @@ def in_the_way(checkout: Checkout, paths: Iterable[str]) -> list[str]:
         return hidden and os.path.lexists(f"{checkout.root}/{path}")
 
     return list(filter(destroys, paths))
+
+
+def _outermost_obstacle(checkout: Checkout, path: str) -> str:
+    """The first thing on the way to a path that is not a plain folder of this repository."""
+    for folder in reversed(folders_of(path)):
+        full = f"{checkout.root}/{folder}"
+        if os.path.islink(full) or not os.path.isdir(full) or os.path.lexists(f"{full}/.git"):
+            return folder
+    return path

@@ -82,10 +82,7 @@ def _trailers(checkout: Checkout) -> list[tuple[str, str]]:
 
 
 def _post_commit(checkout: Checkout, args: list[str]) -> int:
-    branch = checkout.attached_branch()
-    if branch and (head := checkout.head()):
-        janitor.remember(checkout, branch, head)
-        standing(checkout)  # so that the agent's next edit finds the cache warm
+    janitor.after_commit(checkout)
     return 0
 
 

@@ -14,8 +14,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.runs.project import Project
 from smithgit.runs.workspace import Workspace, is_plain
 from smithgit.shell.effects import AMEND, Effect
-from smithgit.steps.briefs import PROGRESS
-from smithgit.workflow import SPECS
+from smithgit.workflow import PROGRESS, SPECS
 from smithgit.workflow.survey import Workflow
 
 

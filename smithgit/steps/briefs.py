@@ -14,11 +14,10 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.steps import changes, epics, evidence, reading, texts
 from smithgit.steps.learning import lessons
-from smithgit.workflow import CONSTITUTION, credit, phases
+from smithgit.workflow import CONSTITUTION, PROGRESS, credit, phases
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.survey import Workflow
 
-PROGRESS = ".progress.md"
 MAX_QUOTED = 12_000  # characters; a longer file is named instead, for the agent to read in part
 MAX_LEARNINGS = 4_000
 TASK_SIZES = {

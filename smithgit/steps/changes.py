@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from smithgit.files import is_within
 from smithgit.gate.rule import is_own
-from smithgit.git import diffs
+from smithgit.git import commits, diffs
 from smithgit.git.checkout import Checkout
+from smithgit.git.commits import Commit
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 
 
-def dirty(checkout: Checkout, *only: str) -> dict[str, str]:
+def dirty(checkout: Checkout) -> dict[str, str]:
     """Each path that differs from HEAD, with git's two status letters. Not ignored files."""
-    git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
-    entries = git.status("--untracked-files=all", "--", *only)
+    entries = checkout.git.status("--untracked-files=all")
     return {path: letters for letters, path in entries if not path.endswith("/")}
 
 
@@ -38,3 +38,12 @@ def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
     if not tip:
         return []
     return diffs.between(checkout.git, fork_point(checkout, marker, tip), tip)
+
+
+def history(checkout: Checkout, marker: Marker, tip: str | None) -> list[Commit]:
+    """The branch's own commits, newest first."""
+    if not tip:
+        return []
+    fork = fork_point(checkout, marker, tip)
+    before = [] if fork == EMPTY_TREE else [f"^{fork}"]
+    return commits.select(checkout, tip, *before)[::-1]

@@ -1,32 +1,17 @@
-"""The commits that smithgit makes on a workflow's branch, and how to find them again."""
+"""The commits that smithgit makes on a workflow's branch."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from smithgit import files
 from smithgit.errors import Refusal
-from smithgit.git import commits
 from smithgit.git.checkout import Checkout
-from smithgit.git.commits import Commit
-from smithgit.git.ids import EMPTY_TREE
-from smithgit.git.program import BY_NAME, nul_separated
-from smithgit.steps import changes
-from smithgit.workflow import folders, trailers
-from smithgit.workflow.artifacts import edit
+from smithgit.git.program import BY_NAME, Git, nul_separated
+from smithgit.workflow import janitor, trailers
 from smithgit.workflow.markers import Marker
-from smithgit.workflow.survey import Workflow
-
-
-def history(checkout: Checkout, workflow: Workflow) -> list[Commit]:
-    """The branch's own commits, newest first."""
-    if not workflow.tip:
-        return []
-    fork = changes.fork_point(checkout, workflow.marker, workflow.tip)
-    before = [] if fork == EMPTY_TREE else [f"^{fork}"]
-    return commits.select(checkout, workflow.tip, *before)[::-1]
+from smithgit.workflow.standing import standing
 
 
 def commit(
@@ -43,10 +28,11 @@ def commit(
     command = ("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", *BY_NAME)
     # Hooks inherit the environment, so here each path is marked as literal instead.
     literal = nul_separated([f":(literal){path}" for path in paths])
-    outcome = checkout.git.run(*command, "-m", message(marker, subject, stamps), stdin=literal)
-    if outcome.status:
-        said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()
-        raise Refusal(f"git refused the commit: {said[-2000:]}", "put that right and try again")
+    with through_hooks(checkout) as git:
+        outcome = git.run(*command, "-m", message(marker, subject, stamps), stdin=literal)
+        if outcome.status:
+            said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()
+            raise Refusal(f"git refused the commit: {said[-2000:]}", "put that right and try again")
     return checkout.git("rev-parse", "HEAD")
 
 
@@ -57,21 +43,11 @@ def message(marker: Marker, subject: str, stamps: list[tuple[str, str]]) -> str:
 
 
 @contextmanager
-def marks(checkout: Checkout, marker: Marker, wanted: Mapping[str, bool]) -> Iterator[str]:
-    """Set these tasks' marks in the file whose path is yielded, and take them back on failure.
+def through_hooks(checkout: Checkout) -> Iterator[Git]:
+    """Git, for a commit or a merge. What our own hooks would import for their work is loaded here.
 
-    A mark that was set by hand goes back to what is committed, so that it cannot ride along.
+    So those that only keep records are skipped, and those that judge find the cache warm.
     """
-    (folder,) = folders.committed(checkout, [(marker, checkout.head())])
-    path = f"{marker.spec_dir}/{folder.names['tasks']}"
-    before = content = files.read(f"{checkout.root}/{path}") or b""
-    target = {task.id: task.done for task in folder.tasks} | dict(wanted)
-    for task in folders.working(checkout, marker).tasks:
-        if task.done != target.get(task.id, task.done):
-            content = edit.tick(content, task.id, not task.done)
-    files.replace(f"{checkout.root}/{path}", content)
-    try:
-        yield path
-    except BaseException:
-        files.replace(f"{checkout.root}/{path}", before)
-        raise
+    standing(checkout)
+    yield checkout.git.with_env({"SMITH_AT_WORK": "1"})
+    janitor.after_commit(checkout)

@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 from smithgit import config, files, lock
 from smithgit.errors import Refusal, SmithError
-from smithgit.gate import calls
 from smithgit.gate.rule import OPEN_PHASES
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
-from smithgit.steps import changes, checks, committing
-from smithgit.steps.briefs import PROGRESS
+from smithgit.steps import changes, checks, committing, marks
 from smithgit.wording import listed
-from smithgit.workflow import credit, folders, markers, phases, survey, trailers
+from smithgit.workflow import PROGRESS, credit, folders, markers, phases, survey, trailers
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
@@ -53,23 +51,19 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
             f"{task.id} is a checkpoint, and there is no command to verify it",
             f"check it yourself, then run: git smith done {task.id} --evidence 'WHAT YOU SAW'",
         )
-    commit = commit_task(checkout, workflow.marker, task, paths, verified)
+    notes = dirty.keys() & {f"{workflow.marker.spec_dir}/{PROGRESS}"}
+    commit = _commit(checkout, workflow.marker, task, [*paths, *notes], verified)
     log.record(checkout, None, "done", task=task.id, commit=commit)
-    return Done(task.id, commit, paths, verified, changes.uncommitted(checkout, workflow.marker))
+    return Done(task.id, commit, paths, verified, sorted(set(code).difference(paths)))
 
 
-def commit_task(
+def _commit(
     checkout: Checkout, marker: Marker, task: Task, paths: list[str], verified: list[str]
 ) -> str:
     """Commit these paths with the task's tick and its trailers."""
-    notes = f"{marker.spec_dir}/{PROGRESS}"
-    subject, stamps = wording(task, verified)
-    with lock.exclusive(checkout):  # tasks that run side by side share tasks.md
-        shared = [notes] if notes in changes.dirty(checkout, notes) else []
-        with committing.marks(checkout, marker, {task.id: True}) as tasks_file:
-            commit = committing.commit(
-                checkout, marker, [*paths, *shared, tasks_file], subject, stamps
-            )
+    # Tasks that run side by side share tasks.md.
+    with lock.exclusive(checkout), marks.setting(checkout, marker, {task.id: True}) as tasks_file:
+        commit = committing.commit(checkout, marker, [*paths, tasks_file], *wording(task, verified))
 
     def rechecked(old: Marker) -> Marker:
         return old._replace(outdated=[each for each in old.outdated if each != task.id])
@@ -86,6 +80,8 @@ def wording(task: Task, verified: list[str]) -> tuple[str, list[tuple[str, str]]
 
 def verify_command(checkout: Checkout, task: Task) -> str:
     """The task's Verify command, ready to run. Refuses one that the guard objects to."""
+    from smithgit.gate import calls  # slow, and many tasks have no command
+
     assert task.verify
     if verdict := calls.judge_command(task.verify, checkout.root, checkout).verdict:
         raise Refusal(
@@ -132,7 +128,7 @@ def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> b
     """Also where the work was committed by hand beforehand."""
     if needs_no_change(workflow.folder.tasks, task):
         return True
-    for commit in committing.history(checkout, workflow):
+    for commit in changes.history(checkout, workflow.marker, workflow.tip):
         if any(_covers(list(task.files), path) for path in commit.paths):
             # Only the last commit to its files can be its work, and not if that is another's.
             others = set(credit.tasks(checkout, commit, workflow.marker.spec_dir)) - {task.id}

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.errors import Refusal
-from smithgit.git import diffs
+from smithgit.git import diffs, unsaved
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.git.program import Git
 from smithgit.git.staging import edited_tree
-from smithgit.steps import changes, committing
+from smithgit.steps import changes, committing, marks
 from smithgit.wording import listed
 from smithgit.workflow import credit, markers, survey, trailers
-from smithgit.workflow.landing import FEW_PATHS
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
@@ -47,8 +46,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
         paths = diffs.between(checkout.git, tip, tree)
         if not (paths or tasks):
             raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
-        only = paths if len(paths) <= FEW_PATHS else []
-        if edited := sorted(changes.dirty(checkout, *only).keys() & paths):
+        if edited := unsaved.in_the_way(checkout, paths):
             raise Refusal(f"{listed(edited)} has uncommitted changes", "commit or stash them first")
 
         name = tasks[0] if task_id else EVERYTHING
@@ -84,7 +82,7 @@ def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
     def stands(commit: Commit) -> bool:
         return {task, EVERYTHING}.isdisjoint(trailers.values(commit.message, trailers.ROLLBACK))
 
-    since = takewhile(stands, committing.history(checkout, workflow))
+    since = takewhile(stands, changes.history(checkout, workflow.marker, workflow.tip))
     if commits := [each.id for each in since if task in credit.named(each)]:
         return commits
     raise Refusal(f"no commit has the trailer {trailers.TASK}: {task}", "use git revert instead")
@@ -114,5 +112,5 @@ def _commit(
     stamps = [(trailers.ROLLBACK, name)]
     if not tasks:
         return committing.commit(checkout, marker, paths, subject, stamps)
-    with committing.marks(checkout, marker, dict.fromkeys(tasks, False)) as tasks_file:
+    with marks.setting(checkout, marker, dict.fromkeys(tasks, False)) as tasks_file:
         return committing.commit(checkout, marker, [*paths, tasks_file], subject, stamps)

@@ -2,3 +2,4 @@
 
 CONSTITUTION = ".specify/memory/constitution.md"
 SPECS = ".specify/specs/"
+PROGRESS = ".progress.md"  # in a spec folder

@@ -54,6 +54,15 @@ def close(branches: Branches, workflow: Workflow, outcome: str) -> bool:
     return closed
 
 
+def after_commit(checkout: Checkout) -> None:
+    from smithgit.workflow.standing import standing
+
+    branch = checkout.attached_branch()
+    if branch and (head := checkout.head()):
+        remember(checkout, branch, head)
+        standing(checkout)  # so that the agent's next edit finds the cache warm
+
+
 def remember(checkout: Checkout, branch: str, commit: str) -> None:
     """Keep a commit of the workflow reachable, so that it survives a squash and a deletion."""
     from smithgit.errors import Refusal

@@ -17,12 +17,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import oldest
 from smithgit.git.diffs import changed_paths
-from smithgit.git.program import OFFLINE, GitError
+from smithgit.git.program import FEW_PATHS, OFFLINE, GitError
 
 if TYPE_CHECKING:
     from smithgit.git.trees import Change, Entry, Trees
 
-FEW_PATHS = 64  # up to here, git is quicker when told which paths matter
 BATCH = 2500  # commits for one git process to compare
 MAX_PROCESSES = 4
 MAX_FOLLOW_UPS = 16  # commits to look back for a state of the branch that landed earlier

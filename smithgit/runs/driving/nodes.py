@@ -22,7 +22,7 @@ from smithgit.runs.driving.driver import Driver
 from smithgit.runs.driving.prompts import Prompts
 from smithgit.runs.limits import Setback
 from smithgit.runs.template import Node
-from smithgit.steps import checks, committing, done, evidence, review
+from smithgit.steps import changes, checks, done, evidence, review
 from smithgit.workflow import folders, phases, trailers
 from smithgit.workflow.artifacts import edit, order
 from smithgit.workflow.artifacts.model import Folder, Task
@@ -171,7 +171,7 @@ def _rework(driver: Driver) -> None:
 def _authors(driver: Driver) -> dict[str, str]:
     """For each file of the change, the task that last wrote to it. The latest comes first."""
     checkout, authors = driver.project.checkout, dict[str, str]()
-    for commit in committing.history(checkout, driver.workflow):
+    for commit in changes.history(checkout, driver.marker, driver.tip):
         tasks = trailers.values(commit.message, trailers.TASK)
         for path in driver.code_among(commit.paths) if tasks else ():
             authors.setdefault(path, tasks[0])

@@ -18,6 +18,7 @@ from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import BY_NAME, Git, GitError, nul_separated
 from smithgit.git.refs import Swap
+from smithgit.steps import committing
 from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, trailers
 from smithgit.workflow.branches import Branches
@@ -118,11 +119,12 @@ def _commit(place: Checkout, tip: str, message: str, squash: bool, incoming: set
     before = place.head()
     worded = ("--quiet", "--no-edit", "--cleanup=whitespace", f"--message={message}")
     try:
-        if squash:
-            place.git("merge", "--quiet", "--no-autostash", "--squash", "--ff", "--no-commit", tip)
-            place.git("commit", *worded)
-        else:
-            place.git("merge", "--no-autostash", "--no-squash", "--no-ff", "--commit", *worded, tip)
+        with committing.through_hooks(place) as git:
+            if squash:
+                git("merge", "--quiet", "--no-autostash", "--squash", "--ff", "--no-commit", tip)
+                git("commit", *worded)
+            else:
+                git("merge", "--no-autostash", "--no-squash", "--no-ff", "--commit", *worded, tip)
     finally:
         if place.head() == before:  # a hook or the signing said no, or the person pressed Ctrl-C
             _back_out(place, incoming)

@@ -12,7 +12,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.git.ignore import PATHSPECS_PER_CALL
 from smithgit.index.roles import LONG, VERY_LONG
-from smithgit.steps import changes, committing, evidence
+from smithgit.steps import changes, evidence
 from smithgit.steps.finish.markup import code, inline
 from smithgit.workflow import credit, trailers
 from smithgit.workflow.artifacts.model import Acceptance
@@ -80,7 +80,7 @@ def _graded(id_: str, text: str, grades: dict[str, dict[str, Any]]) -> str:
 
 
 def _tasks(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
-    history = reversed(committing.history(checkout, workflow))
+    history = reversed(changes.history(checkout, workflow.marker, workflow.tip))
     commits = {task: commit.id for commit in history for task in credit.named(commit)}
     for task in workflow.folder.tasks:
         notes = [inline(", ".join(task.requirements))]
