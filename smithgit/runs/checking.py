@@ -17,7 +17,7 @@ MAX_OUTPUT = 4_000  # characters from the end of each failing command
 
 
 class Checker:
-    """For one round of commands. Whatever they change in the worktree is taken back."""
+    """For one round of commands."""
 
     def __init__(
         self, workspace: Workspace, timeout: float, log: Path, readable: Sequence[Path] = ()
@@ -35,15 +35,11 @@ class Checker:
     def feedback(self) -> str:
         return "\n\n".join(self._outputs)
 
-    def run(self, due: list[dict[str, Any]]) -> list[checks.Result]:
-        if not due:
-            return []
+    def run(self, due: list[dict[str, Any]]) -> None:
         try:
             self.results = checks.run(self._workspace.checkout, due, self._execute)
-            return self.results
         finally:
             self._workspace.mend_pointer()
-            self._workspace.discard(self._workspace.edits())
 
     def _execute(self, command: str, folder: str) -> int:
         with self._log.open("a", encoding="utf-8", errors="replace") as log:

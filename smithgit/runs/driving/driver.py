@@ -140,19 +140,23 @@ class Driver:
         about = {"branch": self.marker.branch, "cause": cause, "text": text}
         log.record(self.project.checkout, self.run.id, "setback", **about)
 
-    @contextmanager
-    def checker(self, task: str | None = None) -> Iterator[Checker]:
+    def check(self, due: list[dict[str, Any]], task: str | None = None) -> Checker:
+        """Run these commands. Whatever they change in the worktree is taken back."""
         self._admit()
         plugs.lay_out_target(self.workspace, self.case)
+        checker = Checker(self.workspace, self._timeout(), self._log, self._references)
         with self._timed():
-            checker = Checker(self.workspace, self._timeout(), self._log, self._references)
-            yield checker
+            try:
+                checker.run(due)
+            finally:
+                self.workspace.discard(self.workspace.edits())
         if log.is_kept(self.project.checkout):
             about = {"branch": self.marker.branch, "task": task, "commit": self.tip}
             about["tree"] = self.workspace.git("write-tree")
             for each in checker.results:
                 output = checker.said.get(each.run)
                 checks.note(self.project.checkout, [each], self.run.id, output=output, **about)
+        return checker
 
     @contextmanager
     def staged(self, edits: dict[str, str]) -> Iterator[None]:

@@ -139,8 +139,8 @@ def _verify(driver: Driver, task: Task, code: list[str]) -> tuple[list[str], lis
             code or evidence.fault_of_checks(driver.marker.checks, driver.code_tree, due)
         ):
             return [check["run"] for check in due], []
-    with driver.checker(task.id) as checker:
-        results = checker.run(due)
+    checker = driver.check(due, task.id)
+    results = checker.results
     if checker.failed:
         raise Setback(f"{task.id} is not done: {checker.failed[0]}", checker.feedback)
     return ([task.verify], []) if task.verify else ([each.run for each in results], results)
@@ -183,9 +183,9 @@ def _checks(driver: Driver) -> bool:
     if not (due and evidence.fault_of_checks(driver.marker.checks, driver.code_tree, due)):
         return False
     driver.tell("checks")
-    with driver.checker() as checker:
-        results = checker.run(due)
-    driver.marker = driver.marker._replace(checks=checks.as_evidence(driver.code_tree, results))
+    checker = driver.check(due)
+    gathered = checks.as_evidence(driver.code_tree, checker.results)
+    driver.marker = driver.marker._replace(checks=gathered)
     if checker.failed:
         _send_back(driver, f"a check failed: {checker.failed[0]}", checker.feedback)
     return True

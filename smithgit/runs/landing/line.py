@@ -180,7 +180,7 @@ def _failing(
     sandbox.require()
     screening.require_safe_filters(project)
     log = project.log(case.ticket.id if case else "base")
-    with pool.take(project, commit) as workspace:
+    with pool.take(project, commit) as workspace:  # its next user clears out what the checks leave
         if case:
             plugs.lay_out_target(workspace, case)
         checker = Checker(workspace, project.settings["limits.step.time"], log)
