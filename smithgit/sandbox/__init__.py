@@ -42,8 +42,10 @@ def run(
     root = Path(workspace).resolve()
     shell = ["/bin/sh", "-c", ENTER, "sh", str((root / cwd).resolve()), command]
     with tempfile.TemporaryDirectory(prefix="smith-", ignore_cleanup_errors=True) as folder:
-        private = Path(folder).resolve()
-        rules = policy.draw_up(command, root, private, readable)
+        private, spare = (Path(folder, name).resolve() for name in ("own", "git"))
+        private.mkdir()
+        spare.mkdir()
+        rules = policy.draw_up(command, root, private, spare, readable)
         env = policy.environment(private)
         for _ in range(SETUP_TRIES):
             words = [program, *backend.arguments(rules), "--", *shell]

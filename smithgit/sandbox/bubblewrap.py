@@ -25,7 +25,9 @@ Mounts = dict[Path, list[str]]
 
 def arguments(policy: Policy) -> list[str]:
     mounts = {path: ["--tmpfs"] for path in policy.hidden}
-    mounts |= {path: ["--ro-bind", str(path)] for path in policy.readable}
+    # Git's passing files, such as MERGE_MSG, can be gone by now.
+    mounts |= {path: ["--ro-bind-try", str(path)] for path in policy.readable}
+    mounts |= {path: ["--ro-bind", str(other)] for path, other in policy.replaced.items()}
     mounts |= {path: ["--bind", str(path)] for path in policy.writable}
     # A read-only mount does not stop a connection, so each socket in sight is covered.
     sockets = [path for path in _sockets() if policy.shows(path)]

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit import files
 from smithgit.git import checkout
 from smithgit.processes import StrPath
+from smithgit.sandbox import repository
 from smithgit.secrets.names import is_secret_path
 
 # Variables that say where a toolchain is. Those folders stay readable.
@@ -42,21 +42,31 @@ class Policy(NamedTuple):
     hidden: list[Path]
     readable: list[Path]
     writable: list[Path]
+    replaced: dict[Path, Path]  # by what is read in its place
 
     def shows(self, path: Path) -> bool:
         named = {*self.hidden, *self.readable, *self.writable}
         return next((each for each in path.parents if each in named), None) not in self.hidden
 
 
-def draw_up(command: str, workspace: Path, private: Path, readable: Sequence[StrPath]) -> Policy:
+def draw_up(
+    command: str, workspace: Path, private: Path, spare: Path, readable: Sequence[StrPath]
+) -> Policy:
+    """``private`` is the check's own folder, and ``spare`` an empty one for stand-ins."""
     hidden = {*_homes(), *filter(Path.is_dir, [Path("/run")])} - {workspace}
     tools = {path for path in _tools(command) if os.path.exists(path)}
     tools |= {path.resolve() for path in tools}
     tools = {path for path in tools if hidden.intersection(path.parents)} - hidden
     shown = {path for path in tools if not {*tools, workspace}.intersection(path.parents)}
-    given = {Path(path).resolve() for path in (*readable, *_git_paths(workspace))}
-    kept = {path for path in shown | given if path.exists()} - {workspace, *hidden}
-    return Policy(sorted(hidden), sorted(kept), [workspace, private])
+    # Whoever could write to .git could have a later git command run anything.
+    shown |= {Path(path).resolve() for path in (*readable, workspace / ".git")}
+    replaced = {}
+    if holder := checkout.holding(str(workspace)):
+        hidden.add(Path(holder.common_dir))
+        shown.update(repository.readable(holder))
+        replaced = repository.stand_ins(holder, spare)
+    kept = {path for path in shown if path.exists()} - {workspace, *hidden, *replaced}
+    return Policy(sorted(hidden), sorted(kept), [workspace, private], replaced)
 
 
 def environment(private: Path) -> dict[str, str]:
@@ -103,20 +113,3 @@ def _installation(folder: Path) -> Path:
     is_prefix = folder.name == "bin" and os.path.isdir(parent / "lib") and parent.name != ".local"
     in_home = parent.resolve() in _homes()
     return parent if (is_prefix or parent.name == "node_modules") and not in_home else folder
-
-
-def _git_paths(workspace: Path) -> Iterator[StrPath]:
-    """What git reads. Whoever could write there could have a later git command run anything."""
-    yield workspace / ".git"
-    holder = checkout.holding(str(workspace))
-    if holder is None:
-        return
-    yield holder.common_dir
-    objects = Path(holder.common_dir, "objects")
-    borrowed = os.fsdecode(files.read(objects / "info/alternates") or b"")
-    yield from (objects / line for line in borrowed.splitlines())
-    if (workspace / ".gitmodules").exists():
-        entries = holder.git.fields("ls-files", "--stage", "-z")
-        names = (entry.partition("\t")[2] for entry in entries if entry.startswith("160000 "))
-        pointers = (Path(holder.root, name, ".git") for name in names)
-        yield from (pointer for pointer in pointers if pointer == pointer.resolve())

@@ -137,7 +137,7 @@ def test_no_sandbox_is_a_refusal_and_never_a_failed_check(tmp_path, monkeypatch)
 
 def test_the_macos_profile_puts_deeper_paths_last_and_holds_no_path():
     home, work = Path("/Users/a"), Path('/Users/a/")work')
-    _, profile, *words = seatbelt.arguments(policy.Policy([home], [work / ".git"], [work]))
+    _, profile, *words = seatbelt.arguments(policy.Policy([home], [work / ".git"], [work], {}))
     assert words[1::2] == [f"PATH0={home}", f"PATH1={work}", f"PATH2={work}/.git"]
     assert profile.endswith('(deny file-write* (subpath (param "PATH2")))\n')
     assert "Users" not in profile and profile.count("(") == profile.count(")")
