@@ -63,6 +63,17 @@ def test_a_fault_is_one_line_and_registers_nothing(forge, name, old, new, status
     forge.refuses(changed(name, old, new), status, words)
 
 
+@pytest.mark.parametrize(
+    "test", ["echo ok", "mkdir d && bash -n run.sh && grep ok run.sh", "./run.sh || true"]
+)
+def test_tests_that_cannot_fail_by_the_script_prove_nothing(forge, test):
+    forge.refuses(tool("x", "X", test=test), 1, "pass even when run.sh does nothing", "./run.sh")
+
+
+def test_a_test_may_expect_any_failure(forge):
+    forge.add(tool("x", "X", "exit 3\n", "'! ./run.sh'")).check()
+
+
 def test_shellcheck_can_refuse(forge):
     need("shellcheck")
     forge.refuses(tool("x", "X", "rm -f $(ls none*)\n", "'true'"), 1, "SC2046")

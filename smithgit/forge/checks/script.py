@@ -8,6 +8,9 @@ import shutil
 from pathlib import Path
 
 from smithgit import processes
+from smithgit.errors import Refusal
+from smithgit.forge import bundle
+from smithgit.forge.bundle import Bundle
 from smithgit.forge.checks import trials
 from smithgit.forge.proofs import Proof
 from smithgit.forge.spec import Spec
@@ -15,6 +18,7 @@ from smithgit.forge.spec import Spec
 SHEBANG = re.compile(r"#!.*?\b(bash|sh|dash)\b(.*)")
 SET = re.compile(r"\s*set\s+(.*)")
 LETTERS = {"e": "errexit", "u": "nounset"}
+IDLE_STATUSES = (97, 0)  # a failure that no test expects, and a success
 # Following a sourced file by a computed path is no fault of the script.
 SHELLCHECK = "shellcheck --norc --severity=warning --exclude=SC1090 --format=gcc --".split()
 
@@ -30,8 +34,26 @@ def check(spec: Spec, bench: Path, proof: Proof) -> Proof:
         line = "set -euo pipefail" if shebang[1] == "bash" else "set -eu"
         cause = f"{spec.script_path} is not in strict mode"
         raise trials.failure(spec, cause, hint=f"put this before its first command: {line}")
+    content = bundle.read(bench)  # before the tests leave their files there
     passed = ["strict mode", _shellcheck(spec, bench), *trials.run(spec, bench)]
+    if all(_passes_idle(spec, bench, content, status) for status in IDLE_STATUSES):
+        cause = f"the tests pass even when {spec.script_path} does nothing"
+        hint = f"add a test that runs ./{spec.script_path} and checks its status or its output"
+        raise trials.failure(spec, cause, hint=hint)
     return proof._replace(passed=proof.passed + passed)
+
+
+def _passes_idle(spec: Spec, bench: Path, content: Bundle, status: int) -> bool:
+    """Whether the tests miss that the script exits at once. Reading its text is no test."""
+    script = content[spec.script_path]
+    idle = script._replace(content=script.content.replace(b"\n", b"\nexit %d\n" % status, 1))
+    fresh = bench.with_name(f".idle-{status}") / bench.name
+    bundle.write(content | {spec.script_path: idle}, fresh)
+    try:
+        trials.run(spec, fresh)
+    except Refusal:
+        return False
+    return True
 
 
 def options_set(script: str) -> set[str]:
