@@ -10,13 +10,13 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import dropwhile, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import oldest
-from smithgit.git.diffs import changed_paths
+from smithgit.git.diffs import between, changed_paths
 from smithgit.git.program import FEW_PATHS, OFFLINE, GitError
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class Target:
         self._changes: dict[tuple[str, str], list[Change]] = {}
         self._absorbed: dict[tuple[Entry, Entry, Entry], bool] = {}
         self._lines: list[Line] = []
+        self._line_of = lru_cache(maxsize=1)(self._read_line)
 
     def contains(self, tip: str) -> bool:
         return tip not in self._outside
@@ -64,11 +65,14 @@ class Target:
         fork = self._fork(tip, base)
         if not fork or self.commit in (fork, base):
             return None
+        is_stacked = base in self._own(tip)
+        if not (is_stacked or self._lines or self._has_met(tip, fork)):
+            return None
         from smithgit.git.trees import MISSING_OBJECT
 
         # A stacked branch answers for its own changes, whatever became of those below it.
         with suppress(*MISSING_OBJECT):
-            for ancestor in dict.fromkeys([base, fork] if base in self._own(tip) else [fork]):
+            for ancestor in dict.fromkeys([base, fork] if is_stacked else [fork]):
                 if not (ancestor and (changes := self._diff(ancestor, tip))):
                     return None
                 if found := self._first_holding(changes, fork):
@@ -113,6 +117,14 @@ class Target:
         if len(shared) > 1:
             return self._git.maybe("merge-base", tip, self.commit)
         return shared.pop() if shared else base  # a shallow clone may have no common ancestor
+
+    def _has_met(self, tip: str, fork: str) -> bool:
+        """Whether the target has changed any of its files. Mostly not, and pygit2 loads slowly."""
+        try:
+            paths = between(self._git, fork, tip, "--ignore-submodules=none")
+        except GitError:
+            return True
+        return bool(paths and self._touching(set(paths), fork))
 
     def _diff(self, old: str, new: str) -> list[Change]:
         if (old, new) not in self._changes:
@@ -188,8 +200,9 @@ class Target:
     def _touching(self, paths: set[str], fork: str) -> list[str]:
         """The commits after the fork that changed any of these paths, oldest first."""
         line = next((line for line in self._lines if fork in line.position), None)
+        few = frozenset(paths if len(paths) <= FEW_PATHS else ())
         try:
-            line = line or self._read_line(fork, paths if len(paths) <= FEW_PATHS else ())
+            line = line or self._line_of(fork, few)
         except GitError:  # a treeless clone has only the trees that it has checked out
             return [self.commit]
         positions = {position for path in paths for position in line.touching.get(path, ())}
@@ -197,18 +210,28 @@ class Target:
 
     def _read_line(self, start: str, paths: Collection[str]) -> Line:
         """With no paths given, all of them are noted."""
-        from concurrent.futures import ThreadPoolExecutor
-
         links = self._links(start)
         commits = [start, *(link[:40] for link in links)]
         line = Line(commits, {commit: at for at, commit in enumerate(commits)}, defaultdict(list))
-        batches = [links[at : at + BATCH] for at in range(0, len(links), BATCH)]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PROCESSES)) as pool:
-            for changed in pool.map(partial(changed_paths, self._git, paths=paths), batches):
-                for commit, names in changed.items():
-                    for name in names:
-                        line.touching[name].append(line.position[commit])
+        for changed in self._in_batches(links, paths):
+            for commit, names in changed.items():
+                for name in names:
+                    line.touching[name].append(line.position[commit])
         return line
+
+    def _in_batches(
+        self, links: list[str], paths: Collection[str]
+    ) -> Iterator[dict[str, list[str]]]:
+        compare = partial(changed_paths, self._git, paths=paths)
+        if len(links) <= BATCH:
+            yield compare(links)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_PROCESSES)) as pool:
+            yield from pool.map(
+                compare, (links[n : n + BATCH] for n in range(0, len(links), BATCH))
+            )
 
     def _links(self, start: str) -> list[str]:
         """Each first-parent commit after ``start`` with that parent, oldest first."""

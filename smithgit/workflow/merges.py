@@ -161,5 +161,7 @@ def _looks_own(checkout: Checkout, target: Target, marker: Marker, tip: str) -> 
     if not marker.base or tip == marker.base:
         return False
     if target.came_by_merge(tip, marker.base):
-        return refs.is_ancestor(checkout, marker.base, tip)
+        message = checkout.git("rev-list", "--no-walk", "--format=%B", tip)
+        owners = trailers.values(message, trailers.WORKFLOW) or [marker.branch]
+        return marker.branch in owners and refs.is_ancestor(checkout, marker.base, tip)
     return trailers.any_names(checkout, f"{marker.base}..{tip}", marker.branch)

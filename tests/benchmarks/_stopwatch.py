@@ -13,6 +13,7 @@ LOOKS = {"status", "diff", "diff-files", "diff-index", "ls-files"}
 WORK = {
     *("add", "blame", "checkout", "clean", "commit", "fetch", "merge", "push"),
     *("reset", "restore", "switch", "worktree"),
+    "stash",  # only ever started by `git merge` itself
 }
 SERVES = {"index-pack", "pack-objects", "receive-pack", "unpack-objects", "upload-pack"}
 

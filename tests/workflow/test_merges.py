@@ -32,6 +32,16 @@ def test_a_hotfix_is_merged_only_by_its_own_target(plain):
     assert states(plain.path) == {"hotfix": "merged"}
 
 
+def test_an_empty_branch_on_another_workflows_merged_commit_is_active(plain):
+    begin(plain.path, "empty")
+    plain.git("switch", "--create", "other", "main")
+    theirs = plain.commit({"fix.txt": "fixed\n"}, "Fix\n\nSmith-Workflow: other")
+    plain.git("switch", "main")
+    plain.git("merge", "--no-ff", "other")
+    plain.git("branch", "--force", "empty", theirs)
+    assert states(plain.path) == {"empty": "active"}
+
+
 def test_a_partial_clone_is_judged_without_fetching(plain, tmp_path):
     plain.git("config", "uploadpack.allowFilter", "true")
     plain.git("clone", "--filter=blob:none", plain.path.as_uri(), tmp_path / "partial")
