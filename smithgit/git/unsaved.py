@@ -9,14 +9,15 @@ from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import FEW_PATHS
 
+# For `git status`. An ignored folder is one entry, with a final slash.
+EVERY_FILE = ("--ignore-submodules=all", "--untracked-files=all", "--ignored=matching")
+
 
 def in_the_way(checkout: Checkout, paths: Collection[str]) -> list[str]:
     """Those paths that are, hold or lie below an edited, untracked or ignored file."""
-    options = ("--ignore-submodules=all", "--untracked-files=all", "--ignored=matching")
     only = {_outermost_obstacle(checkout, path) for path in paths if len(paths) <= FEW_PATHS}
     git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
-    # An ignored folder is one entry, with a final slash.
-    unsaved = {path for _, path in git.status(*options, "--", *only)}
+    unsaved = {path for _, path in git.status(*EVERY_FILE, "--", *only)}
     holders = {folder for name in unsaved for folder in folders_of(name.rstrip("/"))}
 
     def destroys(path: str) -> bool:

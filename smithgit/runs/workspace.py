@@ -12,6 +12,7 @@ from smithgit.files import is_within
 from smithgit.gate.rule import OWN_FOLDERS
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import nul_separated
+from smithgit.git.unsaved import EVERY_FILE
 from smithgit.runs.project import sealed
 
 TARGET = ".smith-target"  # holds the asset that is plugged in as the run's target
@@ -62,10 +63,11 @@ class Workspace:
 
     def edits(self) -> dict[str, str]:
         """Each path that differs from the index, with git's letter for how: ? is a new file."""
-        entries = self.git.status("--untracked-files=all", "--ignore-submodules=all")
-        found = {path: letters[1] for letters, path in entries if letters[1] != " "}
+        entries = self.git.status(*EVERY_FILE)
+        found = {path: letters[1] for letters, path in entries if letters[1] not in " !"}
         # An ignore rule must not hide a client's settings, or the spec folder.
-        found |= dict.fromkeys(self.untracked(*OWN_FOLDERS), "?")
+        if any(how == "!!" and path.partition("/")[0] in OWN_FOLDERS for how, path in entries):
+            found |= dict.fromkeys(self.untracked(*OWN_FOLDERS), "?")
         return {
             path: letter
             for path, letter in found.items()
