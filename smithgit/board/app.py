@@ -15,15 +15,16 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from smithgit import crash, processes
-from smithgit.board import items, pages
+from smithgit.board import pages
 from smithgit.board.decisions import DECISIONS, Operator, asks_consent
 from smithgit.board.dialogs import Reason, Scope
-from smithgit.board.items import PANELS, Item
 from smithgit.board.pages import Page
 from smithgit.board.text import lines, one_line
 from smithgit.board.widgets import Pager, Panel
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.reports import items
+from smithgit.reports.items import PANELS, Item
 from smithgit.tickets import actor
 from smithgit.wording import first_of
 

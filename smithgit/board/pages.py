@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from smithgit import processes
-from smithgit.board.items import Item
 from smithgit.board.text import Line, lines, printable
 from smithgit.git.checkout import Checkout
+from smithgit.reports.items import Item
 from smithgit.runs import project as projects
 from smithgit.runs.landing import morning
 from smithgit.runs.landing.morning import Entry

@@ -15,8 +15,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from smithgit.board.items import Item
 from smithgit.board.text import Line, one_line, wrapped
+from smithgit.reports.items import Item
 
 STATE_STYLES = {
     "waiting": "yellow",

@@ -8,7 +8,7 @@ import subprocess
 import time
 import timeit
 
-from smithgit.board import items
+from smithgit.reports import items
 from smithgit.tickets import operations
 from smithgit.tickets.model import Actor
 from tests.benchmarks.harness import BARE, wide_repo

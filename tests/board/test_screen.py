@@ -5,7 +5,8 @@ import random
 
 from rich.cells import cell_len
 
-from smithgit.board import app, items, text
+from smithgit.board import app, text
+from smithgit.reports import items
 from smithgit.tickets import operations
 from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft

@@ -1,4 +1,4 @@
-"""What is on the board, and a cheap way to tell when to read it again."""
+"""What the board and the dashboard list, and a cheap way to tell when to read it again."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ class Item(NamedTuple):
     title: str
     subject: Ticket | Chat | Workflow
     remark: str = ""  # what holds it up
+    workflow: Workflow | None = None  # of a ticket's run
 
 
 class Snapshot(NamedTuple):
@@ -64,7 +65,7 @@ def read(checkout: Checkout, operator: Actor) -> Snapshot:
 
 
 def _ticket(ticket: Ticket, workflow: Workflow | None, obstacle: str) -> Item:
-    item = Item(ticket.id, ticket.state, ticket.state, ticket.title, ticket, obstacle)
+    item = Item(ticket.id, ticket.state, ticket.state, ticket.title, ticket, obstacle, workflow)
     if ticket.state == "running" and workflow and workflow.phase:
         return item._replace(label=workflow.phase, remark=workflow.progress.blocker)
     return item
