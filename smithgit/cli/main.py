@@ -50,6 +50,7 @@ COMMANDS = {
     "ci": ("sharing", "ci", "Share"),
     "forge": ("forge", "forge", "Forge"),
     "list": ("workflows", "list_", "Look"),
+    "activity": ("dashboard", "activity", "Look"),
     "navigate": ("index", "navigate", "Look"),
     "index": ("index", "index", "Look"),
     "analyze": ("analyze", "analyze", "Look"),

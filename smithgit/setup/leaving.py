@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, holding
-from smithgit.setup import clone, registry, user
+from smithgit.setup import clone, dashboard_note, registry, user
 from smithgit.setup.nightly import schedule
 from smithgit.tickets import store
 from smithgit.workflow import survey
@@ -47,6 +47,7 @@ def unsynced(checkout: Checkout) -> list[Unsynced]:
 def leave(clones: list[Checkout]) -> Outcome:
     """One project's trouble stops no other, and it stays registered for the next try."""
     user.removal()
+    dashboard_note.stop()
     changed, problems = [], []
     for root in schedule.load().projects:
         schedule.remove(root)

@@ -1,0 +1,76 @@
+"""`activity`: the dashboard over all projects."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from smithgit.cli import ui
+from smithgit.errors import SmithError
+from smithgit.setup import dashboard_note, registry
+from smithgit.setup.dashboard_note import Note
+
+NOT_RUNNING = "The dashboard is not running."
+
+
+def activity(
+    action: Annotated[
+        Literal["status", "stop"] | None,
+        Argument(metavar="[status|stop]", help="Default: start it if need be, and open it."),
+    ] = None,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, metavar="N", help="Default: any that is free.")
+    ] = None,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+    foreground: Annotated[bool, Option("--foreground", help="Serve until Ctrl-C.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print what the page shows, and start no server.")
+    ] = False,
+) -> None:
+    """Watch all your projects on one local web page: what needs you, what runs, what it costs."""
+    if (action or as_json) and (port or foreground):
+        cause = f"{action or '--json'} starts no server"
+        raise SmithError(cause, "leave out --port and --foreground")
+    if action == "status":
+        _status(as_json)
+    elif action == "stop":
+        stopped = dashboard_note.stop()
+        registry.delete_if_unused()
+        ui.result(as_json, {"stopped": stopped}, "Stopped." if stopped else NOT_RUNNING)
+    elif as_json:
+        _print_data()
+    else:
+        _start(port, no_open, foreground)
+
+
+def _status(as_json: bool) -> None:
+    url = note.url if (note := dashboard_note.running()) else None
+    ui.result(as_json, {"running": bool(url), "url": url}, url or NOT_RUNNING)
+    if not url:
+        raise Exit(1)
+
+
+def _print_data() -> None:
+    from dataclasses import asdict
+    from datetime import UTC, datetime
+
+    from smithgit.dashboard.watching import Watcher
+
+    ui.result(True, {"projects": list(map(asdict, Watcher().look(datetime.now(UTC))))}, "")
+
+
+def _start(port: int | None, no_open: bool, foreground: bool) -> None:
+    from smithgit.dashboard import starting
+
+    def announce(note: Note) -> None:
+        print(note.url, flush=True)
+        ending = "Ctrl-C" if foreground else "git smith activity stop"
+        ui.note(f"The address is its key, so keep it to yourself. To end it: {ending}")
+        if not no_open:
+            starting.show()
+
+    if foreground:
+        starting.in_foreground(port, announce)
+    else:
+        announce(starting.in_background(port))

@@ -1,0 +1,149 @@
+"""The part of a project that lives in its logs: sessions, the runs' nodes, and today's spending."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import clock, files
+from smithgit.dashboard.model import Run, Session, Spending, line
+from smithgit.gate import presence
+from smithgit.git.checkout import Checkout
+from smithgit.memory import log, sessions
+from smithgit.memory.sessions import Entry
+from smithgit.reports import periods
+
+RUN_PREFIX = "r-"  # of a run's id, which also names its session
+ACTIONS = ("read", "edit", "command", "denial", "check", "done")
+TURNS = ("prompt", "response")
+TOLD = re.compile(rb"\n== \d{4}-\d\d-\d\dT[\d:]{8}Z ([^\n]*)")  # as by Driver.tell
+
+
+class _Digest(NamedTuple):
+    size: int  # of the log when it was read
+    usage: list[Entry]
+    session: Session
+
+
+class Logs:
+    """A clone's session logs. Each is read again only when it has grown."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._digests: dict[str, _Digest] = {}
+
+    def read(self, now: datetime) -> tuple[list[Session], Spending, Spending]:
+        """The live sessions, all that was spent today, and the runs' part of that."""
+        midnight = periods.midnight(now)
+        present = dict(_present(self._checkout))
+        self._digests = {
+            name: self._digest(name, written.st_size)
+            for name, written in _logs(self._checkout)
+            if name in present or written.st_mtime >= midnight.timestamp()
+        }
+        live = [
+            replace(self._digests[name].session, worktree=root)
+            if name in self._digests
+            else Session(name, root)
+            for name, root in sorted(present.items())
+        ]
+        used = [each for one in self._digests.values() for each in one.usage]
+        today = [each for each in used if each.time >= midnight]
+        by_runs = [each for each in today if each.session.startswith(RUN_PREFIX)]
+        return live, _spending(today), _spending(by_runs)
+
+    def _digest(self, name: str, size: int) -> _Digest:
+        if (known := self._digests.get(name)) and known.size == size:
+            return known
+        entries = sessions.of_session(self._checkout, name)
+        usage = [each for each in entries if each.kind == "usage"]
+        return _Digest(size, usage, _session(name, entries))
+
+
+def with_node(checkout: Checkout, run: Run) -> Run:
+    """The agent's own output follows what the runner told, so the log is searched backwards."""
+    with (
+        suppress(FileNotFoundError, ValueError),  # an empty file cannot be mapped
+        open(f"{checkout.local_dir}/runs/{run.id}.log", "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        at = len(content)
+        while (at := content.rfind(b"\n== ", 0, at)) >= 0:
+            if told := TOLD.match(content, at):
+                node = line(told[1].decode(errors="replace"))
+                written = os.fstat(file.fileno()).st_mtime
+                return replace(run, node=node, last_seen=clock.stamp(written))
+    return run
+
+
+def _present(checkout: Checkout) -> Iterator[tuple[str, str]]:
+    for session, root in _notes(checkout):
+        yield Path(log.path(checkout, session)).stem, root
+
+
+def _notes(checkout: Checkout) -> Iterator[tuple[str, str]]:
+    """Each live session, and the worktree in which it was last seen."""
+    for note in Path(checkout.local_dir, "present").glob("s*"):
+        client, _, root = os.fsdecode(files.read(note) or b"").partition(" ")
+        if presence._is_live(str(note), client):
+            yield bytes.fromhex(note.name[1:]).decode(errors="replace"), root
+
+
+def _logs(checkout: Checkout) -> Iterator[tuple[str, os.stat_result]]:
+    with suppress(FileNotFoundError), os.scandir(log.folder(checkout)) as found:
+        for each in found:
+            with suppress(FileNotFoundError):  # it has just expired
+                if each.name.endswith(log.SUFFIX):
+                    yield each.name.removesuffix(log.SUFFIX), each.stat()
+
+
+def _spending(usage: list[Entry]) -> Spending:
+    totals = sessions.totals(usage)
+    return Spending(totals.tokens, totals.cost, totals.unpriced)
+
+
+def _session(name: str, entries: list[Entry]) -> Session:
+    latest = {each.kind: each for each in entries}
+    started = latest["start"].fields if "start" in latest else {}
+    session = Session(name, "", started.get("client"), started.get("model"))
+    # Other kinds are written late, from the transcript, and a compaction starts in mid-turn.
+    steps = [
+        each
+        for each in entries
+        if each.kind in (*ACTIONS, *TURNS)
+        or (each.kind == "start" and each.fields.get("source") != "compact")
+    ]
+    if not steps:
+        return session
+    last = steps[-1]
+    state = "idle" if last.kind in ("start", "response") else "working"
+    return replace(
+        session,
+        branch=last.branch,
+        state="asking" if last.fields.get("decision") == "ask" else state,
+        prompt=line(latest["prompt"].gist) if "prompt" in latest else "",
+        doing=line(f"{last.kind} {last.gist}") if last.kind in ACTIONS else "",
+        subagents=_subagents(entries),
+        last_seen=clock.stamp(last.time.timestamp()),
+    )
+
+
+def _subagents(entries: list[Entry]) -> tuple[str, ...]:
+    """The types that have acted and not reported. One that was interrupted never reports."""
+    at_work: dict[str, None] = {}
+    for entry in entries:
+        agent = entry.fields.get("agent")
+        if entry.kind == "prompt":
+            at_work.clear()  # one in the background is back with its next call
+        elif agent and entry.kind == "subagent":
+            at_work.pop(agent, None)
+        elif agent and entry.kind in ACTIONS:
+            at_work[agent] = None
+    return tuple(at_work)

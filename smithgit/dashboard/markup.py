@@ -1,0 +1,28 @@
+"""Builds HTML in which every plain string is escaped."""
+
+from __future__ import annotations
+
+import html
+
+from smithgit.wording import printable
+
+
+class Html(str):
+    """Text that is markup already."""
+
+
+def tag(name: str, *content: str | None, **attributes: object) -> Html:
+    """``name`` may carry classes, as in ``p.note.small``. What is None is left out."""
+    element, *classes = name.split(".")
+    named = {"class": " ".join(classes) or None} | attributes
+    pairs = "".join(
+        f' {key.replace("_", "-")}="{_escaped(str(value))}"'
+        for key, value in named.items()
+        if value is not None
+    )
+    inner = "".join(each if isinstance(each, Html) else _escaped(each or "") for each in content)
+    return Html(f"<{element}{pairs}>{inner}</{element}>")
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))

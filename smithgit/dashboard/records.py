@@ -1,0 +1,106 @@
+"""The part of a project that lives in its refs: what waits, the workflows and the runs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from smithgit.dashboard.model import Flow, Need, Project, Run, line
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.reports import items
+from smithgit.reports.items import Item
+from smithgit.runs import project as projects
+from smithgit.tickets import actor, times
+from smithgit.tickets.model import Ticket
+from smithgit.workflow import phases
+from smithgit.workflow.survey import Workflow
+
+# For each state that waits for the person, the command that leads on.
+COMMANDS = {
+    "waiting": "git smith inbox {}",
+    "report": "git smith chat show {}",
+    "failed": "git smith queue show {}",
+    "blocked": "git smith queue show {}",
+    "landed": "git smith sync",
+    "proposed": "git smith queue show {}",
+}
+LAST_PHASES = {"debug": ("debug",), "epic": ("children",)}
+
+
+def read(checkout: Checkout, blank: Project) -> Project:
+    snapshot = items.read(checkout, actor.operator(checkout))
+    workflows = [each.subject for each in snapshot.panel("workflows")]
+    newest_first = sorted(
+        (each for each in workflows if isinstance(each, Workflow)),
+        key=lambda each: (each.fate.state == "active", each.marker.started),
+        reverse=True,
+    )
+    cards = snapshot.panel("cards")
+    proposed = [each for each in cards if each.state == "proposed"]
+    project = replace(
+        blank,
+        needs=[
+            *filter(None, map(_approval, newest_first)),
+            *map(_need, [*snapshot.panel("inbox"), *proposed]),
+        ],
+        workflows=list(map(_flow, newest_first)),
+        runs=list(map(_run, snapshot.panel("runs"))),
+        backlog=len(cards) - len(proposed),
+        problems=list(map(line, snapshot.problems)),
+    )
+    return _with_limit(checkout, project)
+
+
+def _with_limit(checkout: Checkout, project: Project) -> Project:
+    """The trunk's, since that is the one that runs obey."""
+    try:
+        return replace(project, night_limit=projects.load(checkout).settings["limits.night.cost"])
+    except SmithError as error:
+        if not checkout.head():  # a new repository has no trunk yet, and that is no fault
+            return project
+        return replace(project, problems=[*project.problems, line(str(error))])
+
+
+def _approval(workflow: Workflow) -> Need | None:
+    if not workflow.phase or (progress := workflow.progress).command != phases.APPROVE:
+        return None
+    marker = workflow.marker
+    detail = line(f"{progress.blocker}, on {marker.branch}")
+    return Need(marker.id, "approval", line(marker.title), detail, progress.command)
+
+
+def _need(item: Item) -> Need:
+    outcome = item.subject.outcome if isinstance(item.subject, Ticket) else None
+    command = COMMANDS[item.state].format(item.id)
+    return Need(item.id, item.state, line(item.title), line(outcome or item.remark), command)
+
+
+def _flow(workflow: Workflow) -> Flow:
+    marker, tasks = workflow.marker, workflow.folder.tasks
+    progress = workflow.progress if workflow.fate.state == "active" else None
+    return Flow(
+        line(marker.branch),
+        line(marker.title),
+        marker.kind,
+        workflow.fate.state,
+        progress.phase if progress else None,
+        (*phases.STAGES.get(marker.kind, ()), *LAST_PHASES.get(marker.kind, ("build", "review"))),
+        sum(task.done for task in tasks),
+        len(tasks),
+        line(progress.blocker) if progress else "",
+    )
+
+
+def _run(item: Item) -> Run:
+    ticket = item.subject
+    assert isinstance(ticket, Ticket)
+    start = ticket.not_before if ticket.state == "ready" else None
+    cost = (ticket.run or {}).get("cost")
+    return Run(
+        item.id,
+        item.state,
+        line(item.title),
+        line(item.remark or (f"not before {times.local(start)}" if start else "")),
+        _flow(item.workflow) if item.workflow else None,
+        cost if isinstance(cost, int | float) else None,
+    )
