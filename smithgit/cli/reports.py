@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -14,8 +15,8 @@ from smithgit.git.checkout import Checkout, current
 from smithgit.reports.page import Page
 
 Form = Annotated[
-    Literal["markdown", "html"] | None,
-    Option("--format", help="Default: HTML for an output named so, else Markdown."),
+    Literal["text", "markdown", "html"] | None,
+    Option("--format", help="Default: text at a terminal, HTML for FILE.html, else Markdown."),
 ]
 Output = Annotated[
     str | None, Option("--output", "-o", metavar="FILE", help="Write it there, not to stdout.")
@@ -82,10 +83,21 @@ def _project(checkout: Checkout) -> str:
 def _deliver(
     page: Page, data: dict[str, Any], form: str | None, output: str | None, as_json: bool
 ) -> None:
-    from smithgit.reports import as_html, as_markdown
-
-    is_html = form == "html" if form else (output or "").lower().endswith((".html", ".htm"))
-    text = as_html.render(page) if is_html else as_markdown.render(page)
+    text = _rendered(page, form or _usual_form(output))
     if output:
         files.replace(output, f"{text}\n".encode())
     ui.result(as_json, data, f"Wrote {output}" if output else text)
+
+
+def _usual_form(output: str | None) -> str:
+    if output:
+        return "html" if output.lower().endswith((".html", ".htm")) else "markdown"
+    return "text" if sys.stdout.isatty() else "markdown"
+
+
+def _rendered(page: Page, form: str) -> str:
+    from smithgit.reports import as_html, as_markdown, as_text
+
+    if form == "text":
+        return as_text.render(page, ui.table)
+    return as_html.render(page) if form == "html" else as_markdown.render(page)

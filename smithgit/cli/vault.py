@@ -80,7 +80,8 @@ def vault(as_json: ui.Json = False) -> None:
     checkout = _caught_up()
     logged, folder = sessions.entries(checkout), writing.folder(checkout)
     totals, kinds = sessions.totals(logged), Counter(entry.kind for entry in logged)
-    states = Counter(ticket.state for ticket in store.scan(checkout)[0])
+    tickets, _ = store.scan(checkout)
+    states = Counter(ticket.state for ticket in tickets)
     counts = (counted(kinds[kind], kind) for kind in ("prompt", "edit", "check", "denial"))
     rows = [
         ("Logs", amounts.summary(totals)),
@@ -89,7 +90,7 @@ def vault(as_json: ui.Json = False) -> None:
         ("Findings", f"{kinds['subagent']} from subagents"),
         ("Tickets", ", ".join(f"{number} {state}" for state, number in states.items()) or "none"),
     ]
-    now = bearings.lines(checkout)
+    now = bearings.lines(checkout, tickets)
     data = totals._asdict() | {"folder": folder, "entries": kinds, "tickets": states, "now": now}
     ui.result(as_json, data, "\n".join([ui.table(rows), "", *now]))
 
@@ -130,7 +131,9 @@ def _in_full(entry: Entry) -> str:
     prose = "\n".join(fields.pop(name) for name in ("text", "output") if name in fields)
     short = "  ".join(f"{name}={writing.escape(value)}" for name, value in fields.items())
     lines = (f"    | {printable(line.expandtabs(4))}" for line in prose.splitlines())
-    return "\n".join([f"{entry.time.strftime(clock.FORMAT)}  {entry.kind:8}  {short}", *lines])
+    return "\n".join(
+        [f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}  {entry.kind:8}  {short}", *lines]
+    )
 
 
 def _around(entry: Entry, word: str) -> str:
@@ -141,7 +144,7 @@ def _around(entry: Entry, word: str) -> str:
 
 
 def _when(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%d %H:%MZ")
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def _data(entry: Entry) -> dict[str, Any]:

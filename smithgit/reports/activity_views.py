@@ -19,7 +19,7 @@ NOTES = [
 
 
 def page(activity: Activity, project: str) -> Page:
-    subtitle = f"{activity.period}, in UTC"
+    subtitle = str(activity.period)
     columns = ("Workflow", "Branch", "Kind", "Merged", "Lead time", "First pass", "Cost")
     shipped = [_row(each) for each in reversed(activity.shipped)]
     active = [
@@ -75,7 +75,7 @@ def _charts(activity: Activity) -> list[Chart]:
     shipped, used = [], []
     usage = [entry for entry in activity.entries if entry.kind == "usage"]
     slices = activity.period.slices()
-    days = (slices[0].end - slices[0].start).days
+    days = slices[0].days
     for part in slices:
         label = f"{part.start:%b} {part.start.day}" if days <= 14 else f"{part.start:%Y-%m}"
         count = sum(part.holds(each.at) for each in activity.shipped)
@@ -98,7 +98,7 @@ def _charts(activity: Activity) -> list[Chart]:
 
 def _row(shipped: Shipped) -> tuple[str, ...]:
     marker, lead = shipped.marker, amounts.duration(shipped.lead_seconds)
-    what = (marker.title, marker.branch, marker.kind, str(shipped.at.date()))
+    what = (marker.title, marker.branch, marker.kind, str(shipped.at.astimezone().date()))
     return (*what, lead, _rate(shipped.first_pass), amounts.cost(shipped.totals))
 
 

@@ -1,4 +1,4 @@
-"""A page as Markdown, aligned so that it also reads well in a terminal."""
+"""A page as Markdown, aligned so that its source reads well too."""
 
 from __future__ import annotations
 
@@ -22,13 +22,16 @@ def render(page: Page) -> str:
     return "\n\n".join([*parts, *map(inline, page.notes)])
 
 
-def _chart(chart: Chart, top: float) -> str:
-    rows = [
+def bars(chart: Chart, top: float) -> list[tuple[str, str, str]]:
+    return [
         (bar.label, bar.value, "█" * max(1, round(BAR_WIDTH * bar.size / top)))
         for bar in chart.bars
         if bar.size
     ]
-    return _table(("From" if chart.over_time else "Name", "Value", ""), rows)
+
+
+def _chart(chart: Chart, top: float) -> str:
+    return _table(("From" if chart.over_time else "Name", "Value", ""), bars(chart, top))
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

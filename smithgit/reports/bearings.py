@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from smithgit.git.checkout import Checkout
 from smithgit.tickets import store
+from smithgit.tickets.model import Ticket
 from smithgit.wording import listed, printable
 from smithgit.workflow import survey
 from smithgit.workflow.phases import APPROVE
@@ -20,10 +21,13 @@ WAITING = {
 }
 
 
-def lines(checkout: Checkout) -> list[str]:
+def lines(checkout: Checkout, tickets: list[Ticket] | None = None) -> list[str]:
+    """A caller that has just read the ``tickets`` spares a second scan."""
+    if tickets is None:
+        tickets, _ = store.scan(checkout)
     _, workflows, _ = survey.everything(checkout)
     active = [each for each in workflows if each.phase]
-    waits = [f"Waiting for the operator: {each}" for each in _waits(checkout, active)]
+    waits = [f"Waiting for the operator: {each}" for each in _waits(active, tickets)]
     return [printable(line[:MAX_LINE]) for line in (*_here(checkout, active), *waits)]
 
 
@@ -42,7 +46,7 @@ def _here(checkout: Checkout, active: list[Workflow]) -> Iterator[str]:
         yield f"Active elsewhere: {listed([each.marker.branch for each in active])}"
 
 
-def _waits(checkout: Checkout, active: list[Workflow]) -> Iterator[str]:
+def _waits(active: list[Workflow], tickets: list[Ticket]) -> Iterator[str]:
     approvals = [
         f"the {each.progress.stage} of {each.marker.branch}"
         for each in active
@@ -51,7 +55,6 @@ def _waits(checkout: Checkout, active: list[Workflow]) -> Iterator[str]:
     if approvals:
         yield f"approval of {listed(approvals)}"
     # Ids only: a title may be a stranger's words.
-    tickets, _ = store.scan(checkout)
     for state, what in WAITING.items():
         if ids := [ticket.id for ticket in tickets if ticket.state == state]:
             yield f"{what} ({listed(ids)})"

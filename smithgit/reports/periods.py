@@ -1,9 +1,10 @@
-"""The stretches of time that reports cover. Days are those of UTC, as in the logs."""
+"""The stretches of time that reports cover. Days are those of the reader's clock."""
 
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from smithgit.errors import SmithError
@@ -22,26 +23,30 @@ class Period(NamedTuple):
     def holds(self, moment: datetime) -> bool:
         return self.start <= moment < self.end
 
+    @property
+    def days(self) -> int:
+        """By the calendar, since a day on which the clocks change is not 24 hours long."""
+        return (self.end.date() - self.start.date()).days
+
     def slices(self) -> list[Period]:
         """Days, or as many weeks at a time as keeps a chart readable."""
-        days = (self.end - self.start).days
-        step = DAY * (1 if days <= MAX_SLICES else 7 * -(-days // (7 * MAX_SLICES)))
-        starts = (self.start + step * n for n in range(-(-days // step.days)))
-        return [Period(start, start + min(step, self.end - start)) for start in starts]
+        step = 1 if self.days <= MAX_SLICES else 7 * -(-self.days // (7 * MAX_SLICES))
+        cuts = (_dawn(self.start.date() + DAY * n) for n in range(step, self.days, step))
+        return [Period(*pair) for pair in pairwise([self.start, *cuts, self.end])]
 
     def __str__(self) -> str:
-        first, last = self.start.date(), (self.end - DAY).date()
+        first, last = self.start.date(), self.end.date() - DAY
         return str(first) if first == last else f"{first} to {last}"
 
 
 def parse(text: str, now: datetime) -> Period:
-    tomorrow = midnight(now) + DAY
+    tomorrow = now.astimezone().date() + DAY
     typed = "".join(text.lower().split())
-    first, dots, last = (".." if typed == "all" else typed).partition("..")
+    first, dots, last = (".." if typed == "all" else typed.replace(":", "..")).partition("..")
     try:
         if dots:
             start = _single(first, tomorrow).start if first else BEGINNING
-            period = Period(start, _single(last, tomorrow).end if last else tomorrow)
+            period = Period(start, _single(last, tomorrow).end if last else _dawn(tomorrow))
         else:
             period = _single(first, tomorrow)
     except (ValueError, OverflowError):
@@ -52,18 +57,25 @@ def parse(text: str, now: datetime) -> Period:
 
 
 def midnight(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return _dawn(moment.astimezone().date())
 
 
-def _single(text: str, tomorrow: datetime) -> Period:
+def _dawn(day: date) -> datetime:
+    return datetime.combine(day, time()).astimezone()
+
+
+def _single(text: str, tomorrow: date) -> Period:
+    return Period(*map(_dawn, _bounds(text, tomorrow)))
+
+
+def _bounds(text: str, tomorrow: date) -> tuple[date, date]:
+    """The first day, and the one after the last."""
     if text == "yesterday":
-        return Period(tomorrow - 2 * DAY, tomorrow - DAY)
+        return tomorrow - 2 * DAY, tomorrow - DAY
     if last := re.fullmatch(r"(\d{1,5})([dw])", NAMED.get(text, text)):
-        return Period(tomorrow - DAY * int(last[1]) * (7 if last[2] == "w" else 1), tomorrow)
-    if not (date := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text)):
+        return tomorrow - DAY * int(last[1]) * (7 if last[2] == "w" else 1), tomorrow
+    if not (written := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text)):
         raise ValueError(text)
-    year, month, day = date.groups()
-    start = datetime(int(year), int(month or 1), int(day or 1), tzinfo=UTC)
-    if day:
-        return Period(start, start + DAY)
-    return Period(start, (start + DAY * (31 if month else 366)).replace(day=1))
+    year, month, day = written.groups()
+    first = date(int(year), int(month or 1), int(day or 1))
+    return first, first + DAY if day else (first + DAY * (31 if month else 366)).replace(day=1)

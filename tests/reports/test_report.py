@@ -1,4 +1,5 @@
 import os
+import subprocess
 import time
 from datetime import UTC, datetime
 from html.parser import HTMLParser
@@ -101,3 +102,26 @@ def test_it_counts_what_shipped_by_the_day_of_the_merge(repo):
     repo.smith("report", "-o", "build/week.html").check()
     assert "<b>$1.25+</b>" in repo.read("build/week.html")
     assert os.listdir(repo.path / "build") == ["week.html"]
+
+
+def test_days_and_times_are_the_readers(repo):
+    zone = {"TZ": "EST5EDT,M3.2.0,M11.1.0"}  # which only a new process reads
+    late = datetime(2021, 3, 15, 3, 30, tzinfo=UTC)  # the day on which the clocks went forward
+    log.record(repo.checkout, "s", "prompt", late.timestamp(), text="Mend it")
+    for command in (("log",), ("log", "s"), ("search", "mend", "--period", "2021-03-14")):
+        assert "2021-03-14 23:30" in repo.run("git", "smith", *command, env=zone).check().out
+    days = repo.run("git", "smith", "report", "2021-03-14:2021-03-15", "--json", env=zone).json
+    assert (days["start"], days["end"]) == (
+        "2021-03-14T00:00:00-05:00",
+        "2021-03-16T00:00:00-04:00",
+    )
+
+
+def test_a_terminal_gets_no_markdown(repo):
+    log.record(repo.checkout, "s", "usage", input=500, cost=1.25)
+    ours, theirs = os.openpty()
+    subprocess.run(["git", "smith", "report"], cwd=repo.path, stdout=theirs, check=True)
+    shown = os.read(ours, 4096).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert " $1.25 " in shown and "|" not in shown
