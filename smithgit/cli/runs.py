@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import threading
 import time
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from smithgit.cli import ticket_pages as pages
 from smithgit.cli import ui
-from smithgit.git.checkout import current
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout, current, holding
+from smithgit.tickets import filters
+from smithgit.tickets.model import PRIORITIES, Ticket
 
 MAX_JOBS = 64
+
+Priorities = Annotated[
+    list[str] | None, Option("--priority", metavar="LEVEL", help="Only this one. Repeatable.")
+]
+Shown = tuple[dict[str, Any], str]  # as JSON, and as text
+
+_turn = threading.Lock()  # at stderr, which the runs' threads share
 
 
 def run(
@@ -23,36 +34,48 @@ def run(
         int, Option("--jobs", "-j", min=1, max=MAX_JOBS, metavar="N", help="Tickets at a time.")
     ] = 1,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Stop after so many.")] = None,
+    priority: Priorities = None,
+    all_projects: Annotated[
+        bool, Option("--all-projects", help="In each of your initialised clones, in turn.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list them, in order.")] = False,
     as_json: ui.Json = False,
 ) -> None:
     """Run the tickets that have a go, until each waits in the inbox or has failed."""
     from smithgit.runs import night
 
-    checkout = current()
-    selection = night.select(checkout, ids or (), limit)
-    if dry_run:
-        due = night.forecast(checkout, selection)
-        ui.result(as_json, {"runs": list(map(pages.summary, due))}, pages.listing(due, {}))
-        ui.note("Nothing was started." if due else "No ticket is ready to run.")
-        return
-    turn = threading.Lock()
+    if ids and all_projects:
+        raise SmithError("an id belongs to one project", "give ids or --all-projects")
+    priorities = set(map(filters.priority, priority or PRIORITIES))
 
-    def report(id: str, news: str) -> None:
-        with turn:
-            ui.note(f"{time.strftime('%H:%M:%S')} {id} {news}")
+    def work(checkout: Checkout) -> Shown:
+        selection = night.select(checkout, ids or (), limit, priorities)
+        if dry_run:
+            due = night.forecast(checkout, selection)
+            return {"runs": list(map(pages.summary, due))}, pages.listing(due, {})
+        outcome = night.run(checkout, jobs, _progress, selection)
+        for id, reason in outcome.held.items():
+            ui.note(f"{id} has not run: {reason}")
+        if outcome.halt:
+            raise outcome.halt
+        return _ended([case.ticket for case in outcome.ended], outcome.held)
 
-    outcome = night.run(checkout, jobs, report, selection)
-    for id, reason in outcome.held.items():
-        ui.note(f"{id} has not run: {reason}")
-    if outcome.halt:
-        raise outcome.halt
-    tickets = [case.ticket for case in outcome.ended]
-    keys = ("id", "title", "state", "branch", "outcome")
-    data = {"runs": [{key: getattr(each, key) for key in keys} for each in tickets]}
-    rows = ((each.id, each.state, each.title) for each in tickets)
-    ui.result(as_json, data | {"held": outcome.held}, ui.table(rows))
-    ui.note("Next, run: git smith inbox" if tickets else "No ticket is ready to run.")
+    data, text = _in_every_project(work) if all_projects else work(current())
+    ui.result(as_json, data, text)
+    if any("error" in project for project in data.get("projects", ())):
+        raise Exit(1)
+    if not text:
+        ui.note("No ticket is ready to run.")
+    else:
+        ui.note("Nothing was started." if dry_run else "Next, run: git smith inbox")
+
+
+def stop(as_json: ui.Json = False) -> None:
+    """Have this clone's runners start no more tickets, the nightly job's too."""
+    from smithgit.runs import night
+
+    night.ask_to_stop(current())
+    ui.result(as_json, {}, "Any runner that is at work here stops when its next ticket ends.")
 
 
 def join(
@@ -74,3 +97,35 @@ def leave(as_json: ui.Json = False) -> None:
 
     membership.leave(current())
     ui.result(as_json, {"joined": None}, "This clone shares no queue.")
+
+
+def _progress(id: str, news: str) -> None:
+    with _turn:
+        ui.note(f"{time.strftime('%H:%M:%S')} {id} {news}")
+
+
+def _ended(tickets: list[Ticket], held: dict[str, str]) -> Shown:
+    keys = ("id", "title", "state", "branch", "outcome")
+    runs = [{key: getattr(each, key) for key in keys} for each in tickets]
+    rows = ((each.id, each.state, each.title) for each in tickets)
+    return {"runs": runs, "held": held}, ui.table(rows)
+
+
+def _in_every_project(work: Callable[[Checkout], Shown]) -> Shown:
+    """One project's trouble does not hold up the others."""
+    from smithgit.setup import registry
+
+    projects, texts = [], []
+    for root in registry.projects():
+        checkout = holding(root)
+        if not (checkout and checkout.root == root and checkout.enforced):
+            continue
+        ui.note(f"In {root}")
+        try:
+            data, text = work(checkout)
+        except SmithError as error:
+            ui.note(f"smithgit: {error}")
+            data, text = {"error": error.cause, "hint": error.hint}, ""
+        projects.append({"path": root} | data)
+        texts += [f"{root}\n{text}"] if text else []
+    return {"projects": projects}, "\n\n".join(texts)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from smithgit import agents, config, sandbox
+from smithgit import agents, config, files, sandbox
 from smithgit.cli import ui
 from smithgit.errors import Refusal
 from smithgit.git.checkout import current
@@ -15,6 +15,8 @@ from smithgit.setup.nightly import schedule as nightly
 from smithgit.setup.nightly.schedulers import SCHEDULERS
 
 KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY")
+
+Folder = Annotated[str | None, Argument(metavar="[FOLDER]", help="Default: this project.")]
 
 schedule = Typer(help="Run the queues of your projects every night.")
 
@@ -48,15 +50,20 @@ def show(as_json: ui.Json = False) -> None:
 
 
 @schedule.command()
-def remove(
-    project: Annotated[
-        str | None, Argument(metavar="[FOLDER]", help="Default: this project.")
-    ] = None,
-    as_json: ui.Json = False,
-) -> None:
+def logs(project: Folder = None, as_json: ui.Json = False) -> None:
+    """Print what a project's queue said in its last night."""
+    log = nightly.log_of(_root(project))
+    content = files.read(log)
+    if content is None:
+        raise Refusal("the job has not run that project yet", "see: git smith schedule show")
+    text = content.decode(errors="replace")
+    ui.result(as_json, {"log": str(log), "text": text}, text.rstrip())
+
+
+@schedule.command()
+def remove(project: Folder = None, as_json: ui.Json = False) -> None:
     """Take a project out of the nightly job. The job goes with the last one."""
-    root = os.path.realpath(project) if project else current().worktrees()[0].root
-    _report(nightly.remove(root), as_json)
+    _report(nightly.remove(_root(project)), as_json)
 
 
 @schedule.command()
@@ -71,6 +78,10 @@ def run(as_json: ui.Json = False) -> None:
     ui.result(as_json, {"projects": rows}, f"{good} of {len(rows)} queues ran to their end.")
     if good < len(rows):
         raise Exit(1)
+
+
+def _root(project: str | None) -> str:
+    return os.path.realpath(project) if project else current().worktrees()[0].root
 
 
 def _report(registry: nightly.Registry, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -11,9 +12,9 @@ from typer import Argument, Option
 from smithgit.cli import runs, ui
 from smithgit.cli import ticket_pages as pages
 from smithgit.errors import SmithError
-from smithgit.git.checkout import current
-from smithgit.tickets import actor, operations, order, store, text, times
-from smithgit.tickets.model import Ticket
+from smithgit.git.checkout import Checkout, current
+from smithgit.tickets import actor, filters, operations, order, store, text, times
+from smithgit.tickets.model import PRIORITIES, STATES, Ticket
 from smithgit.tickets.operations import Draft
 
 # The states that each view lists. What is added there starts in the first.
@@ -56,13 +57,34 @@ def add(
     _report(operations.add(checkout, actor.current(checkout), draft, state), as_json)
 
 
-def list_(context: typer.Context, everything: All = False, as_json: ui.Json = False) -> None:
+def list_(
+    context: typer.Context,
+    everything: All = False,
+    state: Annotated[
+        list[str] | None, Option(metavar="NAME", help="These, not the view's. Repeatable.")
+    ] = None,
+    priority: runs.Priorities = None,
+    system: Annotated[
+        str | None, Option(metavar="NAME", help='Those whose body says "System: NAME".')
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="WHEN", help="Changed since: today, week, 2031-05-04, …")
+    ] = None,
+    as_json: ui.Json = False,
+) -> None:
     """List the tickets, the most urgent first."""
-    tickets, errors = store.scan(current())
+    states = set(map(filters.state, state or (STATES if everything else VIEWS[context.obj])))
+    priorities = set(map(filters.priority, priority or PRIORITIES))
+    checkout = current()
+    tickets, errors = store.scan(checkout)
     reasons = order.blocked(tickets)
     shown = order.by_priority(
-        ticket for ticket in tickets if everything or ticket.state in VIEWS[context.obj]
+        each for each in tickets if each.state in states and each.priority in priorities
     )
+    if system is not None:
+        shown = [each for each in shown if filters.concerns(each, system)]
+    if since is not None:
+        shown = _changed_since(checkout, shown, since)
     if as_json:
         ui.result(True, [pages.summary(each, reasons.get(each.id)) for each in shown], "")
     else:
@@ -70,7 +92,8 @@ def list_(context: typer.Context, everything: All = False, as_json: ui.Json = Fa
     for error in errors:
         ui.note(f"smithgit: {error}")
     if not (shown or errors or as_json):
-        ui.note(f'No tickets here. Add one with: git smith {context.obj} add "TITLE"')
+        empty = f'No tickets here. Add one with: git smith {context.obj} add "TITLE"'
+        ui.note("No ticket matches." if state or priority or system or since else empty)
 
 
 def show(id: Id, as_json: ui.Json = False) -> None:
@@ -191,6 +214,14 @@ def piped(words: str | None) -> str | None:
     return sys.stdin.buffer.read(4 * text.BODY_LIMIT + 1).decode(errors="surrogateescape")
 
 
+def _changed_since(checkout: Checkout, tickets: list[Ticket], since: str) -> list[Ticket]:
+    from smithgit.reports import periods
+
+    start = periods.parse(since, datetime.now(UTC)).start
+    changed = filters.changed(checkout, tickets)
+    return [each for each in tickets if changed[each.id] >= start]
+
+
 def _report(ticket: Ticket, as_json: bool) -> None:
     ui.result(as_json, pages.summary(ticket), pages.listing([ticket], {}))
     if ticket.state == "proposed" and not as_json:
@@ -204,7 +235,7 @@ def _view(name: str, summary: str) -> typer.Typer:
     def enter(context: typer.Context, everything: All = False, as_json: ui.Json = False) -> None:
         context.obj = name
         if not context.invoked_subcommand:
-            list_(context, everything, as_json)
+            list_(context, everything, as_json=as_json)
         elif everything or as_json:
             raise SmithError("an option is too early", f"put it after {context.invoked_subcommand}")
 
@@ -221,5 +252,6 @@ queue = _view("queue", "Propose tickets for unattended runs, and follow them.")
 # The subcommands of the queue alone. One that needs the runner imports it when it is called.
 queue.command()(go)
 queue.command()(runs.run)
+queue.command()(runs.stop)
 queue.command()(runs.join)
 queue.command()(runs.leave)

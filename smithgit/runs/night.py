@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from smithgit import agents, clock, processes, sandbox
+from smithgit import agents, clock, files, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.memory import expiry
@@ -21,7 +22,7 @@ from smithgit.runs.limits import Budget, Halt
 from smithgit.sharing import membership
 from smithgit.store import pulled
 from smithgit.tickets import moves, order, store
-from smithgit.tickets.model import Ticket
+from smithgit.tickets.model import PRIORITIES, Ticket
 
 
 class Night(NamedTuple):
@@ -33,21 +34,25 @@ class Night(NamedTuple):
 class Selection(NamedTuple):
     ids: Collection[str] = ()  # whole ids; none means every ticket
     limit: int | None = None
+    priorities: Collection[str] = PRIORITIES
 
-    def admits(self, id: str, begun: Collection[str]) -> bool:
-        has_room = self.limit is None or id in begun or len(begun) < self.limit
-        return has_room and (not self.ids or id in self.ids)
+    def admits(self, ticket: Ticket, begun: Collection[str]) -> bool:
+        has_room = self.limit is None or ticket.id in begun or len(begun) < self.limit
+        is_named = not self.ids or ticket.id in self.ids
+        return has_room and is_named and ticket.priority in self.priorities
 
 
 EVERYTHING = Selection()
 
 
-def select(checkout: Checkout, typed: Sequence[str], limit: int | None) -> Selection:
+def select(
+    checkout: Checkout, typed: Sequence[str], limit: int | None, priorities: Collection[str]
+) -> Selection:
     """Naming a ticket is no go, and overrides neither its time nor its dependencies."""
     named = [store.get(checkout, id) for id in typed]
     for ticket in named:
         moves.require_go(ticket)
-    return Selection({ticket.id for ticket in named}, limit)
+    return Selection({ticket.id for ticket in named}, limit, priorities)
 
 
 def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
@@ -59,7 +64,7 @@ def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
         count = len(taken)
         left = [ticket for ticket in tickets.values() if ticket.state == "running"]
         for ticket in (*left, *order.runnable(list(tickets.values()), clock.stamp())):
-            if ticket.id not in distrusted and selection.admits(ticket.id, taken):
+            if ticket.id not in distrusted and selection.admits(ticket, taken):
                 taken[ticket.id] = ticket
                 tickets[ticket.id] = ticket._replace(state="waiting")
         if len(taken) == count:
@@ -102,6 +107,15 @@ def run(
     return Night(queue.ended, queue.held(), shift.budget.halt)
 
 
+def ask_to_stop(checkout: Checkout) -> None:
+    """Each runner that is at work sees the file change. A later one never does."""
+    files.replace(_stop_file(checkout), os.urandom(8))
+
+
+def _stop_file(checkout: Checkout) -> str:
+    return f"{checkout.local_dir}/stop"
+
+
 class _Queue:
     def __init__(self, shift: Shift, others: team.Team | None, selection: Selection) -> None:
         self._selection = selection
@@ -114,6 +128,7 @@ class _Queue:
         self._busy: dict[Future[None], str] = {}
         self._unshared: set[str] = set()
         self._obstacles: dict[str, str] = {}
+        self._last_stop = files.read(_stop_file(shift.project.checkout))
         self.ended: list[Case] = []
 
     def refill(self) -> bool:
@@ -128,7 +143,7 @@ class _Queue:
             and ticket.id not in self._busy.values()
             and ticket.id not in self._unshared
             and ticket.id not in taken
-            and self._selection.admits(ticket.id, self._begun)
+            and self._selection.admits(ticket, self._begun)
         ]
         self._due = team.spread(due, len(taken))
         return bool(self._due)
@@ -162,8 +177,13 @@ class _Queue:
             if not self._due and (is_fresh or not (is_fresh := self.refill())):
                 break
             ticket = self._due.pop(0)
-            if not self._selection.admits(ticket.id, self._begun):
+            if not self._selection.admits(ticket, self._begun):
                 continue
+            if files.read(_stop_file(self._shift.project.checkout)) != self._last_stop:
+                self._shift.budget.stop(
+                    Halt("the night was stopped", f"go on with: {limits.AGAIN}")
+                )
+                break
             self._begun.add(ticket.id)
             self._tried.add((ticket.id, ticket.revision))
             self._busy[threads.submit(self._take, ticket)] = ticket.id

@@ -73,7 +73,9 @@ def remove(checkout: Checkout) -> list[str]:
             for undo in UNDOING:
                 planned += _applied(undo(worktree))
         edits.apply(project.forgetting(checkout))
-        edits.apply(edits.Delete(state / name) for name in ("run", "hook", "off", "resident"))
+        edits.apply(
+            edits.Delete(state / name) for name in ("run", "hook", "off", "resident", "stop")
+        )
         resident.unregister(checkout.worktrees()[0])
         registry.remove(checkout.worktrees()[0].root)
     return _shown(checkout, planned)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store import pulled
-from smithgit.tickets import assets, moves, order, store, text, times
-from smithgit.tickets.model import PRIORITIES, Actor, Card, Comment, Go, Plug, Ticket
+from smithgit.tickets import assets, filters, moves, order, store, text, times
+from smithgit.tickets.model import Actor, Card, Comment, Go, Plug, Ticket
 
 COMMENT_LIMIT = 500
 DEPENDENCY_LIMIT = 100
@@ -164,19 +164,13 @@ def _filled(checkout: Checkout, ticket: Ticket, draft: Draft) -> Ticket:
     readers: dict[str, Callable[[Any], Any]] = {
         "title": lambda typed: text.line(typed, "title"),
         "body": lambda typed: text.prose(typed, "body", text.BODY_LIMIT),
-        "priority": _priority,
+        "priority": filters.priority,
         "after": lambda typed: _dependencies(checkout, ticket, typed),
         "not_before": lambda typed: times.parse(typed, datetime.now(UTC)) if typed else None,
     }
     typed = draft._asdict()
     fields = {key: read(typed[key]) for key, read in readers.items() if typed[key] is not None}
     return ticket._replace(**fields, card=_card(checkout, ticket.card, draft))
-
-
-def _priority(typed: str) -> str:
-    if (priority := typed.strip().lower()) not in PRIORITIES:
-        raise SmithError(f"{typed[:40]!r} is not a priority", f"use {', '.join(PRIORITIES)}")
-    return priority
 
 
 def _dependencies(checkout: Checkout, ticket: Ticket, typed: Sequence[str]) -> tuple[str, ...]:

@@ -1,5 +1,9 @@
 """Running a part of the queue."""
 
+from smithgit.setup import clone
+from smithgit.tickets.operations import Draft
+from tests.support import Repo
+
 
 def test_a_dry_run_a_named_ticket_and_a_limit(desk):
     repo = desk.repo
@@ -17,3 +21,30 @@ def test_a_dry_run_a_named_ticket_and_a_limit(desk):
     assert runs(three[:8]) == [three]
     assert runs("--limit", "1", "-j", "2") == [one]
     assert desk.ticket(two).state == "ready"
+
+
+def test_a_priority_and_a_stop(desk):
+    repo = desk.repo
+    low = desk.add("low", draft=Draft(priority="low"))
+    first = desk.add("first", work=f"cd {repo.path} && git smith queue stop")
+    second = desk.add("second")
+    due = repo.ask("queue", "run", "--dry-run", "--priority", "Low", "--priority", "high")["runs"]
+    assert [each["id"] for each in due] == [low]
+
+    repo.ask("queue", "stop")  # with no runner at work, it binds nobody
+    assert "stopped" in desk.run().halt.cause
+    assert desk.states(first, second, low) == ["waiting", "ready", "ready"]
+
+
+def test_all_projects_goes_on_past_one_in_trouble(desk, tmp_path):
+    broken, off = Repo.create(tmp_path / "a-broken"), Repo.create(tmp_path / "off")
+    for each in (broken, off, desk.repo):
+        clone.initialise(each.checkout)
+    off.write({".git/smith/off": ""})
+    one = desk.add("one")
+
+    done = Repo(tmp_path).smith("queue", "run", "--all-projects", "--json")
+    first, second = done.json["projects"]
+    assert (done.status, first["path"]) == (1, str(broken.path)) and "no commit" in first["error"]
+    assert [(each["id"], each["state"]) for each in second["runs"]] == [(one, "waiting")]
+    assert desk.repo.smith("queue", "run", one, "--all-projects").status == 2

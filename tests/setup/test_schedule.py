@@ -71,6 +71,8 @@ def test_cron_runs_every_project_and_keeps_other_lines(stand_in, plain, home, tm
     outcomes = [project["outcome"].partition(";")[0] for project in shown["projects"]]
     assert outcomes == ["it is gone", "exit 1: the queue spoke", "ok"]
     assert plain.read(shown["projects"][2]["log"]) == "the queue spoke\n"
+    assert plain.smith("schedule", "logs").check().out == "the queue spoke\n"
+    assert plain.smith("schedule", "logs", gone.path).status == 1
     assert "private" not in next(tmp_path.glob("*/smithgit/schedule.json")).read_text()
 
     plain.smith("schedule", "remove", gone.path).check()

@@ -1,0 +1,56 @@
+"""Picks tickets by what a listing is asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout
+from smithgit.tickets.model import PRIORITIES, STATES, Ticket
+
+_SYSTEMS = re.compile(r"^[ \t]*(?:system|also affects):(.*)", re.IGNORECASE | re.MULTILINE)
+_NUMBERED = re.compile(r"^system-(\d+-)?")
+
+
+def priority(typed: str) -> str:
+    return _one_of(typed, PRIORITIES, "priority")
+
+
+def state(typed: str) -> str:
+    return _one_of(typed, STATES, "state")
+
+
+def concerns(ticket: Ticket, system: str) -> bool:
+    """Whether a line of its body, such as "System: billing", names the system."""
+    named = (name for line in _SYSTEMS.findall(ticket.body) for name in line.split(","))
+    return _plain(system) in map(_plain, named)
+
+
+def changed(checkout: Checkout, tickets: Sequence[Ticket]) -> dict[str, datetime]:
+    """When each was last changed, by its id. For most that have ended, that is when they did."""
+    request = "".join(f"{ticket.revision}\n" for ticket in tickets).encode()
+    # An imported ticket is older than its first commit, so only later commits count.
+    query = ("rev-list", "--no-walk", "--min-parents=1", "--timestamp", "--stdin")
+    lines = map(str.split, checkout.git(*query, stdin=request).splitlines())
+    moments = {commit: datetime.fromtimestamp(int(stamp), UTC) for stamp, commit in lines}
+    return {each.id: moments.get(str(each.revision)) or added(each) for each in tickets}
+
+
+def added(ticket: Ticket) -> datetime:
+    """A record that does not say is taken to be very old."""
+    try:
+        return datetime.fromisoformat(ticket.created).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return datetime.fromtimestamp(0, UTC)
+
+
+def _one_of(typed: str, choices: Sequence[str], noun: str) -> str:
+    if (word := typed.strip().lower()) not in choices:
+        raise SmithError(f"{typed[:40]!r} is not a {noun}", f"use {', '.join(choices)}")
+    return word
+
+
+def _plain(system: str) -> str:
+    return _NUMBERED.sub("", system.strip().lower())
