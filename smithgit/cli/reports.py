@@ -27,17 +27,29 @@ def report(
     period: Annotated[
         str, Argument(metavar="[PERIOD]", help="week, month, 14d, 2031-05, FIRST..LAST or all.")
     ] = "week",
+    kind: Annotated[
+        Literal["activity", "progress", "specs", "decisions", "full"],
+        Option("--type", help="full is progress, specs and decisions. Only activity has costs."),
+    ] = "activity",
     form: Form = None,
     output: Output = None,
     as_json: ui.Json = False,
 ) -> None:
-    """Show what shipped in a period, with lead time, first-pass rate, cost and denials."""
-    from smithgit.reports import activity, activity_views, periods
+    """Show what shipped in a period and what it took, or its progress, specs and decisions."""
+    from smithgit.reports import periods
 
-    checkout = current()
-    measured = activity.measure(checkout, periods.parse(period, datetime.now(UTC)))
-    page = activity_views.page(measured, _project(checkout))
-    _deliver(page, activity_views.data(measured), form, output, as_json)
+    checkout, days = current(), periods.parse(period, datetime.now(UTC))
+    if kind == "activity":
+        from smithgit.reports import activity, activity_views
+
+        measured = activity.measure(checkout, days)
+        page = activity_views.page(measured, _project(checkout))
+        data = activity_views.data(measured)
+    else:
+        from smithgit.reports import work, work_views
+
+        page, data = work_views.view(work.gather(checkout, days), kind, _project(checkout))
+    _deliver(page, data, form, output, as_json)
 
 
 def audit(

@@ -11,7 +11,6 @@ from smithgit import clock
 from smithgit.git.checkout import Checkout
 from smithgit.memory import sessions, usage
 from smithgit.memory.sessions import Entry, Totals
-from smithgit.reports import periods
 from smithgit.reports.periods import Period
 from smithgit.workflow import markers, survey
 from smithgit.workflow.branches import Branches
@@ -53,16 +52,10 @@ class Activity(NamedTuple):
 def measure(checkout: Checkout, period: Period) -> Activity:
     branches, workflows, errors = survey.everything(checkout)
     archived, archive_errors = markers.scan_archive(checkout)
-    merged = [each for each in archived if each.outcome == "merged"] + [
-        each.marker._replace(tip=each.fate.tip, landed=each.fate.landed, closed=clock.stamp())
-        for each in workflows
-        if each.fate.state == "merged"
-    ]
-    dated = [(_merged_at(branches, each), each) for each in merged if _closed(each) >= period.start]
-    dated = sorted((pair for pair in dated if period.holds(pair[0])), key=lambda pair: pair[0])
+    dated = merges(branches, workflows, archived, period)
 
     usage.catch_up(checkout)
-    earliest = min([period.start, *(_started(marker) for _, marker in dated)])
+    earliest = min([period.start, *(started(marker) for _, marker in dated)])
     logged = sessions.entries(checkout, since=earliest)
     by_branch = defaultdict(list)
     for entry in logged:
@@ -71,12 +64,23 @@ def measure(checkout: Checkout, period: Period) -> Activity:
     shipped = [_shipped(marker, at, by_branch[marker.branch], known) for at, marker in dated]
 
     entries = [entry for entry in logged if period.holds(entry.time)]
-    if period.start == periods.BEGINNING:
-        moments = [*(each.time for each in entries), *(each.at for each in shipped)]
-        period = period._replace(start=periods.midnight(min([*moments, period.end - periods.DAY])))
+    period = period.trimmed([*(each.time for each in entries), *(each.at for each in shipped)])
     active = [each for each in workflows if each.phase]
     unreadable = [str(error) for error in (*errors, *archive_errors)]
     return Activity(period, shipped, active, entries, first_pass(entries), unreadable)
+
+
+def merges(
+    branches: Branches, workflows: list[Workflow], archived: list[Marker], period: Period
+) -> list[tuple[datetime, Marker]]:
+    """The workflows that were merged in the period, each with its time, the earliest first."""
+    merged = [each for each in archived if each.outcome == "merged"] + [
+        each.marker._replace(tip=each.fate.tip, landed=each.fate.landed, closed=clock.stamp())
+        for each in workflows
+        if each.fate.state == "merged"
+    ]
+    dated = [(_merged_at(branches, each), each) for each in merged if closed(each) >= period.start]
+    return sorted((pair for pair in dated if period.holds(pair[0])), key=lambda pair: pair[0])
 
 
 def first_pass(entries: list[Entry]) -> FirstPass:
@@ -91,13 +95,11 @@ def first_pass(entries: list[Entry]) -> FirstPass:
 
 def _shipped(marker: Marker, at: datetime, on_branch: list[Entry], known: list[Marker]) -> Shipped:
     """A branch's name may be used again, and a cost may be logged after the merge."""
-    started = _started(marker)
-    reuses = [_started(each) for each in known if each.branch == marker.branch]
-    until = min((moment for moment in reuses if moment > started), default=None)
-    own = [
-        each for each in on_branch if started <= each.time and not (until and each.time >= until)
-    ]
-    lead = (at - started).total_seconds()
+    begun = started(marker)
+    reuses = [started(each) for each in known if each.branch == marker.branch]
+    until = min((moment for moment in reuses if moment > begun), default=None)
+    own = [each for each in on_branch if begun <= each.time and not (until and each.time >= until)]
+    lead = (at - begun).total_seconds()
     return Shipped(marker, at, lead, first_pass(own), sessions.totals(own))
 
 
@@ -109,12 +111,12 @@ def _merged_at(branches: Branches, marker: Marker) -> datetime:
         span = (f"^{marker.tip}", *branches.targets(marker.target))
         stamps = git.maybe(*listing, "--ancestry-path", "--merges", *span)
     moments = (datetime.fromtimestamp(int(stamp), UTC) for stamp in (stamps or "").split())
-    return max(_started(marker), min([_closed(marker), *moments]))
+    return max(started(marker), min([closed(marker), *moments]))
 
 
-def _started(marker: Marker) -> datetime:
+def started(marker: Marker) -> datetime:
     return datetime.fromisoformat(marker.started)
 
 
-def _closed(marker: Marker) -> datetime:
+def closed(marker: Marker) -> datetime:
     return datetime.fromisoformat(marker.closed or marker.started)

@@ -75,9 +75,8 @@ def _charts(activity: Activity) -> list[Chart]:
     shipped, used = [], []
     usage = [entry for entry in activity.entries if entry.kind == "usage"]
     slices = activity.period.slices()
-    days = slices[0].days
     for part in slices:
-        label = f"{part.start:%b} {part.start.day}" if days <= 14 else f"{part.start:%Y-%m}"
+        label = slices[0].label(part)
         count = sum(part.holds(each.at) for each in activity.shipped)
         tokens = sessions.totals(each for each in usage if part.holds(each.time)).tokens
         shipped.append(Bar(label, count, str(count)))
@@ -87,7 +86,7 @@ def _charts(activity: Activity) -> list[Chart]:
         Bar(e.marker.branch, e.lead_seconds, amounts.duration(e.lead_seconds)) for e in slowest
     ]
     denials = [Bar(rule, n, str(n)) for rule, n in activity.denials.most_common(MAX_BARS)]
-    unit = {1: "day", 7: "week"}.get(days, f"{days // 7} weeks")
+    unit = slices[0].unit
     return [
         Chart(f"Shipped per {unit}", shipped, over_time=True),
         Chart(f"Tokens per {unit}", used, over_time=True),

@@ -28,6 +28,20 @@ class Period(NamedTuple):
         """By the calendar, since a day on which the clocks change is not 24 hours long."""
         return (self.end.date() - self.start.date()).days
 
+    def label(self, part: Period) -> str:
+        """For any slice of a period whose first slice this is."""
+        return f"{part.start:%b} {part.start.day}" if self.days <= 14 else f"{part.start:%Y-%m}"
+
+    @property
+    def unit(self) -> str:
+        return {1: "day", 7: "week"}.get(self.days, f"{self.days // 7} weeks")
+
+    def trimmed(self, moments: list[datetime]) -> Period:
+        """One with no first day starts on that of the earliest moment."""
+        if self.start != BEGINNING:
+            return self
+        return self._replace(start=midnight(min([*moments, self.end - timedelta.resolution])))
+
     def slices(self) -> list[Period]:
         """Days, or as many weeks at a time as keeps a chart readable."""
         step = 1 if self.days <= MAX_SLICES else 7 * -(-self.days // (7 * MAX_SLICES))

@@ -1,0 +1,119 @@
+"""The work of a period, for those outside it: what was specified, decided and done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from posixpath import basename, dirname
+from typing import NamedTuple
+
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.reports import activity, decisions
+from smithgit.reports.decisions import Decision
+from smithgit.reports.periods import Period
+from smithgit.steps.trace.resume import unlabelled
+from smithgit.tickets import filters, order, store
+from smithgit.tickets.model import Ticket
+from smithgit.workflow import SPECS, markers, survey
+from smithgit.workflow.artifacts import discover
+from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
+from smithgit.workflow.artifacts.read import read_folder
+from smithgit.workflow.markers import Marker
+
+UNRECORDED = "no workflow"
+QUEUED = ("waiting", "landed", "running", "ready", "proposed", "failed", "blocked")
+
+
+class Piece(NamedTuple):
+    """A workflow, or a spec folder that another tool has left."""
+
+    title: str
+    state: str  # merged, cancelled, closed, gone, UNRECORDED, or an open workflow's phase
+    at: datetime | None  # None while it is open
+    spec_dir: str
+    commit: str | None
+    marker: Marker | None = None
+    folder: Folder = Folder()
+    decisions: tuple[Decision, ...] = ()
+
+
+class Work(NamedTuple):
+    period: Period
+    pieces: list[Piece]  # the open ones, then the latest first
+    added: list[Ticket]
+    done: list[tuple[datetime, Ticket]]
+    queued: list[Ticket]  # now, whatever the period
+    unreadable: list[str]
+
+
+def gather(checkout: Checkout, period: Period) -> Work:
+    branches, workflows, errors = survey.everything(checkout)
+    archived, archive_errors = markers.scan_archive(checkout)
+    merged = activity.merges(branches, workflows, archived, period)
+    pieces = [_piece(marker, "merged", at, marker.tip) for at, marker in merged]
+    pieces += [
+        _piece(each, str(each.outcome), activity.closed(each), each.tip)
+        for each in archived
+        if each.outcome != "merged" and period.holds(activity.closed(each))
+    ]
+    claimed = {each.spec_dir for each in (*archived, *(each.marker for each in workflows))}
+    pieces += _unrecorded(checkout, claimed, period)
+    pieces.sort(key=lambda piece: piece.at or period.end, reverse=True)
+    pieces[:0] = [
+        _piece(each.marker, each.phase, None, each.tip)
+        for each in workflows
+        if each.phase and activity.started(each.marker) < period.end
+    ]
+
+    tickets, ticket_errors = store.scan(checkout)
+    added = [each for each in tickets if period.holds(filters.added(each))]
+    ended = [each for each in tickets if each.state == "done"]
+    changed = filters.changed(checkout, ended)
+    done = [(changed[each.id], each) for each in ended if period.holds(changed[each.id])]
+    done.sort(key=lambda pair: pair[0], reverse=True)
+    queued = order.by_priority(each for each in tickets if each.state in QUEUED)
+
+    moments = [*(each.at for each in pieces if each.at), *map(filters.added, added)]
+    period = period.trimmed([*moments, *(at for at, _ in done)])
+    unreadable = [str(error) for error in (*errors, *archive_errors, *ticket_errors)]
+    return Work(period, list(_filled(checkout, pieces)), added, done, queued, unreadable)
+
+
+def _piece(marker: Marker, state: str, at: datetime | None, commit: str | None) -> Piece:
+    return Piece(marker.title, state, at, marker.spec_dir, commit or marker.landed, marker)
+
+
+def _unrecorded(checkout: Checkout, claimed: set[str], period: Period) -> list[Piece]:
+    """Each such folder as the period's last commit in it left it."""
+    root = Path(checkout.root)
+    inside = (path for path in discover.discover(root) if path.resolve().is_relative_to(root))
+    folders = {path.relative_to(root).as_posix() for path in inside} - claimed
+    if not (folders and checkout.head()):
+        return []
+    options = ("--format=/%ct %H", "--name-only", "--no-renames", "--no-show-signature", "-z")
+    span = (f"--max-age={max(0, int(period.start.timestamp()))}", "HEAD")
+    homes = (f":(literal){dirname(folder) or folder}" for folder in folders)
+    latest: dict[str, Piece] = {}
+    for field in checkout.git.fields("log", *options, *span, "--", *set(homes)):
+        if field.startswith("/"):  # as no path does
+            seconds, commit = field[1:].split()
+            at = datetime.fromtimestamp(int(seconds), UTC)
+        elif (folder := dirname(field.lstrip("\n"))) in folders and period.holds(at):
+            latest.setdefault(folder, Piece("", UNRECORDED, at, folder, commit))
+    return list(latest.values())
+
+
+def _filled(checkout: Checkout, pieces: list[Piece]) -> Iterator[Piece]:
+    names = sorted({*FILE_NAMES, *decisions.FILES})
+    wanted = [f"{each.commit}:{each.spec_dir}/{n}" for each in pieces if each.commit for n in names]
+    blobs = iter(objects.read(checkout, wanted))
+    for piece in pieces:
+        files = {name: blob.content for name in names if piece.commit and (blob := next(blobs))}
+        folder = read_folder(files, native=piece.spec_dir.startswith(SPECS))
+        yield piece._replace(
+            title=piece.title or unlabelled(folder.title) or basename(piece.spec_dir),
+            folder=folder,
+            decisions=tuple(decisions.read(files, piece.spec_dir)),
+        )
