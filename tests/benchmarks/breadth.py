@@ -7,6 +7,7 @@ import json
 import shlex
 import shutil
 from contextlib import ExitStack
+from pathlib import Path
 
 from smithgit.cli.main import COMMANDS
 from smithgit.hooks import agent, commit
@@ -14,6 +15,7 @@ from smithgit.mcp import reading, writing
 from tests.benchmarks import _projects, board
 from tests.benchmarks._stopwatch import Stopwatch
 from tests.benchmarks.harness import hook
+from tests.finishing import github
 from tests.forge import samples
 from tests.mcp.client import connected
 from tests.runs.desk import Desk
@@ -268,7 +270,26 @@ def sharing(day):
     day.git("merge origin/main")
 
 
+def a_pull_request(day):
+    """With the real gh, whose own time counts as ours, against a mock."""
+    address = "https://github.com/acme/shop.git"
+    day.repo.git("config", f"url.{day.folder}/remote.git.insteadOf", address)
+    day.repo.git("remote", "set-url", "origin", address)
+    day.watch.env |= github.ENV
+    folder = day.repo.ask("new", "Add logout", "--name", "logout", "--quick")["spec_dir"]
+    artifacts = {"spec": SPEC, "plan": PLAN, "tasks": TASKS}
+    day.repo.commit({f"{folder}/{stage}.md": text for stage, text in artifacts.items()})
+    with github.serving(Path.home()) as server:
+        day.smith("issues")
+        day.repo.write({CODE: "form = 3\n"})
+        day.repo.ask("done", "T001")
+        day.repo.smith("review", stdin=REVIEW).check()
+        day.smith("finish --push")
+        server.thread("Name it better.")
+        day.smith("comments")
+
+
 PARTS = (
     *(setting_up, finding, a_feature, a_session, tickets, a_night),
-    *(remembering, forging, conducting, sharing),
+    *(remembering, forging, conducting, sharing, a_pull_request),
 )

@@ -2,11 +2,33 @@
 
 import json
 import socketserver
+import tempfile
+import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 TOKEN = "made-up"
 PAGE = 2  # small, so that every listing has several pages
+ENV = {
+    "GH_TOKEN": TOKEN,
+    "GH_TELEMETRY": "0",
+    "GH_NO_UPDATE_NOTIFIER": "1",
+    "GIT_ALLOW_PROTOCOL": "file",
+}
+
+
+@contextmanager
+def serving(home):
+    """Under ENV, gh sends all its requests to the socket, and git may only use local folders."""
+    # A socket's path has room for about a hundred bytes, which pytest's folders can exceed.
+    with tempfile.TemporaryDirectory() as folder, GitHub(f"{folder}/api") as server:
+        settings = home / ".config/gh/config.yml"
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        settings.write_text(f'version: "1"\nhttp_unix_socket: {folder}/api\n')
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 class GitHub(socketserver.ThreadingUnixStreamServer):
