@@ -1,4 +1,4 @@
-"""Finds the work that writing to some paths would destroy, because no commit holds it."""
+"""Overwrites paths, and finds beforehand the work that only they hold."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import FEW_PATHS
+from smithgit.git.program import BY_NAME, FEW_PATHS, nul_separated
 
 # For `git status`. An ignored folder is one entry, with a final slash.
 EVERY_FILE = ("--ignore-submodules=all", "--untracked-files=all", "--ignored=matching")
@@ -27,6 +27,15 @@ def in_the_way(checkout: Checkout, paths: Collection[str]) -> list[str]:
         return hidden and os.path.lexists(f"{checkout.root}/{path}")
 
     return list(filter(destroys, paths))
+
+
+def overwrite(checkout: Checkout, source: str, paths: list[str]) -> None:
+    """Make these paths as they are in a commit or a tree, in the index and on disk."""
+    named = set(paths)
+    # Where a file takes a folder's place, git finds nothing below it.
+    if outermost := [path for path in paths if named.isdisjoint(folders_of(path))]:
+        restore = ("--literal-pathspecs", "restore", f"--source={source}", "--staged", "--worktree")
+        checkout.git(*restore, *BY_NAME, stdin=nul_separated(outermost))
 
 
 def _outermost_obstacle(checkout: Checkout, path: str) -> str:

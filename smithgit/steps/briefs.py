@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from smithgit.git.checkout import Checkout
-from smithgit.git.ids import EMPTY_TREE
 from smithgit.steps import changes, epics, evidence, reading, texts
 from smithgit.steps.learning import lessons
 from smithgit.workflow import CONSTITUTION, PROGRESS, credit, phases
@@ -127,8 +126,7 @@ class Briefs:
         return f"The requirements are in {self._paths['spec']}." if has_spec else ""
 
     def _diff_command(self) -> str:
-        marker, tip = self.workflow.marker, self.workflow.tip
-        fork = changes.fork_point(self.checkout, marker, tip) if tip else EMPTY_TREE
+        fork = changes.fork_point(self.checkout, self.workflow)
         return shlex.join(["git", "diff", fork[:12], "HEAD"])
 
     def _inherited(self) -> Iterator[str]:

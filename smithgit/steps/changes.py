@@ -8,8 +8,8 @@ from smithgit.git import commits, diffs
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.git.ids import EMPTY_TREE
-from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
+from smithgit.workflow.survey import Workflow
 
 
 def dirty(checkout: Checkout) -> dict[str, str]:
@@ -27,23 +27,23 @@ def is_code(marker: Marker, path: str) -> bool:
     return not (is_own(path) or is_within(path, marker.spec_dir))
 
 
-def fork_point(checkout: Checkout, marker: Marker, tip: str) -> str:
+def fork_point(checkout: Checkout, workflow: Workflow) -> str:
     """What a pull request would be compared with: where the branch last met its target."""
-    others = [*Branches(checkout).targets(marker.target), *filter(None, [marker.base])]
-    return (others and checkout.git.maybe("merge-base", tip, *others)) or EMPTY_TREE
+    tip, others = workflow.tip, [*workflow.targets, *filter(None, [workflow.marker.base])]
+    return (tip and others and checkout.git.maybe("merge-base", tip, *others)) or EMPTY_TREE
 
 
-def committed(checkout: Checkout, marker: Marker, tip: str | None) -> list[str]:
+def committed(checkout: Checkout, workflow: Workflow) -> list[str]:
     """The paths that the branch changes."""
-    if not tip:
+    if not workflow.tip:
         return []
-    return diffs.between(checkout.git, fork_point(checkout, marker, tip), tip)
+    return diffs.between(checkout.git, fork_point(checkout, workflow), workflow.tip)
 
 
-def history(checkout: Checkout, marker: Marker, tip: str | None) -> list[Commit]:
+def history(checkout: Checkout, workflow: Workflow) -> list[Commit]:
     """The branch's own commits, newest first."""
-    if not tip:
+    if not workflow.tip:
         return []
-    fork = fork_point(checkout, marker, tip)
+    fork = fork_point(checkout, workflow)
     before = [] if fork == EMPTY_TREE else [f"^{fork}"]
-    return commits.select(checkout, tip, *before)[::-1]
+    return commits.select(checkout, workflow.tip, *before)[::-1]

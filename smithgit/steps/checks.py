@@ -64,9 +64,7 @@ def run_and_record(
     marker = workflow.marker
     if uncommitted is None:
         uncommitted = changes.uncommitted(checkout, marker)
-    due = evidence.applicable(
-        checks, changes.committed(checkout, marker, workflow.tip) + uncommitted
-    )
+    due = evidence.applicable(checks, changes.committed(checkout, workflow) + uncommitted)
     if not due:
         return []
     # The tree is named first: whatever changes while the checks run makes their result stale.

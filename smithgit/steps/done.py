@@ -128,7 +128,7 @@ def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> b
     """Also where the work was committed by hand beforehand."""
     if needs_no_change(workflow.folder.tasks, task):
         return True
-    for commit in changes.history(checkout, workflow.marker, workflow.tip):
+    for commit in changes.history(checkout, workflow):
         if any(_covers(list(task.files), path) for path in commit.paths):
             # Only the last commit to its files can be its work, and not if that is another's.
             others = set(credit.tasks(checkout, commit, workflow.marker.spec_dir)) - {task.id}

@@ -178,7 +178,7 @@ def _closing(briefs: Briefs) -> tuple[str, str]:
 
 def _has_no_code(checkout: Checkout, workflow: Workflow) -> bool:
     """The first commit on a branch may be just what `init` drafted."""
-    changed = changes.committed(checkout, workflow.marker, workflow.tip)
+    changed = changes.committed(checkout, workflow)
     return not any(changes.is_code(workflow.marker, path) for path in changed)
 
 

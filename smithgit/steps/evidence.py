@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from smithgit import config
+from smithgit import cache, config
 from smithgit.config.globs import matches
 from smithgit.git.checkout import Checkout
 from smithgit.git.ids import EMPTY_TREE
@@ -38,7 +38,8 @@ class Gap(NamedTuple):
 
 def code_tree(checkout: Checkout, marker: Marker, commit: str | None) -> str:
     """The id of a commit's tree without the spec folder."""
-    return _without(checkout, commit or EMPTY_TREE, marker.spec_dir.split("/"))
+    key = commit or EMPTY_TREE, marker.spec_dir.split("/")
+    return cache.memo(checkout, "code-tree", key, lambda: _without(checkout, *key))
 
 
 def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> str:
@@ -120,7 +121,7 @@ def _code_gaps(
     marker = workflow.marker
     if marker.outdated:
         yield Gap(f"done against an older spec: {', '.join(marker.outdated)}", NEXT)
-    changed = changes.committed(checkout, marker, workflow.tip)
+    changed = changes.committed(checkout, workflow)
     if not changed:
         yield Gap("nothing is committed yet", NEXT)
     if left := changes.uncommitted(checkout, marker) if uncommitted is None else uncommitted:

@@ -41,7 +41,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             spans = [(each, f"{each}^") for each in _commits_of(checkout, workflow, tasks[0])]
         else:
             tasks = [task.id for task in workflow.folder.tasks if task.done]
-            spans = [(tip, changes.fork_point(checkout, marker, tip))]
+            spans = [(tip, changes.fork_point(checkout, workflow))]
         tree = _reverted(checkout, marker, tip, spans)
         paths = diffs.between(checkout.git, tip, tree)
         if not (paths or tasks):
@@ -50,12 +50,11 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             raise Refusal(f"{listed(edited)} has uncommitted changes", "commit or stash them first")
 
         name = tasks[0] if task_id else EVERYTHING
-        checkout.git.run("update-index", "-q", "--refresh")
-        checkout.git("read-tree", "-m", "-u", tip, tree)
+        unsaved.overwrite(checkout, tree, paths)
         try:
             commit = _commit(checkout, marker, name, tasks, paths)
         except BaseException:
-            checkout.git("read-tree", "-m", "-u", tree, tip)
+            unsaved.overwrite(checkout, tip, paths)
             raise
 
     def reopened(old: Marker) -> Marker:
@@ -82,7 +81,7 @@ def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
     def stands(commit: Commit) -> bool:
         return {task, EVERYTHING}.isdisjoint(trailers.values(commit.message, trailers.ROLLBACK))
 
-    since = takewhile(stands, changes.history(checkout, workflow.marker, workflow.tip))
+    since = takewhile(stands, changes.history(checkout, workflow))
     if commits := [each.id for each in since if task in credit.named(each)]:
         return commits
     raise Refusal(f"no commit has the trailer {trailers.TASK}: {task}", "use git revert instead")

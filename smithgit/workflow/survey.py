@@ -24,6 +24,7 @@ class Workflow(NamedTuple):
     fate: Fate
     tip: str | None  # the branch's commit
     folder: Folder  # as committed; empty unless the workflow is active
+    targets: Sequence[str] = ()  # the commits that stand for its target
 
     @property
     def progress(self) -> Progress:
@@ -88,7 +89,7 @@ def examine(branches: Branches, known: Sequence[Marker]) -> list[Workflow]:
     ]
     read = folders.committed(branches.checkout, wanted)
     return [
-        Workflow(marker, fates[marker.branch], tip, folder)
+        Workflow(marker, fates[marker.branch], tip, folder, branches.targets(marker.target))
         for marker, tip, folder in zip(known, tips, read, strict=True)
     ]
 

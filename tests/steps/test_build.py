@@ -133,6 +133,17 @@ def test_a_rollback_loses_nothing(building):
     assert building.read("src/logout.py") == CODE["src/logout.py"]
 
 
+def test_a_rollback_turns_a_folder_back_into_a_file_unless_it_holds_an_ignored_one(building):
+    building.git("rm", "--quiet", "src/app.py")
+    building.commit({"src/app.py/main.py": "split = 1\n"})
+    building.write({"src/app.py/debug.log": "Mine\n"})
+    assert "src/app.py has uncommitted" in building.smith("rollback", "--all").err
+    (building.path / "src/app.py/debug.log").unlink()
+    building.ask("rollback", "--all")
+    assert building.read("src/app.py") == "print('hello')\n"
+    assert building.git("status", "-s") == building.git("diff", "main", "--", "src") == ""
+
+
 def test_the_work_of_others_earns_no_tick(building):
     tasks = "- [ ] T001 Add `src/a.py` (FR-001)\n- [ ] T002 Extend `src/a.py` (FR-002)\n"
     building.commit({TASKS_FILE: tasks})

@@ -70,7 +70,8 @@ class Driver:
 
     @property
     def workflow(self) -> Workflow:
-        return Workflow(self.marker, Fate("active", self.tip), self.tip, self.folder)
+        fate = Fate("active", self.tip)
+        return Workflow(self.marker, fate, self.tip, self.folder, [self.project.commit])
 
     @property
     def prompts(self) -> Prompts:

@@ -171,7 +171,7 @@ def _rework(driver: Driver) -> None:
 def _authors(driver: Driver) -> dict[str, str]:
     """For each file of the change, the task that last wrote to it. The latest comes first."""
     checkout, authors = driver.project.checkout, dict[str, str]()
-    for commit in changes.history(checkout, driver.marker, driver.tip):
+    for commit in changes.history(checkout, driver.workflow):
         tasks = trailers.values(commit.message, trailers.TASK)
         for path in driver.code_among(commit.paths) if tasks else ():
             authors.setdefault(path, tasks[0])

@@ -112,9 +112,8 @@ def _propose(
     marker = case.marker
     assert marker
     (folder,) = folders.committed(checkout, [(marker, marker.tip)])
-    workflow = Workflow(
-        marker._replace(target=target), Fate("active", marker.tip), marker.tip, folder
-    )
+    fate = Fate("active", marker.tip)
+    workflow = Workflow(marker._replace(target=target), fate, marker.tip, folder, [onto])
     text = summary.pull_request_text(checkout, workflow)
     proposal = publish.Proposal(marker.branch, target, marker.title, text, marker.pull_request)
     address = publish.publish(checkout, proposal).url  # unsealed, for the operator's pre-push hook

@@ -47,7 +47,7 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
 
 
 def renew_descriptions(checkout: Checkout, workflow: Workflow) -> describe.Outcome:
-    changed = changes.committed(checkout, workflow.marker, workflow.tip)
+    changed = changes.committed(checkout, workflow)
     return describe.refresh(checkout, describe.configured_agent(checkout), changed)
 
 

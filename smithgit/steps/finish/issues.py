@@ -10,6 +10,8 @@ from urllib.parse import quote
 from smithgit import clock, hosting, lock
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
+from smithgit.git.ids import EMPTY_TREE
+from smithgit.steps import changes
 from smithgit.steps.finish import markup, publish
 from smithgit.workflow import markers, survey
 from smithgit.workflow.artifacts.model import Task
@@ -56,19 +58,21 @@ def file_issues(checkout: Checkout, dry_run: bool) -> Iterator[Filed]:
 
 def _on_github(checkout: Checkout, workflow: Workflow, base: hosting.Repository) -> dict[str, int]:
     """The issues say which task they are for, so another clone or a kill makes no difference."""
-    bodies = hosting.issue_bodies(base, _began(checkout, workflow.marker))
+    bodies = hosting.issue_bodies(base, _began(checkout, workflow))
     newest_first = sorted(bodies.items(), reverse=True)
     labelled = {body.partition("\n")[0].strip(): number for number, body in newest_first}
     labels = {task.id: _label(workflow.marker, task) for task in workflow.folder.tasks}
     return {id_: labelled[label] for id_, label in labels.items() if label in labelled}
 
 
-def _began(checkout: Checkout, marker: Marker) -> str | None:
+def _began(checkout: Checkout, workflow: Workflow) -> str | None:
     """A time before any of the workflow's issues. Author dates are the same in every clone."""
     if checkout.git("rev-parse", "--is-shallow-repository") == "true":
         return None
-    log = ("rev-list", "--no-commit-header", "--format=%at", "HEAD")
-    first = min(map(int, checkout.git(*log, "--", f":(literal){marker.spec_dir}").split()))
+    folder, fork = workflow.marker.spec_dir, changes.fork_point(checkout, workflow)
+    is_older = fork == EMPTY_TREE or checkout.git.maybe("cat-file", "-e", f"{fork}:{folder}") == ""
+    log = ("rev-list", "--no-commit-header", "--format=%at", "HEAD" if is_older else f"{fork}..")
+    first = min(map(int, checkout.git(*log, "--", f":(literal){folder}").split()))
     return clock.stamp(min(first, time.time()) - CLOCK_SLACK)
 
 

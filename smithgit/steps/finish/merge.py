@@ -16,7 +16,7 @@ from smithgit import config, files
 from smithgit.errors import Refusal
 from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
-from smithgit.git.program import BY_NAME, Git, GitError, nul_separated
+from smithgit.git.program import Git, GitError
 from smithgit.git.refs import Swap
 from smithgit.steps import committing
 from smithgit.wording import listed
@@ -132,9 +132,7 @@ def _commit(place: Checkout, tip: str, message: str, squash: bool, incoming: set
 
 def _back_out(place: Checkout, incoming: set[str]) -> None:
     """`merge --abort` fails once a hook has formatted a file, and drops edits that one staged."""
-    if paths := [path for path in _staged(place) if path in incoming]:
-        restore = ("--literal-pathspecs", "restore", "--source=HEAD", "--staged", "--worktree")
-        place.git(*restore, *BY_NAME, stdin=nul_separated(paths))
+    unsaved.overwrite(place, "HEAD", [path for path in _staged(place) if path in incoming])
     place.git("reset", "--quiet")
 
 

@@ -25,7 +25,7 @@ _LOCK_FILE = re.compile(r"[.-]lock(?:\.\w+)?$|(?:^|/)go\.sum$")
 
 def pull_request_text(checkout: Checkout, workflow: Workflow) -> str:
     marker, folder = workflow.marker, workflow.folder
-    changed = changes.committed(checkout, marker, workflow.tip)
+    changed = changes.committed(checkout, workflow)
     opening = f"{marker.kind.capitalize()}: {inline(marker.title)}"
     if any(is_within(path, marker.spec_dir) for path in changed):
         opening += f"\n\nIts documents are in {code(marker.spec_dir)}."
@@ -80,7 +80,7 @@ def _graded(id_: str, text: str, grades: dict[str, dict[str, Any]]) -> str:
 
 
 def _tasks(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
-    history = reversed(changes.history(checkout, workflow.marker, workflow.tip))
+    history = reversed(changes.history(checkout, workflow))
     commits = {task: commit.id for commit in history for task in credit.named(commit)}
     for task in workflow.folder.tasks:
         notes = [inline(", ".join(task.requirements))]
