@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit import clock, files
+from smithgit import clock
 from smithgit.dashboard.model import Run, Session, Spending, line
 from smithgit.gate import presence
 from smithgit.git.checkout import Checkout
@@ -84,16 +84,8 @@ def with_node(checkout: Checkout, run: Run) -> Run:
 
 
 def _present(checkout: Checkout) -> Iterator[tuple[str, str]]:
-    for session, root in _notes(checkout):
+    for session, root in presence.everyone(checkout).items():
         yield Path(log.path(checkout, session)).stem, root
-
-
-def _notes(checkout: Checkout) -> Iterator[tuple[str, str]]:
-    """Each live session, and the worktree in which it was last seen."""
-    for note in Path(checkout.local_dir, "present").glob("s*"):
-        client, _, root = os.fsdecode(files.read(note) or b"").partition(" ")
-        if presence._is_live(str(note), client):
-            yield bytes.fromhex(note.name[1:]).decode(errors="replace"), root
 
 
 def _logs(checkout: Checkout) -> Iterator[tuple[str, os.stat_result]]:

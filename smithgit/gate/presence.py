@@ -42,6 +42,16 @@ def others(checkout: Checkout, session: str) -> int:
     return count
 
 
+def everyone(checkout: Checkout) -> dict[str, str]:
+    """Each live session, and the worktree in which it was last seen."""
+    folder, found = os.path.dirname(_path(checkout, "")), {}
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        client, _, root = os.fsdecode(files.read(f"{folder}/{name}") or b"").partition(" ")
+        if not name.startswith(".") and _is_live(f"{folder}/{name}", client):
+            found[bytes.fromhex(name[1:]).decode(errors="replace")] = root
+    return found
+
+
 def _is_live(path: str, client: str) -> bool:
     try:
         os.kill(int(client), 0)  # sends nothing
