@@ -22,7 +22,7 @@ T = TypeVar("T")
 Postings = dict[int, int]  # row: how often a term occurs in it
 
 PATIENCE = 120  # seconds to wait for another indexer's batch
-LAYOUT = 2
+LAYOUT = 3
 MAX_KEYS = 900  # in one query; older SQLite takes 999 values
 # Each table's columns, and the fields of its words.
 TABLES = {
@@ -70,9 +70,13 @@ class Database:
             marks = ", ".join("?" * len(some))
             yield from self.execute(f"select {columns} from {table} where key in ({marks})", some)
 
-    def postings(self, table: str, term: str) -> dict[str, Postings]:
+    def spread(self, term: str) -> int:
+        """How many blobs hold a stemmed term. Many times quicker than finding out which."""
+        found = self.execute("select doc from blobs_spread where term = ?", (term,)).fetchone()
+        return int(found[0]) if found else 0
+
+    def postings(self, table: str, term: str, *fields: str) -> dict[str, Postings]:
         """For each field, the rows that hold a stemmed term."""
-        fields = TABLES[table][1].split(", ")
         # Grouping would make SQLite sort, which takes several times as long as counting here.
         lists = ", ".join(f"json_group_array(doc) filter (where col = '{f}')" for f in fields)
         found = self.execute(f"select {lists} from {table}_terms where term = ?", (term,))
@@ -93,6 +97,8 @@ class Database:
                 layout = f"id integer primary key, key unique, {columns}"
                 self.execute(f"create table if not exists {table} ({layout})")
                 self._create_words(table, fields)
+            vocabulary = "blobs_spread using fts5vocab(blobs_words, row)"
+            self.execute(f"create virtual table if not exists {vocabulary}")
             layout = "id integer primary key, key unique, content"
             self.execute(f"create table if not exists trees ({layout})")
             self.execute(f"pragma user_version = {LAYOUT}")

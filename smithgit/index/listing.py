@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.index.roles import MAX_BYTES
 
+ATTRIBUTES = ".gitattributes"
 MARKED = [
     f":(attr:linguist-{mark}{value})"
     for mark in ("generated", "vendored")
@@ -19,21 +19,26 @@ MARKED = [
 THOROUGH = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
 
 
-class Listing(NamedTuple):
-    staged: str  # git's own list, which is split only if the cache has not seen it
-    edited: list[str]  # changed or untracked
-    marked: set[str]  # as generated or vendored
+def staged(checkout: Checkout) -> str:
+    """Git's own list, which is split only if the cache has not seen it."""
+    return checkout.git("ls-files", "-z", "--stage", "-v")
 
 
-def take(checkout: Checkout) -> Listing:
-    git = checkout.git
-    edited = git.fields(*THOROUGH, "ls-files", "-z", "-mo", "--exclude-standard")
-    staged = git("ls-files", "-z", "--stage", "-v")
-    marked = []
-    if ".gitattributes\0" in staged or any(path.endswith(".gitattributes") for path in edited):
-        magic = git.with_env({"GIT_LITERAL_PATHSPECS": "0"})
-        marked = magic.fields("ls-files", "-z", "-co", "--exclude-standard", "--", *MARKED)
-    return Listing(staged, edited, set(marked))
+def edited(checkout: Checkout) -> list[str]:
+    """Changed or untracked."""
+    return checkout.git.fields(*THOROUGH, "ls-files", "-z", "-mo", "--exclude-standard")
+
+
+def marked(checkout: Checkout, staged: str, edited: list[str]) -> set[str]:
+    """As generated or vendored. That takes git a second look, which few projects need."""
+    folders = (before.rpartition("\t")[2] for before in staged.split(f"{ATTRIBUTES}\0")[:-1])
+    paths = [folder + ATTRIBUTES for folder in folders]
+    paths += [path for path in edited if path.endswith(ATTRIBUTES)]
+    rules = (content(checkout, path) for path in paths)
+    if all(each is not None and b"linguist-" not in each for each in rules):
+        return set()
+    magic = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "0"})
+    return set(magic.fields("ls-files", "-z", "-co", "--exclude-standard", "--", *MARKED))
 
 
 def split(staged: str) -> tuple[dict[str, str], list[str]]:

@@ -167,7 +167,8 @@ def _callers(ranking: Ranking, must: list[str], listed: set[str]) -> Iterator[tu
     search, index = ranking.search, ranking.search.index
     names = [word for path in must for word in words.of(os.path.splitext(path)[0])[-2:]]
     stems = index.db.stems(names).values()
-    mentioning = {path for stem in stems for path in search.holders("blobs", stem)["imports"]}
+    holders = (search.holders("blobs", stem, "imports")["imports"] for stem in stems)
+    mentioning = {path for paths in holders for path in paths}
     for path in islice(ranking.best((mentioning & search.code) - listed), MAX_CALLERS):
         if imported := [each for each in index.imports(path) if each in must]:
             yield path, f"imports {imported[0]}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -36,9 +37,14 @@ class Index:
     def __init__(self, checkout: Checkout, db: Database) -> None:
         self.checkout = checkout
         self.db = db
-        self._commits = history.ancestors(checkout)
-        staged, edited, marked = listing.take(checkout)
-        self._tree = Tree(db, staged)
+        with ThreadPoolExecutor() as pool:  # git looks at the files on another core meanwhile
+            looking = pool.submit(listing.edited, checkout)
+            self._commits = history.ancestors(checkout)
+            unread = history.unread(db, self._commits)
+            staged = listing.staged(checkout)
+            self._tree = Tree(db, staged)
+            edited = looking.result()
+        marked = listing.marked(checkout, staged, edited)
         edited = [path for path in edited + self._tree.irregular if path not in marked]
         self._edited = entries.of_paths(db, edited)
         self._unlike_tree = marked.union(edited)
@@ -54,21 +60,14 @@ class Index:
         self._entries = entries.known(db, self._keys.values())
         unparsed = [path for path, key in self._keys.items() if key not in self._entries]
         self._tree.fill(self._entries)  # another process may have parsed some meanwhile
-        self.backlog = Backlog(unparsed, history.unread(db, self._commits))
+        self.backlog = Backlog(unparsed, unread)
         self._outlines: dict[str, Outline] = {}
 
     def update(self, progress: Progress | None = None) -> Index:
-        if self.backlog.paths and len(self.backlog.commits) > COMMITS_PER_FILE:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor() as pool:  # git compares trees on another core meanwhile
-                reading = pool.submit(history.read, self.checkout, self.backlog.commits)
-                self._parse(progress)
-                commits = reading.result()
-        else:
+        with ThreadPoolExecutor() as pool:  # here it compares trees
+            reading = pool.submit(history.read, self.checkout, self.backlog.commits)
             self._parse(progress)
-            commits = history.read(self.checkout, self.backlog.commits)
-        if commits:
+        if commits := reading.result():
             history.add(self.db, commits)
         self._tree.fill(self._entries)
         self._tree.save()

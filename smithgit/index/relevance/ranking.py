@@ -51,7 +51,8 @@ class Ranking:
         self.signals = signals.from_words(search) | signals.from_history(search)
         self._weigh(self.signals)
         pool = list(islice(self.best(search.matched & search.code), POOL))
-        tests = self.best(search.matched.intersection(search.index.files.with_role(roles.TEST)))
+        files = search.index.files
+        tests = self.best(path for path in search.matched if files[path].role == roles.TEST)
         self.leads, self.tests = self._odds(pool[:LEADS]), self._odds(list(islice(tests, LEADS)))
         around = signals.from_neighbours(search, self.leads, self.tests, pool)
         around |= signals.from_lines(search, pool)
@@ -59,7 +60,7 @@ class Ranking:
         self.signals |= around
 
     def best(self, paths: Iterable[str]) -> Iterator[str]:
-        """Sorts only as far as the caller reads, since a common word matches every file."""
+        """Sorts only as far as the caller reads, which is seldom far."""
         heap = [(-self.scores.get(path, 0), path) for path in paths]
         heapq.heapify(heap)
         while heap:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from smithgit.index import descriptions, roles, words
@@ -16,9 +17,12 @@ from smithgit.index.view import Index
 
 MAX_TASK = 20_000  # characters that are read
 MAX_TERMS = 48
+MAX_POSTINGS = 100_000  # blobs that are listed for the words of one task, rarest word first
+CANDIDATES = 1000  # files of code that are scored for their words, and as many others
 SIMILAR_CHANGES = 30
 SHORTEST_ABBREVIATION = 3
 FEW_CHANGES = 50  # added to a history's length, so that a short one proves little
+PATH_FIELDS = ("folder", "name")
 Scores = dict[str, float]  # by path
 
 
@@ -76,22 +80,38 @@ class Search:
         asked = _asked(self.task)
         stems = index.db.stems(list(asked))
         unique = {stem: word for word, stem in reversed(stems.items())}
+        self._too_common = _too_common({stem: index.db.spread(stem) for stem in unique})
         self.terms = [
             self._term(word, stem, asked[word]) for stem, word in reversed(unique.items())
         ]
 
-    def holders(self, table: str, stem: str) -> dict[str, dict[str, int]]:
+    def holders(self, table: str, stem: str, *fields: str) -> dict[str, dict[str, int]]:
         owners = self._owners[table]
         return {
             field: owners.by_path(rows)
-            for field, rows in self.index.db.postings(table, stem).items()
+            for field, rows in self.index.db.postings(table, stem, *fields).items()
         }
+
+    def rarity_of(self, holders: Iterable[str]) -> float:
+        return rarity(len(self.code.intersection(holders)), len(self.code))
 
     @cached_property
     def matched(self) -> set[str]:
-        """The files that hold a word of the task, or that a change with such a word touched."""
-        holders = (paths for term in self.terms for paths in term.fields.values())
-        return set().union(*holders, *(change.paths for change in self.mentioning))
+        """The files that hold a word of the task, or that a change with such a word touched.
+
+        Of very many, only those that hold the most rare words, and those that have a history.
+        """
+        promise: Scores = defaultdict(float)
+        for term in self.terms:
+            for holders in term.fields.values():
+                weight = self.rarity_of(holders) * term.novelty
+                for path in holders:
+                    promise[path] += weight
+        found = {path for change in self.index.changes for path in change.paths if path in promise}
+        for is_code in (True, False):
+            kind = (path for path in promise if (path in self.code) == is_code)
+            found.update(heapq.nlargest(CANDIDATES, sorted(kind), key=promise.__getitem__))
+        return found.union(*(change.paths for change in self.mentioning))
 
     @cached_property
     def mentioning(self) -> list[Change]:
@@ -123,24 +143,34 @@ class Search:
         return {other: count / (len(together) + 2) for other, count in counts.items()}
 
     def _term(self, word: str, stem: str, written: str) -> Term:
-        fields = self.holders("blobs", stem) | self.holders("paths", stem)
-        fields["description"] = self.holders("descriptions", stem)["body"]
-        spread = len(self.code.intersection(fields["body"]))
+        fields: dict[str, dict[str, int]] = {"body": {}, "symbols": {}}
+        if stem not in self._too_common:
+            fields = self.holders("blobs", stem, *fields)
+        fields |= self.holders("paths", stem, *PATH_FIELDS)
+        fields["description"] = self.holders("descriptions", stem, "body")["body"]
         commits = {
             field: [row for row in rows if row in self._changes]
-            for field, rows in self.index.db.postings("commits", stem).items()
+            for field, rows in self.index.db.postings("commits", stem, "subject", "body").items()
         }
         changes = len(self._changes) + FEW_CHANGES
         novelty = rarity(len(commits["subject"]), changes) / rarity(0, changes)
         lengths = range(SHORTEST_ABBREVIATION, len(stem)) if written == word else ()
-        starts = (paths for n in lengths for paths in self.holders("paths", stem[:n]).values())
-        rare = rarity(spread, len(self.code))
-        return Term(word, stem, written, rare, novelty, fields, set().union(*starts), commits)
+        starts = (self.holders("paths", stem[:n], *PATH_FIELDS) for n in lengths)
+        abbreviated = {path for start in starts for paths in start.values() for path in paths}
+        rare = self.rarity_of(fields["body"])
+        return Term(word, stem, written, rare, novelty, fields, abbreviated, commits)
 
 
 def rarity(holders: int, total: int) -> float:
     """BM25's inverse document frequency."""
     return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
+
+
+def _too_common(spreads: dict[str, int]) -> set[str]:
+    """The stems for which the rarer ones leave no room. The rarest is looked up in any case."""
+    stems = sorted(filter(spreads.__getitem__, spreads), key=spreads.__getitem__)
+    totals = accumulate(spreads[stem] for stem in stems)
+    return set(stems[max(1, sum(total <= MAX_POSTINGS for total in totals)) :])
 
 
 def _asked(task: str) -> dict[str, str]:

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from posixpath import basename, dirname, splitext
 
 from smithgit.index import words
-from smithgit.index.relevance.search import Scores, Search, rarity
+from smithgit.index.relevance.search import Scores, Search
 
 Signals = defaultdict[str, defaultdict[str, float]]
 
@@ -20,31 +20,36 @@ MAX_LINE_HITS = 100  # for one word in one file
 
 
 def from_words(search: Search) -> Signals:
-    found, sizes = _empty(), dict(search.index.files.column("size"))
-    mean = sum(size for path, size in sizes.items() if path in search.code) / len(search.code) or 1
+    found, files = _empty(), search.index.files
+    sizes = {path: files[path].size for path in search.matched}
+    total = sum(size for path, size in files.column("size") if path in search.code)
+    mean = total / len(search.code) or 1
+
+    def counts(holders: dict[str, int]) -> Iterator[tuple[str, int]]:
+        return ((path, holders[path]) for path in holders.keys() & sizes.keys())
+
     for term in search.terms:
         weight = term.rarity * term.novelty
         if term.compound:
-            for path, count in term.fields["body"].items():
+            for path, count in counts(term.fields["body"]):
                 found["identifier"][path] += weight * count / (count + 1)
         else:
-            for path, count in term.fields["body"].items():
+            for path, count in counts(term.fields["body"]):
                 # As in BM25, repeats count for less and less, and for less in a long file.
                 density = count / (count + 0.5 + 0.7 * sizes[path] / mean)
                 found["rare words"][path] += weight * density
                 found["words"][path] += term.novelty * density
         for field in ("symbols", "folder", "description"):
-            holders = term.fields[field]
-            weight = rarity(len(search.code.intersection(holders)), len(search.code)) * term.novelty
-            for path, count in holders.items():
+            weight = search.rarity_of(term.fields[field]) * term.novelty
+            for path, count in counts(term.fields[field]):
                 found[field][path] += weight * count / (count + 1)
-        for path in term.fields["name"]:
+        for path, _ in counts(term.fields["name"]):
             parts = words.of(splitext(basename(path))[0].replace("-", "_"))
             found["name"][path] += 1 if term.compound else 1 / max(len(parts) - 1, 1)
         for path in term.abbreviated:
             found["abbreviation"][path] += term.novelty
     for path, size in sizes.items():
-        if path in search.matched and path in search.code:
+        if path in search.code:
             found["any match"][path] = 1
             found["size"][path] = math.log1p(size)
     return found
