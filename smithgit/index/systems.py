@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from itertools import compress
 from pathlib import Path
 from posixpath import basename, dirname
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from smithgit.errors import SmithError
 from smithgit.files import folders_of
 from smithgit.git.checkout import Checkout
 from smithgit.index import navigate, roles
+from smithgit.index.tree import Files
 from smithgit.index.view import Index
 
 SPECS = ".specify/systems"
@@ -44,18 +45,17 @@ def assign(index: Index) -> dict[str, str]:
     declared = {prefix: spec.system for spec in specs(index.checkout) for prefix in spec.paths}
     settings = config.load(index.checkout)["systems"]
     overrides = {prefix: system for system, prefixes in settings.items() for prefix in prefixes}
-    folder_of = {path: path[: path.rfind("/") + 1] for path in index.files}  # with its slash
-    code = Counter(folder_of[path] for path in index.files.with_role(roles.CODE))
-    sizes: Counter[str] = Counter()
-    for folder, size in code.items():
-        sizes.update(dict.fromkeys(folders_of(folder), size))
-    half = code.total() / 2
-    wide = {folder for folder, size in sizes.items() if size > half}
-    by_folder = {folder: _by_folder(folder, wide) for folder in set(folder_of.values())}
-    found = {path: by_folder[folder] for path, folder in folder_of.items()}
-    for prefixes in filter(None, (overrides, declared)):
-        found = {path: _longest(prefixes, path) or system for path, system in found.items()}
+    found = _by_folders(index.files)
+    for systems in filter(None, (overrides, declared)):
+        longest_first = sorted(systems, key=len, reverse=True)
+        for claim in filter(None, map(pattern(*longest_first).match, index.files)):
+            found[claim.string] = systems[longest_first[(claim.lastindex or 1) - 1]]
     return found
+
+
+def pattern(*prefixes: str) -> re.Pattern[str]:
+    """Matches the paths that these claim, with one group for each prefix."""
+    return re.compile("|".join(f"(?:{re.escape(each)}|{translate(each)})()" for each in prefixes))
 
 
 def propose(index: Index) -> list[Spec]:
@@ -106,9 +106,17 @@ def _spec(checkout: Checkout, path: str) -> Spec:
         ) from None
 
 
-def _longest(systems: Mapping[str, str], path: str) -> str | None:
-    fitting = (each for each in systems if path.startswith(each) or fnmatchcase(path, each))
-    return systems.get(max(fitting, key=len, default=""))
+def _by_folders(indexed: Files) -> dict[str, str]:
+    folders = [path.rpartition("/")[0] for path in indexed]
+    is_code = (role == roles.CODE for _, role in indexed.column("role"))
+    code = Counter(compress(folders, is_code))
+    sizes: Counter[str] = Counter()
+    for folder, size in code.items():
+        sizes.update(dict.fromkeys(folders_of(f"{folder}/"), size))
+    half = code.total() / 2
+    wide = {folder for folder, size in sizes.items() if size > half}
+    system_of = {folder: _by_folder(f"{folder}/", wide) for folder in set(folders)}
+    return dict(zip(indexed, map(system_of.__getitem__, folders), strict=True))
 
 
 def _by_folder(path: str, wide: set[str]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from smithgit import config
@@ -80,15 +79,24 @@ def _scope(checkout: Checkout, system: str | None) -> Scope:
     system = system.rstrip("/")
     names = {*system_of.values(), *(spec.system for spec in systems.specs(checkout))}
     if system not in names:
-        raise SmithError(f"there is no system {system!r}", "list them with: git smith index")
+        raise SmithError(f"there is no system {system!r}", "list them with: git smith index show")
     own = {path: name for path, name in system_of.items() if name == system}
     return Scope(system, own, {path: lines for path, lines in long.items() if path in own})
 
 
 def _adoption(checkout: Checkout) -> str | None:
-    """The commit that set smithgit up. What came before it owes no workflow."""
-    changing = checkout.git.maybe("rev-list", "HEAD", "--", config.PATH)
-    return changing.split()[-1] if changing else None
+    """The commit that last set smithgit up. What came before it owes no workflow."""
+    if not _held(checkout, "HEAD", config.PATH):
+        return None
+    plain = (
+        "--format=%H",
+        "--no-patch",
+        "--root",
+        "--no-follow",
+        "--no-renames",
+        "--no-show-signature",
+    )
+    return checkout.git.maybe("log", *plain, "-1", "--diff-filter=A", "HEAD", "--", config.PATH)
 
 
 def _unaccounted(checkout: Checkout, scope: Scope, base: str) -> Iterator[Finding]:
@@ -101,12 +109,11 @@ def _unaccounted(checkout: Checkout, scope: Scope, base: str) -> Iterator[Findin
 
 
 def _system_drift(checkout: Checkout, scope: Scope) -> Iterator[Finding]:
-    tracked = checkout.git.fields("ls-files", "-z")
-    for spec in systems.specs(checkout):
-        if scope.system not in (None, spec.system):
-            continue
+    specs = [spec for spec in systems.specs(checkout) if scope.system in (None, spec.system)]
+    tracked = checkout.git.fields("ls-files", "-z") if specs else []
+    for spec in specs:
         for prefix in spec.paths:
-            if not any(path.startswith(prefix) or fnmatchcase(path, prefix) for path in tracked):
+            if not any(map(systems.pattern(prefix).match, tracked)):
                 summary = f"it claims {prefix}, where there is no file"
                 yield Finding(key(DRIFT, spec.path, prefix), DRIFT, "medium", spec.path, summary)
         last = checkout.git.maybe("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", spec.path)

@@ -1,6 +1,7 @@
 import json
 import sys
 
+from smithgit.reports import audit
 from smithgit.workflow import markers
 from tests.finishing import work
 from tests.support import NO_HOOKS
@@ -31,6 +32,20 @@ def test_work_that_went_by_the_rules_has_no_findings_until_it_changes(repo):
     repo.git("rm", "src/login.py")
     repo.commit({}, "Drop\n\nSmith-Workflow: drop")
     assert ("Spec drift", markers.scan_archive(repo.checkout)[0][0].spec_dir) in found(repo)
+
+
+def test_commits_are_judged_from_the_latest_setup(repo):
+    def judged():
+        return [each.detail for each in audit.run(repo.checkout, None, None).findings]
+
+    repo.commit({"src/a.py": "a = 2\n"}, "After")
+    repo.commit({".smith/config.yaml": "setup: []\n"})
+    assert judged() == ["After"]
+    repo.git("rm", "-q", ".smith/config.yaml")
+    repo.commit({"src/a.py": "a = 3\n"}, "Without")
+    assert judged() == []
+    repo.commit({".smith/config.yaml": "checks: []\n"})
+    assert judged() == []
 
 
 def test_a_system_is_audited_alone_and_each_finding_is_one_ticket(repo):
