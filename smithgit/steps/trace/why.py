@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from smithgit import files
@@ -44,8 +45,11 @@ class Answer(NamedTuple):
 
 def why(checkout: Checkout, place: str) -> Answer:
     checkout, path, number = _locate(checkout, place)
+    with ThreadPoolExecutor() as pool:  # git blames on another core meanwhile
+        blaming = pool.submit(lines.blame, checkout, path, number)
+        known = spans.everything(checkout)
     try:
-        origin = lines.blame(checkout, path, number)
+        origin = blaming.result()
     except GitError:
         if checkout.git.maybe("cat-file", "-e", f"HEAD:{path}") is None:
             return Answer("uncommitted")
@@ -53,7 +57,6 @@ def why(checkout: Checkout, place: str) -> Answer:
     if origin.commit == refs.ABSENT:
         return Answer("uncommitted")
 
-    known = spans.everything(checkout)
     cuts = checkout.shallow_ends()
     answer = Answer("shallow")
     for _ in range(MAX_HOPS):
