@@ -92,7 +92,7 @@ def show(
         for path in (os.path.relpath(name or ".", found.checkout.root), name):
             if path in found.files:
                 return (data := whole.file(path)), manifest.file_text(data)
-        if (system := name.rstrip("/")) in whole.members:
+        if (system := name.rstrip("/")) in whole.sizes:
             return (data := whole.system(system)), manifest.system_text(data)
         raise SmithError(f"{name!r} is no indexed file or system", "see: git smith index show")
 

@@ -22,12 +22,12 @@ T = TypeVar("T")
 Postings = dict[int, int]  # row: how often a term occurs in it
 
 PATIENCE = 120  # seconds to wait for another indexer's batch
-LAYOUT = 3
+LAYOUT = 4  # of the tables
 MAX_KEYS = 900  # in one query; older SQLite takes 999 values
 # Each table's columns, and the fields of its words.
 TABLES = {
     "paths": ("role", "folder, name"),
-    "blobs": ("size, language, outline", "body, symbols, imports"),
+    "blobs": ("size, lines, language, outline", "body, symbols, imports"),
     "commits": ("subject, size, paths, renames", "subject, body"),
     "descriptions": ("blob", "body"),
 }
@@ -116,7 +116,7 @@ class Overgrown(Exception):
 
 
 def location(checkout: Checkout) -> str:
-    return f"{checkout.local_dir}/index/{__version__}.sqlite"
+    return f"{checkout.local_dir}/index/{__version__}-{LAYOUT}.sqlite"
 
 
 def using(checkout: Checkout, job: Callable[[Database], T]) -> T:

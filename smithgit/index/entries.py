@@ -18,12 +18,13 @@ BATCH_BYTES = 1024 * 1024  # of source in one transaction, so that an interrupte
 BATCH_FILES = 500
 BATCH_EDITED = 50  # fewer, since their sizes are not known beforehand
 
-# The row, its number of words, which is None if the file stays out, and its language.
-Entry = tuple[int, int | None, str]
+# The row, its words, which are None if the file stays out, its lines and its language.
+Entry = tuple[int, int | None, int, str]
 
 
 class Parsed(NamedTuple):
     size: int | None = None
+    lines: int = 0
     language: str = ""
     outline: str = ""
     searched: tuple[str, ...] = ()
@@ -49,7 +50,7 @@ def of_paths(db: Database, paths: Collection[str]) -> dict[str, tuple[int, str]]
 
 
 def known(db: Database, keys: Iterable[str]) -> dict[str, Entry]:
-    return {row[0]: row[1:] for row in db.find("blobs", "key, id, size, language", keys)}
+    return {row[0]: row[1:] for row in db.find("blobs", "key, id, size, lines, language", keys)}
 
 
 def count(db: Database) -> int:
@@ -61,8 +62,8 @@ def add(db: Database, contents: Mapping[str, bytes | None]) -> dict[str, Entry]:
     parsed = {key: _parse(content, key[40:]) for key, content in contents.items()}
     with db.writing():
         return {
-            key: (db.add("blobs", key, (size, language, text), searched), size, language)
-            for key, (size, language, text, searched) in parsed.items()
+            key: (db.add("blobs", key, each[:-1], each.searched), *each[:3])
+            for key, each in parsed.items()
         }
 
 
@@ -95,12 +96,6 @@ def outline_of(db: Database, row: int) -> Outline:
     return Outline(language, lines, symbols, tuple(exports), tuple(imports), routes)
 
 
-def lengths(db: Database) -> dict[int, int]:
-    """The number of lines, by row."""
-    query = "select id, json_extract(outline, '$[1]') from blobs where size is not null"
-    return dict(db.execute(query))
-
-
 def _parse(content: bytes | None, language: str) -> Parsed:
     language = language or languages.of_script(content or b"")
     if content is None or roles.stays_out(content, language):
@@ -110,4 +105,4 @@ def _parse(content: bytes | None, language: str) -> Parsed:
     names = [symbol.name.rpartition(".")[2] for symbol in found.symbols]
     names += [route.path for route in found.routes]
     searched = (body, words.condensed(" ".join(names)), words.condensed(" ".join(found.imports)))
-    return Parsed(body.count(" "), language, json.dumps(found), searched)
+    return Parsed(body.count(" "), found.lines, language, json.dumps(found), searched)

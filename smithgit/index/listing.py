@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import stat
+from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.index.roles import MAX_BYTES
 
+REGULAR = "H 100"  # how git lists a file that it compares with its blob
 ATTRIBUTES = ".gitattributes"
 MARKED = [
     f":(attr:linguist-{mark}{value})"
@@ -17,6 +19,12 @@ MARKED = [
 
 # Settings that spare git some work also hide an edit that keeps a file's size and time.
 THOROUGH = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
+
+
+class Difference(NamedTuple):
+    gone: list[str]  # paths that no longer have the blob that they had
+    blobs: dict[str, str]  # by path, of the files that are new or changed
+    irregular: list[str]  # all that are in conflict, assumed unchanged, sparse, or no file
 
 
 def staged(checkout: Checkout) -> str:
@@ -41,15 +49,17 @@ def marked(checkout: Checkout, staged: str, edited: list[str]) -> set[str]:
     return set(magic.fields("ls-files", "-z", "-co", "--exclude-standard", "--", *MARKED))
 
 
-def split(staged: str) -> tuple[dict[str, str], list[str]]:
-    """The blob of each file that git compares, and the paths that it does not."""
-    blobs, irregular = {}, []
-    for line in staged.split("\0")[:-1]:  # TAG MODE BLOB STAGE\tPATH
-        if line.startswith("H 100"):
-            blobs[line[52:]] = line[9:49]
-        else:
-            irregular.append(line[52:])  # in conflict, assumed unchanged, sparse, or no file
-    return blobs, irregular
+def compare(before: str, after: str) -> Difference:
+    """Two of git's lists, whose lines are TAG MODE BLOB STAGE, a tab, and PATH."""
+    lines = after.split("\0")[:-1]
+    old = set(before.split("\0")[:-1])
+    new = [line for line in lines if line not in old]
+    old.difference_update(lines)
+    return Difference(
+        [line[52:] for line in old],
+        {line[52:]: line[9:49] for line in new if line.startswith(REGULAR)},
+        [line[52:] for line in lines if not line.startswith(REGULAR)],
+    )
 
 
 def settle(checkout: Checkout) -> None:

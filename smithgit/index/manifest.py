@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def long_files(index: Index) -> dict[str, int]:
     files = index.files
     lengths = {
         path: lines
-        for path, lines in index.lengths.items()
+        for path, lines in files.column("lines")
         if lines > LONG
         and files[path].role in (roles.CODE, roles.TEST)
         and (files[path].role == roles.CODE or index.outline(path).language)
@@ -34,26 +35,21 @@ class Manifest:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.system_of = systems.assign(index)
-        members: dict[str, list[str]] = defaultdict(list)
-        for path, system in self.system_of.items():
-            members[system].append(path)
-        self.members = {system: sorted(members[system]) for system in sorted(members)}
-        self._described = descriptions.load(index)
+        self.sizes = dict(sorted(Counter(self.system_of.values()).items()))  # in files
 
     def project(self) -> Json:
+        totals = dict.fromkeys(self.sizes, 0)
+        for path, lines in self.index.files.column("lines"):
+            totals[self.system_of[path]] += lines
         rows = [
-            {
-                "system": system,
-                "files": len(paths),
-                "lines": sum(self.index.lengths[path] for path in paths),
-            }
-            for system, paths in self.members.items()
+            {"system": name, "files": n, "lines": totals[name]} for name, n in self.sizes.items()
         ]
         long = [{"path": path, "lines": lines} for path, lines in long_files(self.index).items()]
         return {"systems": rows, "long": long}
 
     def system(self, name: str) -> Json:
-        return {"system": name, "files": [self.file(path) for path in self.members[name]]}
+        members = sorted(path for path, system in self.system_of.items() if system == name)
+        return {"system": name, "files": [self.file(path) for path in members]}
 
     def file(self, path: str) -> Json:
         outline, described = self.index.outline(path), self._described.get(path)
@@ -84,7 +80,7 @@ class Manifest:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise SmithError(f"{folder} is not an empty folder", "name a new one")
         pages = {PROJECT_PAGE: project_text(self.project())}
-        for name in self.members:
+        for name in self.sizes:
             system = self.system(name)
             pages[f"systems/{name.replace('/', '%2F')}.txt"] = system_text(system)
             pages |= {f"files/{file['path']}.txt": file_text(file) for file in system["files"]}
@@ -92,6 +88,10 @@ class Manifest:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(f"{text}\n", "utf-8", "surrogateescape")
         return len(pages)
+
+    @cached_property
+    def _described(self) -> dict[str, descriptions.Description]:
+        return descriptions.load(self.index)
 
 
 def project_text(project: Json) -> str:

@@ -1,11 +1,10 @@
-"""What the cache knows of the files that git has staged, kept in one piece under their id.
+"""What the cache knows of the files that git has staged, kept in one piece.
 
 Reading that piece is many times quicker than finding each file's rows again.
 """
 
 from __future__ import annotations
 
-import hashlib
 import marshal
 import os
 import sqlite3
@@ -14,11 +13,13 @@ from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from smithgit.git.checkout import Checkout
 from smithgit.index import entries, listing, roles
 from smithgit.index.database import Database
 from smithgit.index.entries import Entry
 
 KEPT = 4  # trees, for worktrees that take turns
+MAX_DRIFT = 0.01  # changes for each file, up to which catching up is quicker than writing it anew
 
 
 class File(NamedTuple):
@@ -27,9 +28,10 @@ class File(NamedTuple):
     path_row: int
     blob_row: int
     size: int  # in words
+    lines: int
 
 
-Row = tuple[str, str, int, int, int]  # a File as marshal can store it
+Row = tuple[str, str, int, int, int, int]  # a File as marshal can store it
 
 
 class Files(Mapping[str, File]):
@@ -66,62 +68,63 @@ class Files(Mapping[str, File]):
 class Tree:
     """Depends on nothing in the worktree, so edits leave it valid."""
 
-    def __init__(self, db: Database, staged: str) -> None:
+    def __init__(self, db: Database, checkout: Checkout) -> None:
         self._db = db
-        self._id = hashlib.sha256(os.fsencode(staged)).hexdigest()
-        self.rows: dict[str, Row] = {}  # in git's order
+        self._owner = os.fsencode(checkout.git_dir)
+        self.staged = listing.staged(checkout)
+        self.rows: dict[str, Row] = {}  # sorted by path
         self.unparsed: dict[str, str] = {}  # path: its blob's key. Its row only holds its place.
         self.irregular: list[str] = []  # git's blob says nothing of what these hold now
-        exact = db.execute("select content from trees where key = ?", (self._id,)).fetchone()
-        self._saved = bool(exact)
-        if exact:
-            self.rows, self.unparsed, self.irregular = marshal.loads(exact[0])
-        else:
-            self._build(staged)
+        self._drift = 0  # changes since it was kept
+        before = ""
+        nearest = "select id from trees order by key = ? desc, id desc limit 1"
+        query = f"select content from trees where id = ({nearest})"
+        if kept := db.execute(query, (self._owner,)).fetchone():
+            before, self.rows, self.unparsed, self.irregular = marshal.loads(kept[0])
+        if before != self.staged:
+            self._catch_up(listing.compare(before, self.staged))
         self.fill(entries.known(db, self.unparsed.values()))
 
     def fill(self, parsed: Mapping[str, Entry]) -> None:
         for path in [path for path, key in self.unparsed.items() if key in parsed]:
-            blob, role, path_row, _, _ = self.rows[path]
+            blob, role, path_row, *_ = self.rows[path]
             if row := row_of(blob, role, path_row, parsed[self.unparsed.pop(path)]):
                 self.rows[path] = row
             else:
                 del self.rows[path]
-            self._saved = False
+            self._drift += 1
 
     def save(self) -> None:
-        if self._saved:
+        if self._drift < MAX_DRIFT * len(self.rows):
             return
-        content = marshal.dumps((self.rows, self.unparsed, self.irregular))
+        content = marshal.dumps((self.staged, self.rows, self.unparsed, self.irregular))
         with suppress(sqlite3.OperationalError):  # a cache that is read-only still answers
-            self._db.execute("replace into trees values (null, ?, ?)", (self._id, content))
+            self._db.execute("replace into trees values (null, ?, ?)", (self._owner, content))
             newest = "select id from trees order by id desc limit ?"
             self._db.execute(f"delete from trees where id not in ({newest})", (KEPT,))
 
-    def _build(self, staged: str) -> None:
-        """A file that has the same blob in the latest tree has the same row."""
-        latest = self._db.execute("select content from trees order by id desc limit 1").fetchone()
-        rows: dict[str, Row] = {}
-        incomplete: dict[str, str] = {}
-        if latest:
-            rows, incomplete, _ = marshal.loads(latest[0])
-        blobs, self.irregular = listing.split(staged)
-        changed = [
-            path
-            for path, blob in blobs.items()
-            if path not in rows or rows[path][0] != blob or path in incomplete
-        ]
-        for path, (path_row, role) in entries.of_paths(self._db, changed).items():
+    def _catch_up(self, difference: listing.Difference) -> None:
+        gone, blobs, self.irregular = difference
+        self._drift = len(gone) + len(blobs)
+        for path in gone:
+            self.rows.pop(path, None)
+            self.unparsed.pop(path, None)
+        for path, (path_row, role) in entries.of_paths(self._db, blobs).items():
             if role != roles.OUT:
-                rows[path] = (blobs[path], role, path_row, 0, 0)
+                self.rows[path] = (blobs[path], role, path_row, 0, 0, 0)
                 self.unparsed[path] = entries.key(path, blobs[path])
-        self.rows = {path: rows[path] for path in blobs if path in rows}
+        self.rows = {path: self.rows[path] for path in sorted(self.rows)}
+
+
+def is_kept(db: Database) -> bool:
+    """Whether the index has ever been complete."""
+    return bool(db.execute("select id from trees").fetchone())
 
 
 def row_of(blob: str, role: str, path_row: int, entry: Entry) -> Row | None:
     """None for a file that stays out because of its content."""
-    blob_row, size, language = entry
+    blob_row, size, lines, language = entry
     if size is None:
         return None
     is_script = language and role == roles.OTHER
-    return blob, roles.CODE if is_script else role, path_row, blob_row, size
+    return blob, roles.CODE if is_script else role, path_row, blob_row, size, lines

@@ -13,13 +13,14 @@ from smithgit.index import database, entries, history, listing, roles
 from smithgit.index.database import Database
 from smithgit.index.parsing.imports import Resolver
 from smithgit.index.parsing.outline import Outline
-from smithgit.index.tree import Files, Tree, row_of
+from smithgit.index.tree import Files, Tree, is_kept, row_of
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]  # files done, and files to do
 
 SPARE_ENTRIES = 20_000  # beyond five for each file, the cache starts afresh
 COMMITS_PER_FILE = 20  # that can be read in the time that one file is parsed
+LISTED_PER_PARSED = 3  # files, at a generous guess: the others are copies, or stay out
 
 
 class Backlog(NamedTuple):
@@ -41,9 +42,8 @@ class Index:
             looking = pool.submit(listing.edited, checkout)
             self._commits = history.ancestors(checkout)
             unread = history.unread(db, self._commits)
-            staged = listing.staged(checkout)
-            self._tree = Tree(db, staged)
-            edited = looking.result()
+            self._tree = Tree(db, checkout)
+        staged, edited = self._tree.staged, looking.result()
         marked = listing.marked(checkout, staged, edited)
         edited = [path for path in edited + self._tree.irregular if path not in marked]
         self._edited = entries.of_paths(db, edited)
@@ -87,12 +87,6 @@ class Index:
             ):
                 rows[path] = row
         return Files(rows)
-
-    @cached_property
-    def lengths(self) -> dict[str, int]:
-        """Each file's number of lines."""
-        by_row = entries.lengths(self.db)
-        return {path: by_row[row] for path, row in self.files.column("blob_row")}
 
     @property
     def edited(self) -> list[str]:
@@ -156,6 +150,8 @@ def consult_if_warm(checkout: Checkout, job: Callable[[Index], T], effort: int) 
     """The same, unless that takes longer than parsing ``effort`` files would."""
 
     def attempt(db: Database) -> T | None:
+        if not is_kept(db) and listing.staged(checkout).count("\0") > LISTED_PER_PARSED * effort:
+            return None  # even counting the backlog would take too long
         index = Index(checkout, db)
         return job(index.update()) if index.backlog.effort <= effort else None
 

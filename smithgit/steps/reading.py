@@ -9,13 +9,12 @@ from smithgit.git.checkout import Checkout
 FILES = 4
 AT_ONCE = 5  # files to parse while somebody waits for `next`
 ANY = 1 << 30
-MAX_LISTING = 100_000  # bytes in git's own index: about 1,000 files
 COLD = "To find the files for this step, run `git smith navigate` with a few words on it."
 
 
 def for_step(checkout: Checkout, task: str, effort: int) -> str:
     """``effort`` is how many new files may be parsed first."""
-    if effort <= AT_ONCE and not _is_quick(checkout):
+    if effort <= AT_ONCE and not os.path.isdir(f"{checkout.local_dir}/index"):
         return COLD
     from smithgit.index import navigate, view
 
@@ -25,10 +24,3 @@ def for_step(checkout: Checkout, task: str, effort: int) -> str:
     if found is None:
         return COLD
     return "\n".join(["Start from:", *(f"- {each.text()}" for each in found)]) if found else ""
-
-
-def _is_quick(checkout: Checkout) -> bool:
-    """Whether there is an index, of a project so small that one question costs little."""
-    listing = f"{checkout.git_dir}/index"
-    is_small = not os.path.exists(listing) or os.path.getsize(listing) <= MAX_LISTING
-    return is_small and os.path.isdir(f"{checkout.local_dir}/index")

@@ -1,6 +1,7 @@
 import pytest
 
 from smithgit.hooks.context import request
+from smithgit.index import listing, view
 from smithgit.steps import reading
 from tests.clients import drive
 from tests.index.helpers import SHOP, indexed
@@ -80,6 +81,12 @@ def test_next_lists_files_but_never_waits_for_a_cold_index(repo):
     assert f"{LOGIN}:3-4 (check_password)" in repo.ask("next")["prompt"]
     repo.write({f"src/m{n}.py": f"x = {n}\n" for n in range(20)})
     assert reading.COLD in repo.ask("next")["prompt"]
+
+
+def test_a_project_that_is_too_large_to_wait_for_is_not_even_sorted(repo, monkeypatch):
+    repo.commit({f"src/m{n}.py": f"x = {n}\n" for n in range(20)})
+    monkeypatch.delattr(listing, "compare")
+    assert view.consult_if_warm(repo.checkout, bool, effort=5) is None
 
 
 def test_the_list_reaches_the_model(repo):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from smithgit.index import database, listing, navigate, view
+from smithgit.index import database, listing, navigate, tree, view
 from tests.index.helpers import SHOP, found, indexed, page
 from tests.support import Repo
 
@@ -59,8 +59,10 @@ def test_an_edit_that_keeps_size_and_time_counts_whatever_git_is_told(shop, sett
     assert found(shop, "zebra")[0] == MONEY
 
 
-def test_a_used_cache_answers_as_a_new_one_does(shop, tmp_path):
+@pytest.mark.parametrize("drift", [0, 0.5])
+def test_a_used_cache_answers_as_a_new_one_does(shop, tmp_path, monkeypatch, drift):
     """So nothing of other branches, or of commits that were reset away, reaches an answer."""
+    monkeypatch.setattr(tree, "MAX_DRIFT", drift)
     rng, words = random.Random(8), "apple pear plum discount voucher login".split()
     for step in range(16):
         path, said = f"src/{rng.choice(words)}.py", " ".join(rng.sample(words, 2))
@@ -100,9 +102,21 @@ def test_a_kept_tree_holds_nothing_of_the_worktree(shop):
 
 def test_a_known_tree_is_not_listed_again_after_an_edit(shop, monkeypatch):
     indexed(shop)
-    monkeypatch.delattr(listing, "split")
+    monkeypatch.delattr(listing, "compare")
     shop.write({MONEY: "def zebra(): ...\n"})
     assert found(shop, "zebra")[0] == MONEY
+
+
+def test_a_kept_tree_follows_a_conflict_and_its_end(shop):
+    indexed(shop)
+    shop.git("switch", "-qc", "other")
+    shop.commit({MONEY: "def apple(): ...\n"})
+    shop.git("switch", "-q", "-")
+    shop.commit({MONEY: "def zebra(): ...\n"})
+    assert shop.run("git", "merge", "other").status == 1
+    assert found(shop, "apple")[0] == found(shop, "zebra")[0] == MONEY
+    shop.git("merge", "--abort")
+    assert (found(shop, "apple"), found(shop, "zebra")[0]) == ([], MONEY)
 
 
 def test_files_that_stay_out_do_not_make_the_cache_overgrown(repo, monkeypatch):

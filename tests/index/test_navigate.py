@@ -1,6 +1,7 @@
 import random
 
 from smithgit.index import navigate
+from smithgit.index.relevance import search
 from tests.index.helpers import SHOP, found
 
 INVOICE, MONEY = "src/shop/billing/invoice.py", "src/shop/billing/money.py"
@@ -68,6 +69,18 @@ def test_an_identifier_leads_to_its_definition_outside_the_code(shop):
 def test_a_stylesheet_named_for_the_task_is_to_be_read(shop):
     shop.commit({"static/dark_mode.css": "a { color: red }\n"})
     assert "static/dark_mode.css" in found(shop, "check_password: user login in dark mode")
+
+
+def test_a_large_project_is_searched_by_its_rarest_words(repo, monkeypatch):
+    texts = {f"src/m{n}.py": f"value = item = {n}\n" for n in range(30)}
+    texts |= {f"tests/t{n}.py": f"value = item = zebra = {n}\n" for n in range(5)}
+    repo.write(texts | {"src/z.py": "value = zebra\n"})
+    monkeypatch.setattr(search, "CANDIDATES", 2)
+    assert found(repo, "value item zebra")[0] == "src/z.py"
+    assert reason(repo, "value zebra", "src/z.py").startswith("mentions zebra, value")
+    monkeypatch.setattr(search, "MAX_POSTINGS", 10)
+    assert "value" not in reason(repo, "value zebra", "src/z.py")
+    assert reason(repo, "value item unheard", "src/m0.py").startswith("mentions item")
 
 
 def test_an_entry_is_one_line(shop):
