@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections import Counter
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from smithgit.cli import ui
-from smithgit.git.checkout import current
-from smithgit.setup import pipelines
-from smithgit.sharing import forgetting
+from smithgit.errors import SmithError
+from smithgit.git.checkout import Checkout, current
+from smithgit.sharing import forgetting, retention
 from smithgit.sharing import pull as pulling
 from smithgit.sharing import push as pushing
 from smithgit.sharing.remote import Key, Remote, Unreachable
-from smithgit.wording import counted
+from smithgit.tickets import times
+from smithgit.wording import counted, listed, printable
 from smithgit.workflow.branches import Branches
 
 RemoteName = Annotated[str | None, Argument(metavar="[REMOTE]", help="Default: origin.")]
@@ -24,6 +28,7 @@ NOUNS = {
     "ledger": "lesson",
     "tickets": "ticket",
     "descriptions": "described folder",
+    "chats": "side chat",
 }
 CLASHES = {
     "go": "its go is withdrawn, since nobody has seen the merged text",
@@ -35,33 +40,67 @@ def pull(name: RemoteName = None, as_json: ui.Json = False) -> None:
     """Take in the remote's workflows, tickets, assets and lessons, and merge them with yours."""
     remote = Remote(current(), name)
     pulled = pulling.pull(remote)
-    text = f"Pulled {_tally(pulled.changed)} from {remote.name}."
+    text = f"Pulled {tally(pulled.changed)} from {remote.name}."
     ui.result(as_json, _told(remote, pulled), text)
+    expire_if_due(remote.checkout)
 
 
 def push(name: RemoteName = None, as_json: ui.Json = False) -> None:
     """Pull, and then send your records. An open workflow's commits are left to git push."""
     remote = Remote(current(), name)
     _report(remote, pushing.push(remote), as_json, {})
+    expire_if_due(remote.checkout)
 
 
 def forget(
-    id: Annotated[str, Argument(metavar="ID", help="A record's whole id, or a workflow's branch.")],
+    typed: Annotated[
+        list[str] | None, Argument(metavar="[ID...]", help="Whole ids, or workflows' branches.")
+    ] = None,
+    kind: Annotated[
+        str | None,
+        Option("--kind", metavar="KIND", help=f"The ended ones of: {', '.join(forgetting.KINDS)}."),
+    ] = None,
+    before: Annotated[
+        str | None, Option(metavar="TIME", help="Only if last changed before a date, or 90d ago.")
+    ] = None,
+    every: Annotated[bool, Option("--all", help="Also those that are open or needed.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list them.")] = False,
     name: Annotated[
         str | None, Option("--remote", metavar="REMOTE", help="Default: origin.")
     ] = None,
     as_json: ui.Json = False,
 ) -> None:
-    """Purge a record with its history: here, on the remote, and in each clone that pulls."""
+    """Purge records with their history: here, on the remote, and in each clone that pulls."""
+    if bool(typed) == (kind is not None) or (typed and (every or before is not None)):
+        hint = "for example: git smith forget --kind tickets --before 90d"
+        raise SmithError("give either ids, or --kind with its options", hint)
     checkout = current()
     remote = Remote(checkout, name) if name or Branches(checkout).remotes else None
-    id = forgetting.forget(checkout, id)
-    ui.note(f"Forgot {id}. Its objects last until git gc prunes them, so replace any secret in it.")
+    if kind is None:
+        titles = dict.fromkeys(forgetting.resolve(checkout, typed or []), "")
+    else:
+        choice = forgetting.kind_named(kind), None if before is None else _past(before), every
+        if remote and not dry_run:
+            _told(remote, pulling.pull(remote))  # a teammate may have reopened one
+        chosen = forgetting.select(checkout, *choice)
+        titles = {each.key.id: printable(str(each.fields.get("title", ""))) for each in chosen}
+    ids, listing = list(titles), ui.table(titles.items())
+    facts = {"forgotten": ids} | ({"id": ids[0]} if len(ids) == 1 else {})
+    if dry_run or not ids:
+        ui.result(as_json, facts, listing)
+        ui.note("This was a dry run, so nothing has changed." if ids else "No record matches.")
+        return
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        ui.note(listing)
+        if not ui.agrees(f"Forget {counted(len(ids), 'record')} for good, in every clone?"):
+            raise Exit(1)
+    forgetting.forget(checkout, ids)
+    ui.note(f"Forgot {listed(ids)}. Objects last until git gc prunes them, so replace any secret.")
     if not remote:
-        ui.result(as_json, {"id": id}, "")
+        ui.result(as_json, facts, "")
         return
     try:
-        _report(remote, pushing.push(remote, [id]), as_json, {"id": id})
+        _report(remote, pushing.push(remote, ids), as_json, facts)
     except Unreachable as error:
         raise Unreachable(error.cause, "to purge it there too, run: git smith push") from None
 
@@ -78,16 +117,36 @@ def ci(
     as_json: ui.Json = False,
 ) -> None:
     """Write a pipeline whose workers drain the queue, and that verifies pull requests."""
+    from smithgit.setup import pipelines
+
     written, left = pipelines.write(current(), forge, source, workers)
     ui.result(as_json, {"written": written, "left": left}, "\n".join(written))
     ui.note("\n".join([*left, "Whoever can push to this repository can give its workers tickets."]))
+
+
+def expire_if_due(checkout: Checkout) -> None:
+    if expired := retention.sweep_if_due(checkout):
+        keys = [each.key for each in expired]
+        ui.note(f"Expired {tally(keys)}. The limits are records.days and records.workflows.")
+
+
+def _past(typed: str) -> datetime:
+    """A date, or a span back from now."""
+    now, text = datetime.now(UTC), typed.strip().lower()
+    try:
+        if re.fullmatch(f"(?:{times.SPAN})+", text):
+            return now - (datetime.fromisoformat(times.parse(text, now)) - now)
+        return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (SmithError, ValueError, OverflowError):
+        hint = "give one like 2031-05-04, 90d or 12w"
+        raise SmithError(f"{typed[:40]!r} is not a time", hint) from None
 
 
 def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[str, Any]) -> None:
     facts = facts | _told(remote, pushed.pulled)
     facts["pushed"] = [key._asdict() for key in pushed.sent]
     facts["failed"] = [str(error) for error in pushed.failed]
-    ui.result(as_json, facts, f"Pushed {_tally(pushed.sent)} to {remote.name}.")
+    ui.result(as_json, facts, f"Pushed {tally(pushed.sent)} to {remote.name}.")
     for branch in pushed.unpushed:
         ui.note(f"The commits on {branch} stay here. Push that branch, and then the records again.")
     for error in pushed.failed:
@@ -113,6 +172,6 @@ def _told(remote: Remote, pulled: pulling.Pulled) -> dict[str, Any]:
     }
 
 
-def _tally(keys: list[Key]) -> str:
+def tally(keys: list[Key]) -> str:
     counts = Counter(NOUNS.get(key.kind, "deletion") for key in keys)
     return ", ".join(counted(n, noun) for noun, n in counts.items()) or "nothing new"

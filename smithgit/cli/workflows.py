@@ -102,14 +102,25 @@ def janitor(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would be swept.")] = False,
     as_json: ui.Json = False,
 ) -> None:
-    """Archive the workflows that are merged, or whose branch is gone."""
+    """Archive the workflows that are merged, or whose branch is gone. Expire old records."""
+    from smithgit.cli.sharing import tally
+    from smithgit.sharing import retention
+
     checkout = _configured()
     swept, errors = sweeper.sweep(checkout, dry_run)
     verb = "Would archive" if dry_run else "Archived"
     lines = [f"{verb} {each.marker.branch} ({each.fate.state})" for each in swept]
     data = [{"branch": each.marker.branch, "state": each.fate.state} for each in swept]
-    ui.result(as_json, {"swept": data}, "\n".join(lines) or "Nothing to sweep.")
-    _report(errors)
+    facts, problems = {"swept": data}, list[SmithError](errors)
+    try:
+        expired = [each.key for each in retention.sweep(checkout, dry_run)]
+    except SmithError as error:
+        expired, problems = [], [*problems, error]
+    if expired:
+        facts["expired"] = [key._asdict() for key in expired]
+        lines.append(f"{'Would expire' if dry_run else 'Expired'} {tally(expired)}")
+    ui.result(as_json, facts, "\n".join(lines) or "Nothing to sweep.")
+    _report(problems)
     finished = {each.marker.branch for each in swept}
     for worktree in checkout.worktrees()[1:] if finished else []:
         if worktree.branch() in finished:

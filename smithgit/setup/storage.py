@@ -10,6 +10,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.setup import registry
 from smithgit.tickets import chats
 from smithgit.undo import expiry
+from smithgit.wording import counted
 
 
 class Usage(NamedTuple):
@@ -43,8 +44,15 @@ def measure(checkout: Checkout, idle_worktrees: int) -> list[Usage]:
         Usage("run worktrees", _size(pooled), f"{idle_worktrees} idle ones"),
         Usage("side chats", _size([chats.scratch_root(checkout)]), scratch),
         Usage("crash reports", _size(map(Path, crash.reports())), f"the last {crash.MAX_REPORTS}"),
-        Usage("records", _records(checkout), "none: they are history, like commits"),
+        Usage("records", _records(checkout), _record_limits(settings)),
     ]
+
+
+def _record_limits(settings: config.Config) -> str:
+    days, workflows = settings["records.days"], settings["records.workflows"]
+    ended = f"ended ones for {counted(days, 'day')}" if days else "ended ones for ever"
+    archived = counted(workflows, "archived workflow") if workflows else "all archived workflows"
+    return f"{ended}, and {archived}"
 
 
 def _size(folders: Iterable[Path]) -> int:

@@ -16,7 +16,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.refs import Swap
 from smithgit.sharing import rules, shapes
-from smithgit.sharing.remote import LEASES, Key, Remote, Sides, commit_of, fields_of
+from smithgit.sharing.remote import LEASES, Key, Remote, Sides, fields_of
 from smithgit.store.merge import pick
 from smithgit.store.records import Collection, Record
 
@@ -99,7 +99,7 @@ def forfeit(remote: Remote, id: str) -> None:
     checkout, sides, key = remote.checkout, remote.sides(), Key("tickets", id)
     if workflow := workflow_of(checkout, id):
         _discard_shared(remote, sides, Key("markers", workflow))
-    if commit := commit_of(sides.agreed, key):
+    if commit := sides.agreed.get(key):
         step = pick(fields_of(remote.read([(key, commit)])[commit]), rules.TICKET.step)
         Collection(checkout, "tickets").update(id, "Lose the lease", lambda old: old.fields | step)
 
@@ -108,8 +108,8 @@ def _discard_shared(remote: Remote, sides: Sides, key: Key) -> None:
     """The pull brings such a marker anew. One that never left is archived as an abandoned run."""
     if key not in sides.fetched or not (local := sides.local.get(key)):
         return
-    marker = remote.read([(key, local.commit)])[local.commit]
-    if local.commit == commit_of(sides.agreed, key) or not isinstance(marker, Record):
+    marker = remote.read([(key, local)])[local]
+    if local == sides.agreed.get(key) or not isinstance(marker, Record):
         return
-    doomed = refs.read(remote.checkout, HEADS + marker.fields["branch"]) | {local.ref: local.commit}
+    doomed = refs.read(remote.checkout, HEADS + marker.fields["branch"]) | {sides.ref(key): local}
     refs.swap(remote.checkout, [Swap(*each, None) for each in doomed.items()], "Lose the lease")

@@ -1,73 +1,110 @@
-"""Purges records. A tombstone that holds only the id travels in their place, and never ends."""
+"""Purges records. A tombstone that holds only the id travels in their place."""
 
 from __future__ import annotations
+
+from collections.abc import Collection as Several
+from datetime import datetime
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.refs import Swap
-from smithgit.sharing.remote import COPIES, KINDS, exclusive
+from smithgit.sharing.ended import Entry, Stock
+from smithgit.sharing.remote import COPIES, MANY, exclusive
 from smithgit.sharing.vetting import ID
 from smithgit.store import pulled
 from smithgit.store.records import Collection
 
-FOLDERS = ("workflows", "archive", "assets", "ledger", "tickets", "claims", "descriptions")
+FOLDERS = ("archive", "assets", "ledger", "tickets", "chats", "claims", "descriptions")
+# As people name them.
+KINDS = {
+    "tickets": "tickets",
+    "workflows": "markers",
+    "lessons": "ledger",
+    "assets": "assets",
+    "chats": "chats",
+    "descriptions": "descriptions",
+}
 
 
-def forget(checkout: Checkout, typed: str) -> str:
-    """Purge it here, and return its id. Each remote loses it at the next push there."""
+def resolve(checkout: Checkout, typed: list[str]) -> list[str]:
+    """Whole ids, or workflows' branches. No abbreviation, since this cannot be undone."""
+    ids = set(filter(ID.fullmatch, typed))
+    known = {id for id, _ in _holders(checkout, ids).values()}
+    known |= ids.intersection(Collection(checkout, "forgotten").names(""))
+    found = (each if each in known else _on_branch(checkout, each) for each in typed)
+    return list(dict.fromkeys(found))
+
+
+def kind_named(typed: str) -> str:
+    if kind := KINDS.get(typed.strip().lower().removesuffix("s") + "s"):
+        return kind
+    raise SmithError(f"{typed[:40]!r} is no kind of record", f"choose from: {', '.join(KINDS)}")
+
+
+def select(checkout: Checkout, kind: str, before: datetime | None, every: bool) -> list[Entry]:
+    """Oldest first. Unless ``every``, only those that have ended and that nothing needs."""
+    stock = Stock(checkout)
+    found = [each for each in stock.entries if each.key.kind == kind]
+    found = [each for each in found if not before or each.changed < before.timestamp()]
+    return sorted(found if every else stock.spent(found), key=lambda each: each.changed)
+
+
+def forget(checkout: Checkout, ids: Several[str]) -> None:
+    """Purge them here. Each remote loses them at the next push there."""
     with exclusive(checkout):
-        id = _resolve(checkout, typed)
         tombstones = Collection(checkout, "forgotten")
-        if not tombstones.get(id):
-            tombstones.create(id, {"id": id}, "Forget")
-        purge(checkout)
-    return id
+        new = sorted(set(ids).difference(tombstones.names("")))
+        drafts = {id: tombstones.draft({"id": id}, None, "Forget") for id in new}
+        refs.swap(checkout, [Swap(tombstones.ref(id), None, drafts[id]) for id in new], "Forget")
+        purge(checkout, set(ids))
 
 
-def purge(checkout: Checkout) -> None:
-    """Delete every ref of a forgotten record, but for those that show where a remote has it."""
-    if not (forgotten := set(Collection(checkout, "forgotten").names(""))):
-        return
+def purge(checkout: Checkout, ids: set[str]) -> None:
+    """Delete every ref of these records, but for those that show where a remote has them."""
     while doomed := {
-        ref: (id, commit)
-        for ref, (id, commit) in _holders(checkout).items()
-        if id in forgotten and "/fetched/" not in ref
+        ref: commit
+        for ref, (_, commit) in _holders(checkout, ids).items()
+        if not (ref.startswith(COPIES) and ref.split("/")[4] == "fetched")
     }:
-        swaps = [Swap(ref, commit, None) for ref, (_, commit) in doomed.items()]
-        if refs.swap(checkout, swaps, "Forget"):
-            for folder in (*FOLDERS, *KINDS):
+        if refs.swap(checkout, [Swap(*each, None) for each in doomed.items()], "Forget"):
+            folders = {ref.split("/")[5 if ref.startswith(COPIES) else 2] for ref in doomed}
+            if folders & {"workflows", "archive", "markers"}:
+                folders |= {"workflows", "archive", "markers"}
+            for folder in folders:
                 Collection(checkout, folder).clear_cache()
             break
 
 
-def _holders(checkout: Checkout) -> dict[str, tuple[str, str]]:
-    """Every ref that keeps a record, with the record's id and the ref's commit."""
-    opened = Collection(checkout, "workflows").scan()[0]
-    ids = {record.commit: str(record.fields.get("id")) for record in opened}
-    places = (f"refs/smith/{folder}/" for folder in FOLDERS)
-    found = {}
-    for ref, commit in refs.read(checkout, COPIES, pulled.PREFIX, *places).items():
+def _holders(checkout: Checkout, ids: set[str]) -> dict[str, tuple[str, str]]:
+    """Every ref that keeps one of these records, with the record's id and the ref's commit."""
+    if not ids:
+        return {}
+    workflows = Collection(checkout, "workflows")
+    found = {
+        workflows.ref(record.name): (str(record.fields.get("id")), record.commit)
+        for record in workflows.scan()[0]
+    }
+    places = [COPIES, pulled.PREFIX, *(f"refs/smith/{folder}/" for folder in FOLDERS)]
+    if len(ids) <= MANY:
+        places = [f"{at}{id}" if at != COPIES else f"{at}*/*/*/{id}" for at in places for id in ids]
+    for ref, commit in refs.read(checkout, *places).items():
         parts = ref.split("/")
-        if parts[2] == "workflows":
-            found[ref] = ids.get(commit, ""), commit
+        if ref.startswith(pulled.PREFIX):
+            found[ref] = parts[3], commit
         elif parts[-2] != "forgotten":
-            found[ref] = parts[3 if ref.startswith(pulled.PREFIX) else -1], commit
-    return found
+            found[ref] = parts[-1], commit
+    return {ref: held for ref, held in found.items() if held[0] in ids}
 
 
-def _resolve(checkout: Checkout, typed: str) -> str:
-    """A whole id, or a workflow's branch. No abbreviation, since this cannot be undone."""
-    known = {id for id, _ in _holders(checkout).values()}
-    if ID.fullmatch(typed) and typed in (*known, *Collection(checkout, "forgotten").names("")):
-        return typed
-    records = (r for name in FOLDERS[:2] for r in Collection(checkout, name).scan()[0])
-    ids = sorted({str(r.fields.get("id")) for r in records if r.fields.get("branch") == typed})
+def _on_branch(checkout: Checkout, branch: str) -> str:
+    records = (r for name in ("workflows", "archive") for r in Collection(checkout, name).scan()[0])
+    ids = sorted({str(r.fields.get("id")) for r in records if r.fields.get("branch") == branch})
     if ids[1:]:
-        raise Refusal(f"{len(ids)} workflows were on {typed}", f"give one id: {', '.join(ids)}")
+        raise Refusal(f"{len(ids)} workflows were on {branch}", f"give one id: {', '.join(ids)}")
     if not ids:
         raise SmithError(
-            f"there is no record {typed[:60]!r} here",
+            f"there is no record {branch[:60]!r} here",
             "give a whole id or a workflow's branch; for a record on the remote, pull first",
         )
     return ids[0]

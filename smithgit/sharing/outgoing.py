@@ -46,8 +46,8 @@ class Outgoing:
         return omit(run, tuple(kept))
 
     def _marker(self, marker: Marker, fields: Fields, agreed: Fields) -> Fields:
-        if marker.run and not marker.outcome and marker.run not in self._live_runs:
-            return agreed  # it is about to be archived
+        if marker.run and not marker.outcome and (fields == agreed or not self._lives(marker.run)):
+            return agreed  # it has no news, or is about to be archived
         tip = self._work_to_send(marker)
         if tip and self._builds_on_unpushed(marker, tip):
             if marker.run and not marker.outcome:
@@ -56,12 +56,11 @@ class Outgoing:
         if not (marker.outcome or marker.run):
             fields = fields | self._latest_tip(marker, agreed)
 
+        sent_along = self._brought_by([tip] if tip else [])
+
         def may_go(commit: str) -> bool:
-            if commit in self._pruned:
-                return False
-            return commit not in self._unpublished or bool(
-                tip and refs.is_ancestor(self._checkout, commit, tip)
-            )
+            is_there = commit not in self._unpublished or commit in sent_along
+            return is_there and commit not in self._pruned
 
         kept = tuple(
             name for name in vetting.MARKER_COMMITS if name in fields and not may_go(fields[name])
@@ -98,11 +97,26 @@ class Outgoing:
 
     def _awaited(self, commits: list[str]) -> str | None:
         """The trunk or target that is to be pushed first, since these would publish some of it."""
-        sent = self._remote.lacks(commits) if commits and self._ahead else set()
+        sent = self._brought_by(commits)
         branch = next((name for name, own in self._ahead.items() if own & sent), None)
         if branch and branch not in self.unpushed:
             self.unpushed.append(branch)
         return branch
+
+    def _brought_by(self, commits: list[str]) -> set[str]:
+        """The unpublished commits that sending these would publish."""
+        found, waiting = set[str](), list(commits)
+        while waiting:
+            if (commit := waiting.pop()) in self._unpublished and commit not in found:
+                found.add(commit)
+                waiting += self._unpublished[commit]
+        return found
+
+    def _lives(self, run: str) -> bool:
+        """Its ticket has usually changed too, which saves reading all the others."""
+        tickets = (fields for key, fields in self._states.items() if key.kind == "tickets")
+        states = [each["state"] for each in tickets if (each["run"] or {}).get("id") == run]
+        return states != ["cancelled"] if states else run in self._live_runs
 
     def _latest_tip(self, marker: Marker, agreed: Fields) -> Fields:
         """The marker may lag behind its branch, and the branch behind a teammate's work."""
@@ -126,11 +140,15 @@ class Outgoing:
         return Branches(self._checkout)
 
     @cached_property
-    def _ahead(self) -> dict[str, set[str]]:
-        """The unpushed commits of the trunk, and of each other branch that work is merged into."""
+    def _targets(self) -> dict[str, str]:
+        """The commit of the trunk, and of each other branch that work is merged into."""
         targets = {fields["target"] for fields in self._states.values() if "target" in fields}
         names = sorted(targets | {trunk(self._checkout) or ""})
-        return {name: own for name in names if (own := self._remote.unpushed(self._branches, name))}
+        return {name: tip for name in names if (tip := self._branches.local(name))}
+
+    @cached_property
+    def _ahead(self) -> dict[str, set[str]]:
+        return {name: self._brought_by([tip]) for name, tip in self._targets.items()}
 
     @cached_property
     def _fates(self) -> dict[str, merges.Fate]:
@@ -150,8 +168,9 @@ class Outgoing:
         return {id for id, _ in vetting.absent(self._checkout, named)}
 
     @cached_property
-    def _unpublished(self) -> set[str]:
-        states = (item for item in self._states.items() if item[0].kind == "markers")
+    def _unpublished(self) -> dict[str, list[str]]:
+        """The graph of all that is in question, since each look at the remote's refs is slow."""
+        states = (item for item in self._states.items() if item[0].kind != "assets")
         named = [id for item in states for id in vetting.named(*item)]
         named += [fate.tip for fate in self._fates.values() if fate.tip]
-        return self._remote.lacks(named)
+        return self._remote.lacks([*named, *self._targets.values()])

@@ -11,8 +11,8 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.sharing import claims, forgetting, rules, vetting
-from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of, fields_of
+from smithgit.sharing import claims, ended, forgetting, rules, vetting
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, fields_of, trees
 from smithgit.store import pulled
 from smithgit.store.merge import Fields, omit, pick
 from smithgit.store.records import Collection, NewerRecord, Record, RecordError
@@ -30,27 +30,43 @@ class Pulled(NamedTuple):
 
 
 def pull(remote: Remote) -> Pulled:
+    return catch_up(remote)[0]
+
+
+def catch_up(remote: Remote) -> tuple[Pulled, Sides | None]:
+    """A pull, and its reading of both sides unless it has changed them since."""
     result = Pulled([], {}, {})
     with remote.lock:
         remote.fetch()
         claims.forfeit_lost(remote)
         renames.follow_all(Branches(remote.checkout), markers.scan(remote.checkout)[0])
         for _ in range(TRIES):
-            if _Intake(remote, result).run():
+            sides = remote.sides()
+            if _Intake(remote, sides, result).run():
                 break
-        forgetting.purge(remote.checkout)
-    return result
+        doomed = _still_here(sides, result)
+        forgetting.purge(remote.checkout, doomed)
+        remote.pack_after(len(result.changed))
+    return result, None if result.changed or doomed else sides
+
+
+def _still_here(sides: Sides, result: Pulled) -> set[str]:
+    """The ids of the records that have to follow their tombstones."""
+    new = {id for kind, id in result.changed if kind == "forgotten"}
+    old = (id for kind, id in sides.local if kind == "forgotten")
+    kinds = [kind for kind in KINDS if kind != "forgotten"]
+    return new | {id for id in old if any((kind, id) in sides.local for kind in kinds)}
 
 
 class _Intake:
     """One reading of both sides, and the changes that follow from it."""
 
-    def __init__(self, remote: Remote, result: Pulled) -> None:
+    def __init__(self, remote: Remote, sides: Sides, result: Pulled) -> None:
         self._remote, self._checkout, self._result = remote, remote.checkout, result
-        self._sides: Sides = remote.sides()
+        self._sides = sides
         self._states: dict[str, Record | RecordError] = {}
-        self._open = {tip.ref: key for key, tip in self._sides.local.items()}
-        self._known = {key.id for key in self._sides.local}
+        self._open = {ref: key for key, ref in sides.opened.items()}
+        self._planned: set[Key] = set()
 
     def run(self) -> bool:
         """False means that a local record has moved meanwhile."""
@@ -60,7 +76,7 @@ class _Intake:
         for key, theirs in incoming.items():
             try:
                 plans[key] = self._plan(key, theirs)
-                self._known.add(key.id)
+                self._planned.add(key)
             except SmithError as error:
                 self._skip(key, error)
         for key in self._ahead_of_their_tickets({key: incoming[key] for key in plans}):
@@ -82,23 +98,21 @@ class _Intake:
 
     def _incoming(self) -> dict[Key, Fields]:
         """The remote's records that have news and are sound, in the order to take them in."""
-        local, agreed, fetched, _ = sides = self._sides
-        forgotten = {key.id for key in (*local, *fetched) if key.kind == "forgotten"}
+        local, agreed, fetched, expired, *_ = self._sides
         due = [
             key
-            for key, tip in fetched.items()
-            if key.kind in KINDS
-            and (key.kind == "forgotten" or key.id not in forgotten)
-            and (key not in local or tip.commit != commit_of(agreed, key))
+            for key, commit in fetched.items()
+            if commit != (agreed if key in local else expired).get(key) and self._may_come(key)
         ]
-        wanted = ((key, side[key].commit) for key in due for side in sides[:3] if key in side)
-        self._states = self._remote.read(wanted)
+        self._read(due)
+        due += self._wanted_back(due)
+        commits = trees(self._checkout, (fetched[key] for key in due))
         sound = {}
         for key in due:
             try:
-                if not fetched[key].tree:
+                if fetched[key] not in commits:
                     raise RecordError(f"{key.ref} is not a commit", "")
-                fields = self._state(fetched[key].commit)
+                fields = self._state(fetched[key])
                 vetting.check(self._checkout, key, fields)
                 sound[key] = fields
             except RecordError as error:
@@ -115,15 +129,44 @@ class _Intake:
 
         return {key: sound[key] for key in sorted(sound, key=turn)}
 
+    def _may_come(self, key: Key) -> bool:
+        tombstone = Key("forgotten", key.id)
+        is_forgotten = tombstone in self._sides.local or tombstone in self._sides.fetched
+        return key.kind in KINDS and (key == tombstone or not is_forgotten)
+
+    def _read(self, keys: list[Key]) -> None:
+        wanted = ((key, side[key]) for key in keys for side in self._sides[:3] if key in side)
+        self._states |= self._remote.read(wanted)
+
+    def _wanted_back(self, due: list[Key]) -> list[Key]:
+        """The records that have expired here, and that an incoming open one refers to."""
+        local, _, fetched, expired, *_ = self._sides
+        if not expired:
+            return []
+        states = ((key, self._states[fetched[key]]) for key in due)
+        ids = {
+            id
+            for key, state in states
+            if isinstance(state, Record)
+            if not ended.has_ended(self._checkout, key.kind, state.fields)
+            for id in ended.mentions(state.fields)
+        }
+        absent = (key for key in expired if key.id in ids and key not in local)
+        back = [key for key in absent if fetched.get(key) == expired[key] and self._may_come(key)]
+        self._read(back)
+        return back
+
     def _plan(self, key: Key, theirs: Fields) -> list[Swap]:
-        local, agreed, fetched, _ = self._sides
-        old, new = commit_of(local, key), fetched[key].commit
-        swaps = [Swap(self._remote.copy("agreed", key), commit_of(agreed, key), new)]
+        local, agreed, fetched, expired, *_ = self._sides
+        old, new = local.get(key), fetched[key]
+        swaps = [Swap(self._remote.copy("agreed", key), agreed.get(key), new)]
+        if key in expired:
+            swaps += [Swap(self._remote.copy("expired", key), expired[key], None)]
         ours, fields, clashes = {}, theirs, list[str]()
         if old:
-            ours = self._state(old) if old == commit_of(agreed, key) else self._local(key, old)
+            ours = self._state(old) if old == agreed.get(key) else self._local(key, old)
             fields, clashes = rules.merged(key.kind, self._base(key), ours, theirs)
-        if old and (fields != theirs or old != commit_of(agreed, key)):
+        if old and (fields != theirs or old != agreed.get(key)):
             # The local chain keeps its own earlier states, and the commits that they hold.
             reason = f"Pull from {self._remote.name}"
             new = Collection(self._checkout, key.kind).draft(fields, old, reason, [new])
@@ -141,13 +184,13 @@ class _Intake:
         try:
             vetting.check(self._checkout, key, fields := self._state(commit))
         except RecordError as error:
-            hint = f"to take the remote's, run: git update-ref -d {self._sides.local[key].ref}"
+            hint = f"to take the remote's, run: git update-ref -d {self._sides.ref(key)}"
             raise Refusal(f"in this clone, {error.cause}", hint) from None
         return fields
 
     def _base(self, key: Key) -> Fields:
         """Empty if the remote has gone back, as after a restore: what it lacks is not deleted."""
-        old, new = commit_of(self._sides.agreed, key), self._sides.fetched[key].commit
+        old, new = self._sides.agreed.get(key), self._sides.fetched[key]
         return self._state(old) if old and refs.is_ancestor(self._checkout, old, new) else {}
 
     def _placing(self, key: Key, ours: Fields, fields: Fields, new: str) -> list[Swap]:
@@ -165,11 +208,11 @@ class _Intake:
                     f"to have both, rename yours: git branch -m {branch} NAME",
                 )
             swaps = self._run_branch(ours, fields)
-        if old and old.ref != ref:
-            del self._open[old.ref]
-            swaps += [Swap(old.ref, old.commit, None), Swap(ref, None, new)]
+        if old and (filed := self._sides.ref(key)) != ref:
+            self._open.pop(filed, None)
+            swaps += [Swap(filed, old, None), Swap(ref, None, new)]
         else:
-            swaps += [Swap(ref, old and old.commit, new)]
+            swaps += [Swap(ref, old, new)]
         self._open[ref] = key
         return swaps + ([] if old else self._note(key, pulled.MARKER, new))
 
@@ -201,7 +244,8 @@ class _Intake:
         if fields["state"] in ("waiting", "landed"):
             workflow = Key("markers", fields["run"].get("workflow", ""))
             is_forgotten = Key("forgotten", workflow.id) in self._sides.fetched
-            if workflow in self._result.skipped or not (workflow.id in self._known or is_forgotten):
+            is_known = workflow in self._sides.local or workflow in self._planned
+            if workflow in self._result.skipped or not (is_known or is_forgotten):
                 raise Refusal(f"the workflow of {key.id} has not arrived", "pull again")
         swaps = []
         if omit(ours, ("priority",)) != omit(fields, ("priority",)):

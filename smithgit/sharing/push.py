@@ -8,10 +8,10 @@ from typing import NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects
 from smithgit.secrets.scan import ALLOW
-from smithgit.sharing import claims, screening, vetting
+from smithgit.sharing import claims, retention, screening, vetting
 from smithgit.sharing.outgoing import Outgoing
-from smithgit.sharing.pull import Pulled, pull
-from smithgit.sharing.remote import KINDS, Key, Remote, Sides, commit_of, fields_of
+from smithgit.sharing.pull import Pulled, catch_up, pull
+from smithgit.sharing.remote import KINDS, LEASES, Key, Remote, Sides, fields_of, trees
 from smithgit.store.merge import Fields
 from smithgit.store.records import Collection, RecordError
 
@@ -35,12 +35,13 @@ def push(remote: Remote, only: Several[str] | None = None) -> Pushed:
     """Pulls first, and again whenever another clone gets there first. ``only`` are ids."""
     sent: list[Key] = []
     with remote.lock:
-        pulled = pull(remote)
-        sides = remote.sides()
+        pulled, unchanged = catch_up(remote)
+        sides = unchanged or remote.sides()
+        beyond = retention.beyond_limits(remote, sides) if only is None else set()
         for _ in range(TRIES):
             leased = claims.covered(remote.checkout)
             ids = {key.id for key in sides.local} if only is None else set(only)
-            parcel = pack(remote, sides, ids - leased)
+            parcel = pack(remote, sides, ids - leased - beyond)
             refused = remote.send(sides, parcel.changes)
             sent += [key for key, new in parcel.changes.items() if new and key not in refused]
             if not refused:
@@ -51,6 +52,8 @@ def push(remote: Remote, only: Several[str] | None = None) -> Pushed:
             before, sides = sides, remote.sides()
             if all(before.fetched.get(key) == sides.fetched.get(key) for key in refused):
                 break
+        if only is None and sides.expired:
+            retention.trim(remote)
     failed = [*parcel.held.values(), *rejections(remote, refused)]
     return Pushed(sent, failed + ([] if only else [*sides.unreadable]), parcel.unpushed, pulled)
 
@@ -82,7 +85,7 @@ def pack(remote: Remote, sides: Sides, ids: Several[str]) -> Parcel:
             held[key] = refusal
 
     carried = {key: _carried(remote, key, fields, agreed[key]) for key, fields in shared.items()}
-    leaks = screening.in_commits(remote, carried, [tip.commit for tip in sides.fetched.values()])
+    leaks = screening.in_commits(remote, carried)
     leaks |= {key: leak for key, fields in shared.items() if (leak := screening.in_fields(fields))}
     for key, leak in leaks.items():
         del shared[key]
@@ -93,14 +96,13 @@ def pack(remote: Remote, sides: Sides, ids: Several[str]) -> Parcel:
     chains = _Chains(remote, sides, [key for key in shared if not carried[key]])
     for key, fields in shared.items():
         if fields == states[key] and chains.is_clean(key):
-            changes[key] = sides.local[key].commit
+            changes[key] = sides.local[key]
         else:
-            old, collection = commit_of(sides.fetched, key), Collection(remote.checkout, key.kind)
+            old, collection = sides.fetched.get(key), Collection(remote.checkout, key.kind)
             changes[key] = collection.draft(fields, old, chains.reason(key), carried[key])
-    forgotten = {key.id for key in sides.local if key.kind == "forgotten" and key.id in ids}
-    for key in sides.fetched:
-        if key.id in forgotten and key.kind != "forgotten":
-            changes[key] = None
+    tombstones = (id for kind, id in sides.local if kind == "forgotten" and id in ids)
+    doomed = (Key(kind, id) for id in tombstones for kind in (*KINDS, LEASES))
+    changes |= {key: None for key in doomed if key.kind != "forgotten" and key in sides.fetched}
     return Parcel(changes, held, outgoing.unpushed)
 
 
@@ -108,30 +110,26 @@ def _changed(
     remote: Remote, sides: Sides, ids: Several[str], held: dict[Key, SmithError]
 ) -> tuple[dict[Key, Fields], dict[Key, Fields]]:
     """The local and the remote state of each sound record that may have news."""
-    local, agreed, fetched, _ = sides
-    due = [
+    local, agreed, fetched, *_ = sides
+    moved = [
         key
-        for key, tip in local.items()
-        if key.id in ids
-        and key.kind in KINDS
+        for key, commit in local.items()
         # An open workflow may have been merged, which its marker does not show.
-        and (
-            key not in fetched
-            or key not in agreed
-            or tip.tree != agreed[key].tree
-            or _is_open(tip.ref)
-        )
+        if (commit != agreed.get(key) or key not in fetched or key in sides.opened)
+        and key.id in ids
     ]
-    read = remote.read(
-        (key, side[key].commit) for key in due for side in (local, agreed) if key in side
-    )
+    shared = [key for key in moved if key in agreed and key in fetched and key not in sides.opened]
+    tree = trees(remote.checkout, (side[key] for key in shared for side in (local, agreed)))
+    same = {key for key in shared if tree.get(local[key]) == tree.get(agreed[key])}
+    due = [key for key in moved if key not in same]
+    read = remote.read((key, side[key]) for key in due for side in (local, agreed) if key in side)
     ours, theirs = {}, {}
     for key in due:
         try:
-            fields = fields_of(read[local[key].commit])
+            fields = fields_of(read[local[key]])
             vetting.check(remote.checkout, key, fields)
-            old = fields_of(read[agreed[key].commit]) if key in agreed and key in fetched else {}
-            if key not in fetched or fetched[key].commit == commit_of(agreed, key):
+            old = fields_of(read[agreed[key]]) if key in agreed and key in fetched else {}
+            if key not in fetched or fetched[key] == agreed.get(key):
                 ours[key], theirs[key] = fields, old
             elif fields != old:
                 cause = f"{key.id} stays here, since its state on {remote.name} was not taken in"
@@ -139,10 +137,6 @@ def _changed(
         except RecordError as error:
             held[key] = error
     return ours, theirs
-
-
-def _is_open(ref: str) -> bool:
-    return ref.startswith("refs/smith/workflows/")
 
 
 def _carried(remote: Remote, key: Key, fields: Fields, agreed: Fields) -> list[str]:
@@ -163,7 +157,7 @@ class _Chains:
     """
 
     def __init__(self, remote: Remote, sides: Sides, keys: list[Key]) -> None:
-        request = "".join(f"{sides.local[key].commit}\n" for key in keys).encode()
+        request = "".join(f"{sides.local[key]}\n" for key in keys).encode()
         query = ("rev-list", "--first-parent", "--no-commit-header", "--format=%H %P%x00%s")
         listing = remote.checkout.git(*query, "--stdin", stdin=request) if keys else ""
         rows = (line.partition("\0") for line in listing.split("\n") if line)
@@ -181,13 +175,13 @@ class _Chains:
         )
 
     def reason(self, key: Key) -> str:
-        _, latest = self._commits.get(self._sides.local[key].commit, ([], ""))
+        _, latest = self._commits.get(self._sides.local[key], ([], ""))
         return latest if latest and not screening.in_fields(latest) else "Share"
 
     def _since_fetched(self, key: Key) -> list[str]:
         """Empty unless they lead straight to the remote's commit, and keep no other."""
-        commit: str | None = self._sides.local[key].commit
-        found, goal = [], commit_of(self._sides.fetched, key)
+        commit: str | None = self._sides.local[key]
+        found, goal = [], self._sides.fetched.get(key)
         while commit and commit != goal:
             parents = self._commits[commit][0]
             if parents[1:]:

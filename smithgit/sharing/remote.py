@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import BaseFileLock
 
+from smithgit import lock
 from smithgit.errors import Refusal, SmithError
-from smithgit.git import refs
+from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
@@ -30,6 +31,8 @@ FETCH = (
 PUSH = "--porcelain --no-verify --no-follow-tags --recurse-submodules=no".split()
 OUTBOX = "refs/smith/outbox/"
 MANY = 20  # git compares each ref that a push names with every ref on both sides
+BATCH = 500  # refs on one command line
+MAX_LOOSE = 200  # records; git opens a file for each loose ref, in every listing
 
 
 class Key(NamedTuple):
@@ -41,17 +44,19 @@ class Key(NamedTuple):
         return f"refs/smith/{self.kind}/{self.id}"
 
 
-class Tip(NamedTuple):
-    ref: str
-    commit: str
-    tree: str
-
-
 class Sides(NamedTuple):
-    local: dict[Key, Tip]
-    agreed: dict[Key, Tip]  # the remote's state that the local one has last taken in
-    fetched: dict[Key, Tip]
+    """Each record's commit."""
+
+    local: dict[Key, str]
+    agreed: dict[Key, str]  # the remote's state that the local one has last taken in
+    fetched: dict[Key, str]
+    expired: dict[Key, str]  # the remote's state when the local one expired
+    opened: dict[Key, str]  # the refs of the open markers, which are filed by branch
     unreadable: list[RecordError]  # open markers that have no id to go by
+
+    def ref(self, key: Key) -> str:
+        """Of a local record."""
+        return self.opened.get(key) or key.ref.replace("/markers/", "/archive/", 1)
 
 
 class Unreachable(Refusal):
@@ -66,27 +71,24 @@ class Remote:
         if self.name not in known:
             hint = f"choose from: {', '.join(known)}" if known else "add one with: git remote add"
             raise SmithError(f"there is no remote {self.name[:80]!r}", hint)
-        self._copies = f"{COPIES}{self.name.replace('/', '%2F')}/"
+        self._copies = copies_of(self.name)
         self.lock = exclusive(checkout)
 
     def copy(self, side: str, key: Key) -> str:
         return f"{self._copies}{side}/{key.kind}/{key.id}"
 
-    @property
-    def holdings(self) -> list[str]:
-        """Options of rev-list that name all that the remote is known to hold."""
-        return [f"--remotes={self.name}", f"--glob={self._copies}fetched"]
-
-    def lacks(self, commits: Iterable[str]) -> set[str]:
-        """Those of the commits and their ancestors that the remote is not known to hold."""
+    def lacks(self, commits: Iterable[str]) -> dict[str, list[str]]:
+        """The commits and ancestors that the remote is not known to hold, with their parents."""
         request = "".join(f"{id}\n" for id in commits).encode()
-        query = ("rev-list", "--ignore-missing", "--stdin", "--not", *self.holdings)
-        return set(self.checkout.git(*query, stdin=request).split())
+        holdings = (f"--remotes={self.name}", f"--glob={self._copies}fetched")
+        query = ("rev-list", "--ignore-missing", "--parents", "--stdin", "--not", *holdings)
+        listing = self.checkout.git(*query, stdin=request) if request else ""
+        return {line[:40]: line[41:].split() for line in listing.splitlines()}
 
     def unpushed(self, branches: Branches, name: str) -> set[str]:
         """The commits of a local branch that the remote is not known to hold."""
         tip, copy = branches.local(name), branches.commits.get(f"refs/remotes/{self.name}/{name}")
-        return self.lacks([tip]) if tip and tip != copy else set()
+        return set(self.lacks([tip])) if tip and tip != copy else set()
 
     def fetch(self) -> None:
         every = (Key(kind, "*") for kind in (*KINDS, LEASES))
@@ -97,24 +99,27 @@ class Remote:
             raise self._unreachable(failure) from None
 
     def sides(self) -> Sides:
-        found = Sides({}, {}, {}, [])
-        opened, errors = Collection(self.checkout, "workflows").scan()
-        ids = {record.commit: str(record.fields.get("id")) for record in opened}
+        """From the refs alone: to open every record's commit would take four times as long."""
+        found = Sides({}, {}, {}, {}, {}, [])
+        places = [f"refs/smith/{kind}/" for kind in (*KINDS, "archive") if kind != "markers"]
+        for line in self._listing(2, *places):
+            commit, folder, id = line.split("/", 2)
+            found.local[Key("markers" if folder == "archive" else folder, id)] = commit
+        copies = {"agreed": found.agreed, "fetched": found.fetched, "expired": found.expired}
+        for line in self._listing(4, self._copies):
+            commit, side, kind, id = line.split("/", 3)
+            copies[side][Key(kind, id)] = commit
+        workflows = Collection(self.checkout, "workflows")
+        opened, errors = workflows.scan()
         found.unreadable.extend(errors)
-        folders = {"workflows": "markers", "archive": "markers"}
-        folders |= {kind: kind for kind in KINDS if kind != "markers"}
-        shape = "--format=%(refname) %(objectname) %(tree)"
-        places = (f"refs/smith/{folder}/" for folder in folders)
-        listing = self.checkout.git("for-each-ref", shape, self._copies, *places)
-        for tip in (Tip(*line.split(" ")) for line in listing.split("\n") if line):
-            if tip.ref.startswith(self._copies):
-                side, kind, id = tip.ref.removeprefix(self._copies).split("/", 2)
-                (found.agreed if side == "agreed" else found.fetched)[Key(kind, id)] = tip
-                continue
-            folder, id = tip.ref.split("/", 3)[2:]
-            if folder != "workflows" or (id := ids.get(tip.commit, "")):
-                found.local.setdefault(Key(folders[folder], id), tip)  # the archive is listed first
+        for record in opened:
+            if (key := Key("markers", str(record.fields.get("id")))) not in found.local:
+                found.local[key], found.opened[key] = record.commit, workflows.ref(record.name)
         return found
+
+    def _listing(self, depth: int, *places: str) -> list[str]:
+        shape = f"--format=%(objectname)/%(refname:lstrip={depth})"
+        return list(filter(None, self.checkout.git("for-each-ref", shape, *places).split("\n")))
 
     def read(self, wanted: Iterable[tuple[Key, str]]) -> dict[str, Record | RecordError]:
         """By commit, the state of each record at a commit."""
@@ -134,13 +139,18 @@ class Remote:
         many = {key: new for key, new in changes.items() if new}
         many = many if len(many) > MANY and not atomic else {}
         refused = self._push_many(many) if many else {}
-        if few := [key for key in changes if key not in many]:
-            olds = {key: commit_of(sides.fetched, key) or "" for key in few}
-            options = [f"--force-with-lease={key.ref}:{olds[key]}" for key in few]
+        rest = [key for key in changes if key not in many]
+        for few in (rest[start : start + BATCH] for start in range(0, len(rest), BATCH)):
+            options = [f"--force-with-lease={key.ref}:{sides.fetched.get(key, '')}" for key in few]
             specs = [f"{changes[key] or ''}:{key.ref}" for key in few]
             refused |= self._push(few, [*options, *(["--atomic"] if atomic else [])], specs)
         self._note(sides, {key: new for key, new in changes.items() if key not in refused})
+        self.pack_after(len(changes))
         return refused
+
+    def pack_after(self, records: int) -> None:
+        if records > MAX_LOOSE:
+            self.checkout.git.run("pack-refs", "--all")  # which fails if another process is at it
 
     def _push_many(self, changes: dict[Key, str]) -> dict[Key, str]:
         """Unforced: each commit follows the fetched one, so a ref that has moved refuses it."""
@@ -168,12 +178,13 @@ class Remote:
 
     def _note(self, sides: Sides, sent: dict[Key, str | None]) -> None:
         swaps = [
-            Swap(self.copy(name, key), commit_of(side, key), new)
+            Swap(self.copy(name, key), side.get(key), new)
             for name, side in (("fetched", sides.fetched), ("agreed", sides.agreed))
             for key, new in sent.items()
             if name == "fetched" or key.kind != LEASES
         ]
-        refs.swap(self.checkout, swaps, f"Push to {self.name}")
+        if swaps:
+            refs.swap(self.checkout, swaps, f"Push to {self.name}")
 
     def _unreachable(self, failure: GitError) -> Unreachable:
         said = failure.stderr.strip().partition("\n")[0].removeprefix("fatal: ")[:300]
@@ -181,13 +192,19 @@ class Remote:
         return Unreachable(f"{self.name} cannot be reached ({said})", hint)
 
 
-def exclusive(checkout: Checkout) -> FileLock:
-    """Re-entrant, and held around every exchange."""
-    return FileLock(f"{checkout.local_dir}/locks/sharing", is_singleton=True)
+def exclusive(checkout: Checkout) -> BaseFileLock:
+    """Held around every exchange. Under a name of its own, so that no commit waits for a remote."""
+    return lock.exclusive(checkout, "sharing")
 
 
-def commit_of(side: Mapping[Key, Tip], key: Key) -> str | None:
-    return side[key].commit if key in side else None
+def copies_of(name: str) -> str:
+    return f"{COPIES}{name.replace('/', '%2F')}/"
+
+
+def trees(checkout: Checkout, commits: Iterable[str]) -> dict[str, str]:
+    """The tree of each of these objects that is a commit."""
+    found = filter(None, objects.read(checkout, list(commits)))
+    return {each.id: each.content[5:45].decode() for each in found if each.kind == "commit"}
 
 
 def fields_of(state: Record | RecordError) -> Fields:

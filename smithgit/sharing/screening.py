@@ -19,24 +19,22 @@ def in_fields(value: Any, path: str = "") -> str | None:
     return None
 
 
-def in_commits(
-    remote: Remote, carried: Mapping[Key, Sequence[str]], held: list[str]
-) -> dict[Key, str]:
+def in_commits(remote: Remote, carried: Mapping[Key, Sequence[str]]) -> dict[Key, str]:
     """For each record whose commits add a secret to what the remote holds, the first of them."""
-    if not _leak(remote, [commit for each in carried.values() for commit in each], held):
+    if not _leak(remote, [commit for each in carried.values() for commit in each]):
         return {}
-    found = {key: _leak(remote, list(commits), held) for key, commits in carried.items()}
+    found = {key: _leak(remote, commits) for key, commits in carried.items()}
     return {key: f"its commit {leak}" for key, leak in found.items() if leak}
 
 
-def _leak(remote: Remote, tips: list[str], held: list[str]) -> str | None:
-    if not tips:
+def _leak(remote: Remote, tips: Sequence[str]) -> str | None:
+    if not (new := remote.lacks(tips)):
         return None
-    if refusal := leaks.in_push(remote.checkout, remote.name, tips, held):
+    held = {parent for parents in new.values() for parent in parents} - new.keys()
+    if refusal := leaks.in_push(remote.checkout, remote.name, list(new), list(held)):
         return refusal.split("\n")[1].strip()
-    query = ("rev-list", "--no-commit-header", "--format=%H%B%x00", "--stdin")
-    request = "".join(f"{tip}\n" for tip in tips).encode()
-    listing = remote.checkout.git(*query, "--not", *remote.holdings, stdin=request)
+    query = ("rev-list", "--no-walk", "--no-commit-header", "--format=%H%B%x00", "--stdin")
+    listing = remote.checkout.git(*query, stdin="".join(f"{id}\n" for id in new).encode())
     for entry in (each.lstrip("\n") for each in listing.split("\0")):
         if found := scan.findings(os.fsencode(entry[40:])):
             return f"{entry[:12]} has {found[0][1]} in its message"

@@ -141,7 +141,10 @@ def test_a_shallow_clone_pulls_and_pushes(hub, ada, tmp_path):
 
 @pytest.mark.parametrize(
     "command",
-    ["forget t-1", "queue join", "schedule install", "schedule remove", "schedule run"],
+    [
+        *("forget t-1", "forget --kind lessons --all", "queue join"),
+        *("schedule install", "schedule remove", "schedule run"),
+    ],
 )
 def test_an_agent_has_to_ask(repo, command):
     assert repo.verdict("Bash", command=f"git smith {command}")[0] == "ask"

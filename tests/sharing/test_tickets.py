@@ -123,6 +123,10 @@ def test_any_order_of_edits_pushes_and_pulls_converges(hub, ada, bob, seed):
         operations.go(clone.checkout, OPERATOR, [id])
         vouch(clone, id)
 
+    def forget(clone, id, _):
+        forgetting.forget(clone.checkout, [id])
+        forgotten.add(id)
+
     moves = {
         comment: 5,
         change: 5,
@@ -130,7 +134,7 @@ def test_any_order_of_edits_pushes_and_pulls_converges(hub, ada, bob, seed):
         (lambda clone, id, _: operations.remove(clone.checkout, OPERATOR, id)): 1,
         (lambda clone, id, _: operations.retry(clone.checkout, OPERATOR, id)): 1,
         (lambda clone, _, words: add(clone, words)): 1,
-        (lambda clone, id, _: forgotten.add(forgetting.forget(clone.checkout, id))): 0.3,
+        forget: 0.3,
         (lambda clone, *_: push(clone)): 4,
         (lambda clone, *_: pull(clone)): 2,
     }

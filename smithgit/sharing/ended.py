@@ -1,0 +1,163 @@
+"""Which records have served their purpose, and which of those nothing needs any more."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from smithgit.git import objects
+from smithgit.git.checkout import Checkout
+from smithgit.memory import ledger
+from smithgit.sharing import vetting
+from smithgit.sharing.remote import Key
+from smithgit.store.merge import Fields
+from smithgit.store.records import FILE, Collection, Record, RecordError
+
+# The kind of the records in each folder under refs/smith/.
+FOLDERS = {"workflows": "markers", "archive": "markers"} | {
+    kind: kind for kind in ("tickets", "assets", "ledger", "chats", "descriptions", "forgotten")
+}
+_MENTION = re.compile(r"(?=([a-z]-[0-9a-z]+))")
+
+
+class Entry(NamedTuple):
+    key: Key
+    ref: str
+    commit: str
+    changed: int  # when, in seconds of the epoch
+    fields: Fields
+
+
+def has_ended(checkout: Checkout, kind: str, fields: Fields) -> bool:
+    """Assets, descriptions and tombstones are never open. What is not understood counts as open."""
+    match kind:
+        case "markers":
+            return bool(fields.get("outcome"))
+        case "tickets":
+            return fields.get("state") in ("done", "cancelled")
+        case "chats":
+            return fields.get("state") == "reported"
+        case "ledger":
+            return _is_retired(checkout, fields)
+    return True
+
+
+def mentions(fields: Fields) -> set[str]:
+    """All that may be an id, in any field or text."""
+    return set(_MENTION.findall(json.dumps(fields, default=str, skipkeys=True)))
+
+
+def changed(checkout: Checkout, *places: str) -> dict[str, int]:
+    """When each of these refs' records last changed."""
+    listing = checkout.git("for-each-ref", "--format=%(refname) %(committerdate:unix)", *places)
+    rows = (line.partition(" ") for line in listing.split("\n"))
+    return {ref: int(seconds) for ref, _, seconds in rows if seconds}
+
+
+class Stock:
+    """One reading of all of this clone's records."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self.entries: list[Entry] = []
+        self.unreadable: list[RecordError] = []
+        scans = {folder: Collection(checkout, folder).scan() for folder in FOLDERS}
+        # Read last, so that no record is taken for older than its state.
+        times = changed(checkout, *(f"refs/smith/{folder}/" for folder in FOLDERS))
+        for folder, (records, errors) in scans.items():
+            collection = Collection(checkout, folder)
+            self.unreadable += errors
+            for name, commit, fields in records:
+                key = Key(FOLDERS[folder], str(fields.get("id")) if folder == "workflows" else name)
+                if (ref := collection.ref(name)) in times:
+                    self.entries.append(Entry(key, ref, commit, times[ref], fields))
+
+    def spent(self, candidates: Iterable[Entry]) -> list[Entry]:
+        """Those that have ended, that nothing refers to, and that keep no work of their own."""
+        over = [each for each in candidates if self._has_ended(each)]
+        if not over:
+            return []
+        if self.unreadable:
+            error = self.unreadable[0]
+            raise RecordError(f"old records stay for as long as {error.cause}", error.hint)
+        free = [each for each in over if not self._is_needed(each)]
+        holders = self._sole_holders(free)
+        going = {each.ref: each for each in free if each.ref not in holders}
+        # A ticket that stays can be run again, even if it has ended.
+        staying = (each for each in self.entries if each.ref not in going)
+        cards = (each.fields.get("card") for each in staying if each.key.kind == "tickets")
+        plugged = mentions({"cards": list(cards)})
+        return [each for each in going.values() if each.key.id not in plugged]
+
+    def _has_ended(self, entry: Entry) -> bool:
+        return has_ended(self._checkout, entry.key.kind, entry.fields)
+
+    def _is_needed(self, entry: Entry) -> bool:
+        key, fields = entry.key, entry.fields
+        if key.kind == "descriptions":
+            paths = fields["files"] if isinstance(fields.get("files"), dict) else ()
+            return any(os.path.dirname(str(path)) in self._folders for path in paths)
+        # An epic does not name its children, but knows by them how far it has come.
+        is_child = Key("markers", str(fields.get("parent"))) in self._open
+        return key.kind != "forgotten" and (is_child or key.id in self._mentioned)
+
+    def _sole_holders(self, entries: list[Entry]) -> set[str]:
+        """The refs of those that keep commits which have reached no branch or tag."""
+        roots = {
+            each.ref: each.commit
+            for each in entries
+            if each.key.kind == "markers" or each.fields.get("state") == "cancelled"
+        }
+        # Of merged work, which may have been squashed, it is enough that its copy is still there.
+        copies = {
+            each.ref: copy
+            for each in entries
+            if each.key.kind == "markers" and each.fields["outcome"] == "merged"
+            if (copy := each.fields.get("landed") or each.fields.get("tip"))
+            if vetting.OBJECT.fullmatch(str(copy))
+        }
+        lost = vetting.absent(self._checkout, ((copy, "commit") for copy in copies.values()))
+        roots |= {ref: copy for ref, copy in copies.items() if (copy, "commit") not in lost}
+        with_work = self._with_unlanded_work(roots.values())
+        return {ref for ref, root in roots.items() if root in with_work}
+
+    def _with_unlanded_work(self, roots: Iterable[str]) -> set[str]:
+        """The commits that are, or lead to, a commit of the project that no branch or tag has."""
+        request = "".join(f"{root}\n" for root in roots).encode()
+        query = ("rev-list", "--topo-order", "--reverse", "--no-commit-header")
+        shape = ("--format=%H %P%x00%cn <%ce>", "--stdin", "--not", "--branches", "--remotes")
+        listing = self._checkout.git(*query, *shape, "--tags", stdin=request) if request else ""
+        rows = [line.split("\0") for line in listing.split("\n") if line]
+        states = objects.read(self._checkout, [f"{family[:40]}:{FILE}" for family, _ in rows])
+        with_work = set[str]()
+        for (family, committer), state in zip(rows, states, strict=True):
+            commit, *parents = family.split()
+            if not state or committer != objects.SIGNATURE or with_work.intersection(parents):
+                with_work.add(commit)
+        return with_work
+
+    @cached_property
+    def _open(self) -> dict[Key, Fields]:
+        return {each.key: each.fields for each in self.entries if not self._has_ended(each)}
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        claimed = Collection(self._checkout, "claims").names("")
+        return mentions({"open": list(self._open.values()), "claimed": claimed})
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        listing = self._checkout.git.maybe("ls-tree", "-r", "-d", "-z", "--name-only", "HEAD")
+        return {"", *(listing or "").split("\0")}
+
+
+def _is_retired(checkout: Checkout, fields: Fields) -> bool:
+    try:
+        lesson = ledger.decode(ledger.records(checkout), Record(str(fields.get("id")), "", fields))
+    except RecordError:
+        return False
+    return lesson.standing.pruned

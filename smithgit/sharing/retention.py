@@ -1,0 +1,239 @@
+"""Keeps records within `records.days` and `records.workflows`.
+
+Expiry leaves no tombstone, so it deletes no other clone's copy. A clone goes by its own config. A
+remote goes by the config on its trunk, which is the same for all who push there, so none of them
+sends back what another has trimmed.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from smithgit import config, lock
+from smithgit.errors import SmithError
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.git.refs import Swap
+from smithgit.sharing import ended, membership
+from smithgit.sharing.ended import Entry, Stock
+from smithgit.sharing.remote import (
+    COPIES,
+    LEASES,
+    OUTBOX,
+    Key,
+    Remote,
+    Sides,
+    copies_of,
+    exclusive,
+    trees,
+)
+from smithgit.sharing.vetting import ID
+from smithgit.store import pulled
+from smithgit.store.merge import Fields, omit
+from smithgit.store.records import Collection, Record
+from smithgit.tickets import chats
+from smithgit.workflow.branches import Branches, trunk
+
+DAY = 86400
+INTERVAL_DAYS = 7
+MIN_TOMBSTONE_DAYS = 90  # a clone that has been away for longer may send the record back
+
+
+class Limits(NamedTuple):
+    days: int
+    workflows: int
+
+    @classmethod
+    def of(cls, settings: config.Config) -> Limits:
+        return cls(settings["records.days"], settings["records.workflows"])
+
+    def exceeded(self, changed: Mapping[Key, int]) -> set[Key]:
+        """Given when each record last changed. The only markers among them are the archived."""
+        archived = sorted((at, key) for key, at in changed.items() if key.kind == "markers")
+        surplus = {key for _, key in archived[: -self.workflows]} if self.workflows else set()
+        others = ((key, at) for key, at in changed.items() if key.kind != "markers")
+        return surplus | {key for key, at in others if self.is_old(key.kind, at)}
+
+    def is_old(self, kind: str, changed: int) -> bool:
+        days = max(self.days, MIN_TOMBSTONE_DAYS) if kind == "forgotten" else self.days
+        return bool(self.days) and time.time() - changed > days * DAY
+
+
+def sweep_if_due(checkout: Checkout) -> list[Entry]:
+    """Not for hooks: when it is due, it may read every record."""
+    stamp = Path(checkout.local_dir, "records-swept")
+    with contextlib.suppress(OSError, SmithError):  # `janitor` tells what stands in the way
+        if not stamp.exists():
+            stamp.touch()
+        elif not 0 <= time.time() - stamp.stat().st_mtime < INTERVAL_DAYS * DAY:
+            stamp.touch()
+            return sweep(checkout)
+    return []
+
+
+def sweep(checkout: Checkout, dry_run: bool = False) -> list[Entry]:
+    """Delete this clone's records that have expired, and what they and others have left behind."""
+    limits = Limits.of(config.load(checkout))
+    with exclusive(checkout):
+        names = Branches(checkout).remotes
+        shared = _shared_with(checkout, names)
+        due = _due(checkout, limits)
+        for remote, sides in shared.items():
+            behind = _behind(remote, sides, due)
+            due = [each for each in due if each.key not in behind]
+        due = [each for each in due if _may_go(checkout, each, list(shared.values()))]
+        if not dry_run:
+            due = due if _expire(checkout, due, shared) else []
+            _tidy(checkout, limits, names, shared)
+    return due
+
+
+def beyond_limits(remote: Remote, sides: Sides) -> set[str]:
+    """The ids of the records that the remote has dropped by right, and is not to get again."""
+    dropped = sides.agreed.keys() - sides.fetched.keys()
+    if not (dropped := {key for key in dropped if key in sides.local}):
+        return set()
+    try:
+        due = [each for each in _due(remote.checkout, _limits_on(remote)) if each.key in dropped]
+    except SmithError:
+        return set()
+    return {each.key.id for each in due} - {key.id for key in _behind(remote, sides, due)}
+
+
+def trim(remote: Remote) -> None:
+    """Delete on the remote what has expired here, and is past the limits there too."""
+    sides, prefix = remote.sides(), f"{copies_of(remote.name)}fetched/"
+    gone = {key for key in sides.expired if sides.fetched.get(key) == sides.expired[key]}
+    if not (gone := gone - sides.local.keys()):
+        return
+    times = ended.changed(remote.checkout, prefix)
+    changed = {Key(*ref.removeprefix(prefix).split("/", 1)): at for ref, at in times.items()}
+    closed = {key: at for key, at in changed.items() if key not in sides.opened}
+    doomed = gone & _limits_on(remote).exceeded(closed)
+    doomed |= {Key(LEASES, key.id) for key in doomed} & sides.fetched.keys()
+    # What the remote will not delete does no harm there.
+    refused = remote.send(sides, dict.fromkeys(sorted(doomed)))
+    notes = {remote.copy("expired", key): sides.expired[key] for key in gone & doomed - {*refused}}
+    refs.swap(remote.checkout, [Swap(*each, None) for each in notes.items()], "Expire")
+
+
+def _limits_on(remote: Remote) -> Limits:
+    checkout = remote.checkout
+    try:
+        branch = f"refs/remotes/{remote.name}/{trunk(checkout)}"
+        return Limits.of(config.load_committed(checkout, branch))
+    except config.ConfigError:
+        return Limits(0, 0)
+
+
+def _due(checkout: Checkout, limits: Limits) -> list[Entry]:
+    """Reads no record unless one is past a limit."""
+    places = (f"refs/smith/{folder}/" for folder in ended.FOLDERS if folder != "workflows")
+    rows = ((ref.split("/", 3), at) for ref, at in ended.changed(checkout, *places).items())
+    named = {Key(ended.FOLDERS[folder], id): at for (_, _, folder, id), at in rows}
+    if not limits.exceeded(named):
+        return []
+    stock = Stock(checkout)
+    past = limits.exceeded({each.key: each.changed for each in stock.entries if each.key in named})
+    return stock.spent(each for each in stock.entries if each.key in past)
+
+
+def _shared_with(checkout: Checkout, names: list[str]) -> dict[Remote, Sides]:
+    joined = membership.joined(checkout)
+    used = (
+        name
+        for name in names
+        if name == joined or checkout.git("for-each-ref", "--count=1", copies_of(name))
+    )
+    return {remote: remote.sides() for remote in (Remote(checkout, name) for name in used)}
+
+
+def _behind(remote: Remote, sides: Sides, entries: list[Entry]) -> set[Key]:
+    """Those of which the remote has another state than this clone."""
+    agreed, fetched = sides.agreed, sides.fetched
+    news = {e.key for e in entries if e.key in fetched and fetched[e.key] != agreed.get(e.key)}
+    moved = [each for each in entries if agreed.get(each.key, each.commit) != each.commit]
+    tree = trees(remote.checkout, (id for each in moved for id in (each.commit, agreed[each.key])))
+    moved = [each for each in moved if tree.get(each.commit) != tree.get(agreed[each.key])]
+    states = remote.read((each.key, agreed[each.key]) for each in moved)
+    return news | {
+        each.key
+        for each in moved
+        if not isinstance(state := states[agreed[each.key]], Record)
+        or _always_sent(state.fields) != _always_sent(each.fields)
+    }
+
+
+def _always_sent(fields: Fields) -> Fields:
+    """Without the fields that name commits which no push may ever bring along."""
+    unmerged = () if fields.get("outcome") == "merged" else ("tip", "landed")
+    return omit(fields, ("run", "base", "approvals", *unmerged))
+
+
+def _may_go(checkout: Checkout, entry: Entry, shared: list[Sides]) -> bool:
+    kind, id = entry.key
+    if kind == "chats":  # which stay in their clone; its scratch folder has a limit of its own
+        return not any((chats.scratch_root(checkout) / id).glob("*"))
+    if kind == "forgotten":
+        records = [Key(other, id) for other in ended.FOLDERS.values() if other != kind]
+        if any(key in sides.fetched for sides in shared for key in records):
+            return False
+    return not shared or any(entry.key in sides.agreed for sides in shared)
+
+
+def _expire(checkout: Checkout, due: list[Entry], shared: dict[Remote, Sides]) -> bool:
+    """False if one of them has just changed. The next sweep looks again."""
+    if not due:
+        return True
+    swaps = [Swap(each.ref, each.commit, None) for each in due]
+    for remote, sides in shared.items():
+        for key in (each.key for each in due if each.key in sides.agreed):
+            swaps += [
+                Swap(remote.copy("agreed", key), sides.agreed[key], None),
+                Swap(remote.copy("expired", key), sides.expired.get(key), sides.fetched.get(key)),
+            ]
+    if not refs.swap(checkout, swaps, "Expire"):
+        return False
+    for each in due:
+        if each.key.kind == "chats":
+            with contextlib.suppress(OSError):
+                (chats.scratch_root(checkout) / each.key.id).rmdir()
+    return True
+
+
+def _tidy(
+    checkout: Checkout, limits: Limits, names: list[str], shared: dict[Remote, Sides]
+) -> None:
+    """Drop the bookkeeping about records and remotes that are no more."""
+    every = refs.read(checkout, "refs/smith/")
+    opened, unreadable = Collection(checkout, "workflows").scan()
+    ids = {ref.rpartition("/")[2] for ref in every if ref.split("/")[2] in ended.FOLDERS}
+    ids |= {str(record.fields.get("id")) for record in opened}
+
+    remotes = tuple(map(copies_of, names))
+    doomed = [ref for ref in every if ref.startswith((COPIES, OUTBOX))]
+    doomed = [ref for ref in doomed if not ref.startswith(remotes)]
+    notes = (ref for ref in every if ref.startswith(pulled.PREFIX) and not unreadable)
+    doomed += [ref for ref in notes if ref.split("/")[3] not in ids]
+    for remote, sides in shared.items():
+        for name, side in (("agreed", sides.agreed), ("expired", sides.expired)):
+            orphans = (key for key in side if key not in sides.fetched and key.id not in ids)
+            doomed += [remote.copy(name, key) for key in orphans]
+    claims = Collection(checkout, "claims")
+    made = ended.changed(checkout, claims.prefix)
+    for claim in claims.scan()[0]:
+        ref = claims.ref(claim.name)
+        if claim.fields.get("remote") not in names and limits.is_old("claims", made[ref]):
+            doomed.append(ref)
+    if swaps := [Swap(ref, every[ref], None) for ref in doomed if ref in every]:
+        refs.swap(checkout, swaps, "Expire")
+
+    for name in lock.names(checkout):
+        if ID.fullmatch(name) and name not in ids:
+            lock.discard(checkout, name)
+    for kind in ("markers", LEASES):  # written for a remote and never scanned, so never compacted
+        Collection(checkout, kind).clear_cache()
