@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # What a project may say. The built-in table also names readers that are written in code.
-ROLES = ("looks", "shows", "writes", "deletes", "copies", "moves", "runs", "wipes", "reveals")
+ROLES = "looks shows writes deletes copies moves runs wipes destroys reveals".split()
 TERMS = ("if", "unless", "values", "in", "out", "cd", "skip", "default", "file", "adds")
 
 

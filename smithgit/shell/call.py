@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 STREAMS = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/pts/", "/proc/self/fd/")
 # Their own options end where the program that they run begins.
-WRAPPERS = "runs launches env xargs shell python watch tmux git command".split()
+WRAPPERS = "runs launches env xargs shell python watch tmux keys git command container".split()
 MAX_PATH = 4096
 UNLISTED = Row("unknown")
+SOME_NAME = UNKNOWN + trace(effects.NAME, "")
 
 
 class Call:
@@ -44,7 +45,7 @@ class Call:
         if not word or not joined.startswith("/") or len(joined) > MAX_PATH:
             return None
         if not known(joined):
-            if plain(word).startswith(UNKNOWN):
+            if plain(word).startswith(UNKNOWN) and not word.startswith(SOME_NAME):
                 return None  # It may well be absolute.
             return below(os.path.realpath(os.path.dirname(joined.partition(UNKNOWN)[0])))
         folder, name = os.path.split(joined)
@@ -70,6 +71,7 @@ class Call:
         if word.startswith(STREAMS):
             return
         self.opaque()
+        word = _with_stand_ins(word)
         if path := self.path(word):
             is_folder = path.endswith("/") or self.is_folder(word)
             real = os.path.realpath(path)
@@ -131,7 +133,7 @@ class Call:
         found = traces(text) if into != "/dev/null" else []
         stored = self.path(into) if found and not into.startswith(STREAMS) else None
         for kind, target, detail in found:
-            if kind != effects.DOWNLOAD:
+            if kind not in (effects.DOWNLOAD, effects.NAME):
                 self.shell.reading.add(kind, target, detail or stored or "")
 
     def interpret(self, code: str) -> None:
@@ -145,6 +147,16 @@ class Call:
         child = self.shell.fork()
         child.cwd = self.cwd
         return child
+
+
+def _with_stand_ins(word: str) -> str:
+    """`$(anything).log` is judged as `*.log`. A variable may hold a path, and stays unknown."""
+    if known(word) or any(kind == effects.READ_VARIABLE for kind, _, _ in traces(word)):
+        return word
+    folder, name = os.path.split(plain(word))
+    if not known(folder) or "." not in name.rpartition(UNKNOWN)[2]:
+        return word
+    return os.path.join(folder, name.replace(UNKNOWN, "*"))
 
 
 def _unset_root(word: str) -> str:

@@ -27,9 +27,12 @@ READ_CREDENTIAL = "read credential"  # the target is the program that gives it o
 SEARCH = "search"  # in a file or folder that was not named, prints the lines that match the detail
 WIPE = "wipe"  # the target is the program that erases a disk
 DOWNLOAD = "download"  # only ever a trace; the target is the program that fetched the text
+NAME = "name"  # only ever a trace: the text before it, such as a date, is no absolute path
 RUN_DOWNLOAD = "run download"
 ERASE_DATA = "erase data"  # the target is a database's client, and the detail is the statement
-OUTSIDE = (RUN_DOWNLOAD, ERASE_DATA)
+DESTROY = "destroy"  # the target is the command that deletes something hosted
+DELETE_ELSEWHERE = "delete elsewhere"  # a folder in a container or on a host; the detail got there
+OUTSIDE = (RUN_DOWNLOAD, ERASE_DATA, DESTROY, DELETE_ELSEWHERE)
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_SYNTAX_BYTES = 128 * 1024  # what is left without the bodies of heredocs
@@ -61,6 +64,7 @@ class Reading:
         "_resolved",
         "_started",
         "assigned",
+        "elsewhere",
         "entries_left",
         "git_calls",
         "opaque",
@@ -72,6 +76,7 @@ class Reading:
         self._resolved: dict[str, str] = {}
         self._started = (time.monotonic(), time.thread_time())
         self.assigned: set[str] = set()  # the variables that it sets, for itself or for a program
+        self.elsewhere = ""  # while it reads what runs on other files: the program that leads there
         self.git_calls: list[GitCall] = []
         self.opaque = False
         self.entries_left = MAX_ENTRIES
@@ -87,6 +92,10 @@ class Reading:
         return time.monotonic() - wall > MAX_SECONDS and time.thread_time() - own > MAX_SECONDS
 
     def add(self, kind: str, target: str, detail: str = "") -> None:
+        if self.elsewhere and kind in (DELETE_TREE, EMPTY) and not detail:
+            kind, detail = DELETE_ELSEWHERE, self.elsewhere
+        if self.elsewhere and kind not in (*OUTSIDE, WIPE):
+            return
         self._effects[kind, target, detail] = Effect(kind, target, detail)
         self.opaque = self.opaque or kind in (*CHANGES, WIPE)
 

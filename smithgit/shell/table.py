@@ -39,7 +39,8 @@ PROGRAMS = {
     "flock|taskset|chrt": "runs skip=1 values=-w,--timeout,-E",
     "watch": "watch values=-n,--interval",
     "tmux": "unknown values=-L,-S",
-    "tmux new|tmux new-session|tmux new-window|tmux neww|tmux split-window|tmux splitw": "tmux values=-s,-n,-t,-x,-y,-e,-F,-l cd=-c",
+    "tmux new|tmux new-session|tmux new-window|tmux neww|tmux split-window|tmux splitw|tmux run-shell|tmux respawn-pane": "tmux values=-s,-n,-t,-x,-y,-e,-F,-l cd=-c",
+    "tmux send-keys|tmux send": "keys values=-t,-N,-c",
     "xargs": "xargs values=-I,-J,-n,-P,-L,-s,-d,-E,-a,--arg-file,--max-args,--max-procs,--delimiter",
     "parallel": "xargs values=-I,-j,--jobs,-n,-N,-a,--arg-file",
     "su|runuser|script": "launches skip=1 values=-c,-s,-u",
@@ -50,6 +51,14 @@ PROGRAMS = {
     "pipx run|conda run|mamba run|micromamba run|dotenv|dotenv run": "launches values=--spec,-n,--name,-p,--prefix,-e,-f",
     "direnv exec": "launches skip=1",
 
+    # Commands that run in a container or on another host
+    "docker|podman|nerdctl|docker-compose": "unknown values=-H,--host,--context,-f,--file,-p,--project-name,--profile,--env-file,--project-directory",
+    "docker exec|docker container exec|podman exec|nerdctl exec": "container values=-e,--env,-u,--user,-w,--workdir,--detach-keys",
+    "docker compose exec|docker compose run|docker-compose exec|docker-compose run|podman compose exec": "container values=-e,--env,-u,--user,-w,--workdir,--index,-v,--volume,--name,--entrypoint",
+    "kubectl|oc": "unknown values=-n,--namespace,--context,--kubeconfig",
+    "kubectl exec|oc exec": "pod values=-c,--container",
+    "ssh": "ssh",
+
     # Interpreters
     "python": "python values=-c,-m,-W,-X",
     "node|nodejs|tsx|ts-node": "node values=-e,--eval,-p,--print,-pe,-r,--require,--input-type",
@@ -59,7 +68,8 @@ PROGRAMS = {
 
     # Looking, without showing what a file holds
     "stat|file|wc|du|df|cksum|md5|md5sum|sha1sum|sha256sum|sha512sum|shasum|cmp|cloc|tokei": "looks",
-    "date|cal|uname|hostname|whoami|id|groups|uptime|nproc|free|arch|locale|tty|seq|expr|bc|yes": "looks",
+    "cal|groups|uptime|free|locale|tty|seq|expr|bc|yes": "looks",
+    "date|uname|hostname|whoami|id|nproc|arch|uuidgen": "names",
     "ps|pgrep|top|lsof|ss|netstat|lsblk|blkid|lscpu|dig|nslookup|ping|getconf|tput|zipinfo": "looks",
     "tree": "looks values=-L,-I,-P out=-o",
     "ls|eza|exa": "ls values=-I,--ignore",
@@ -145,6 +155,13 @@ PROGRAMS = {
     "terraform fmt|tofu fmt": "writes default=. unless=-check,-write=false",
     "rubocop|standardrb": "writes default=. if=-a,-A,--autocorrect,--autocorrect-all,--auto-correct,--fix",
 
+    # Test runners, when they rewrite what the tests expect
+    "jest|vitest|ava|playwright test|react-scripts test|bun test|npm test|npm t|npm run test|yarn test|yarn run test|pnpm test|pnpm run test": "writes file=. if=-u,--update,--updateSnapshot,--update-snapshot,--update-snapshots values=-t,-c,-g",
+    "pytest|py.test": "writes file=. if=--snapshot-update,--force-regen,--regen-all,--inline-snapshot=fix,--inline-snapshot=create,--inline-snapshot=update",
+    "go test": "writes file=. if=-update,--update",
+    "flutter test": "writes file=. if=--update-goldens",
+    "cargo insta": "writes file=. if=accept,approve,review,--accept",
+
     # Package managers. They keep their own lock files, so only the manifest is named.
     "npm": "unknown values=-w,--workspace,--registry,--omit,--include,--loglevel,--cache cd=--prefix",
     "yarn|pnpm": "launches values=--filter,-F,--registry cd=-C,--dir,--cwd",
@@ -156,7 +173,8 @@ PROGRAMS = {
     "npm create|yarn create|pnpm create|uv init": "writes file=.",
     "tsc": "writes file=tsconfig.json if=--init",
     "pip install|pip3 install": "unknown out=-t,--target",
-    "yarn install|yarn run|pnpm run": "unknown",
+    "yarn install": "unknown",
+    "npm run|yarn run|pnpm run": "writes file=. if=--updateSnapshot,--update-snapshot,--update-snapshots",
     "uv|poetry|pdm|rye": "unknown cd=--directory,-C",
     "uv add|uv remove|uv lock|poetry add|poetry remove|poetry lock|poetry update|pdm add|pdm remove|rye add": "writes file=pyproject.toml unless=--dry-run,--check,--locked",
     "pipenv install|pipenv uninstall": "writes adds=Pipfile",
@@ -172,6 +190,20 @@ PROGRAMS = {
     "mysql|mariadb|mycli": "sql values=-e,--execute",
     "sqlite3|duckdb|sqlcmd|clickhouse-client|cockroach": "sql",
 
+    # Hosting and clouds
+    "gh": "unknown values=-R,--repo",
+    "gh repo delete|gh release delete|gh release delete-asset|gh issue delete|gh gist delete|gh project delete|gh secret delete|glab repo delete|glab release delete": "destroys",
+    "gh api": "gh_api values=-X,--method",
+    "terraform|tofu": "unknown cd=-chdir",
+    "terraform destroy|tofu destroy|terragrunt destroy|pulumi destroy|cdk destroy|sam delete|serverless remove": "destroys unless=-help,-h,--preview-only",
+    "terraform apply|tofu apply|terragrunt apply": "destroys if=-destroy,--destroy",
+    "kubectl delete|oc delete": "kubectl_delete values=-f,--filename,-k,-l,--selector,-o,--grace-period,--timeout",
+    "helm": "unknown values=-n,--namespace,--kube-context",
+    "helm uninstall|helm delete|npm unpublish|aws s3 rb|gsutil rb|heroku apps:destroy|heroku addons:destroy|heroku pg:reset|vercel remove|vercel rm|netlify sites:delete": "destroys unless=--dry-run,help",
+    "aws s3 rm|gsutil rm|gcloud storage rm": "destroys if=-r,-R,--recursive unless=--dryrun",
+    "aws": "cloud values=--profile,--region,--output,--endpoint-url unless=--dry-run,help",
+    "gcloud|az|doctl|eksctl|hcloud|fly|flyctl|wrangler": "cloud unless=-h,--dry-run,help,config,ssh",
+
     # Disks
     "mkfs|mke2fs|mkswap|mkdosfs|newfs|wipefs|blkdiscard|pvcreate|pvremove|lvremove": "wipes",
     "fdisk|sfdisk|cfdisk|gdisk|sgdisk|parted": "wipes unless=-l,--list,-p,--print,print,--dump",
@@ -181,7 +213,6 @@ PROGRAMS = {
     # Secret stores
     "gh auth token|gcloud auth print-access-token|gcloud auth print-identity-token|gcloud secrets versions access": "reveals",
     "gh auth status": "reveals if=-t,--show-token",
-    "aws": "unknown values=--profile,--region,--output",
     "aws secretsmanager get-secret-value|aws configure export-credentials|aws sts get-session-token|aws ecr get-login-password": "reveals",
     "aws configure get": "reveals if=aws_secret_access_key,aws_session_token",
     "aws ssm get-parameter|aws ssm get-parameters": "reveals if=--with-decryption",
@@ -190,7 +221,6 @@ PROGRAMS = {
     "security find-generic-password|security find-internet-password": "reveals if=-w,-g",
     "sops": "reveals if=-d,--decrypt",
     "gpg": "reveals if=--export-secret-keys,--export-secret-subkeys",
-    "kubectl": "unknown values=-n,--namespace,--context",
     "kubectl get secret|kubectl get secrets": "reveals if=-o,--output values=-o,--output",
     "kubectl config view": "reveals if=--raw",
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from smithgit.shell import globs
+from smithgit.shell.call import SOME_NAME
 from smithgit.shell.effects import READ_VARIABLE, joined
 from smithgit.shell.globs import quote, unquote
 from smithgit.shell.text import UNKNOWN, clean, derived, known, plain, trace
@@ -124,12 +125,14 @@ def _dynamic(shell: Shell, node: Node) -> list[str]:
         with shell.deeper():
             return _parameter(shell, node)
     output = shell.capture(node)
-    return [output.rstrip("\n") if node.type == "command_substitution" else UNKNOWN]
+    return [output.rstrip("\n") if node.type == "command_substitution" else SOME_NAME]
 
 
 def _variable(shell: Shell, name: str) -> list[str]:
     if name == "PWD":
         return [shell.cwd]
+    if name in ("$", "RANDOM", "EPOCHSECONDS"):
+        return [SOME_NAME]
     if name.isdecimal() and name != "0" and len(name) < 3 and "@" in shell.variables:
         return shell.variables["@"][int(name) - 1 : int(name)] or [""]
     values = shell.variables.get(name.replace("*", "@"), [UNKNOWN + trace(READ_VARIABLE, name)])

@@ -7,7 +7,14 @@ from smithgit.shell import effects
 from smithgit.shell.effects import Effect
 
 
-def judge(effect: Effect) -> Verdict:
+def judge(effect: Effect) -> Verdict | None:
+    if effect.kind == effects.DESTROY:
+        return ask("hosted", f"{effect.target} deletes something that no undo here can bring back.")
+    if effect.kind == effects.DELETE_ELSEWHERE:
+        from smithgit.gate.guard.changes import SYSTEM_FOLDERS
+
+        reason = f"Through {effect.detail}, this deletes everything in {effect.target}."
+        return ask("hosted", reason) if effect.target in ("/", *SYSTEM_FOLDERS) else None
     if effect.kind == effects.RUN_DOWNLOAD:
         return ask(
             "download",

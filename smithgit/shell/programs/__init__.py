@@ -21,7 +21,8 @@ READERS = {
     role: module
     for module, names in {
         "builtins": "cd pushd popd echo printf read declare set printenv pwd mktemp path_part",
-        "wrappers": "env command shell evaluate source trap watch tmux xargs",
+        "wrappers": "env command shell evaluate source trap watch tmux keys xargs",
+        "elsewhere": "container pod ssh cloud kubectl_delete gh_api",
         "filters": "lines cut tee grep sed awk jq ls",
         "transfers": "copies moves links rsync mkdir chmod dd tar unzip compress archive curl wget",
         "databases": "sql",

@@ -61,7 +61,7 @@ class GitCall:
     __slots__ = ("args", "directory", "name", "settings", "stdin", "words")
 
     def __init__(self, call: Call, name: str, words: list[str]) -> None:
-        self.directory = call.cwd
+        self.directory = UNKNOWN if call.shell.reading.elsewhere else call.cwd
         self.name = name
         self.stdin = call.shell.stdin
         self.words = [plain(word) for word in words]

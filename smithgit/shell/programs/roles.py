@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from smithgit.shell import effects
-from smithgit.shell.call import Call
+from smithgit.shell.call import SOME_NAME, Call
 from smithgit.shell.text import UNKNOWN, derived, trace, traces
 
 
@@ -16,6 +16,10 @@ def read_unknown(call: Call) -> str:
 
 def read_looks(call: Call) -> str:
     return UNKNOWN
+
+
+def read_names(call: Call) -> str:
+    return SOME_NAME
 
 
 def read_shows(call: Call) -> str:
@@ -60,6 +64,11 @@ def read_wipes(call: Call) -> str:
     else:
         call.write(*call.operands[-1:])  # a disk image
     return UNKNOWN
+
+
+def read_destroys(call: Call) -> str:
+    call.shell.reading.add(effects.DESTROY, call.name)
+    return read_unknown(call)
 
 
 def read_reveals(call: Call) -> str:

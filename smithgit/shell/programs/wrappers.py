@@ -76,7 +76,29 @@ def read_watch(call: Call) -> str:
 def read_tmux(call: Call) -> str:
     """A pane runs one word as a script, and several as a command."""
     call.opaque()
-    return read_runs(call) if call.operands[1:] else call.subshell().source("".join(call.operands))
+    words, rest = _tmux_command(call)
+    shell = call.subshell()
+    return (shell.run(words) if words[1:] else shell.source("".join(words))) + call.shell.run(rest)
+
+
+def read_keys(call: Call) -> str:
+    """What tmux types is taken for a line at a shell's prompt, in this folder."""
+    call.opaque()
+    words, rest = _tmux_command(call)
+    typed = words if call.args.has("-l") else [_typed(word) for word in words]
+    return call.subshell().source("".join(typed)) + call.shell.run(rest)
+
+
+def _typed(key: str) -> str:
+    ends_line = key.lower() in ("enter", "kpenter") or (len(key) == 3 and key.startswith("C-"))
+    return "\n" if ends_line else " " if key.lower() == "space" else key
+
+
+def _tmux_command(call: Call) -> tuple[list[str], list[str]]:
+    """Its own operands, and the tmux command that follows a `;`."""
+    words = call.operands
+    end = words.index(";") if ";" in words else len(words)
+    return words[:end], ["tmux", *words[end + 1 :]] if words[end + 1 :] else []
 
 
 def read_xargs(call: Call) -> str:
