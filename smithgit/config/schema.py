@@ -11,6 +11,7 @@ from typing import Any
 
 from smithgit.config import PATH, ConfigError, document, variable
 from smithgit.config.globs import Globs, compile_globs
+from smithgit.config.hosts import host_of
 from smithgit.config.programs import ROLES, TERMS, Row
 
 Reader = Callable[[Any], Any]  # gives the value that the code uses, or says what it must be
@@ -63,6 +64,29 @@ def globs(value: Any) -> Globs:
         return compile_globs(patterns)
     except ValueError:
         raise Expected("a list of gitignore patterns") from None
+
+
+def beginnings(value: Any) -> list[list[str]]:
+    """The words of each."""
+    found = []
+    for item in texts(value):
+        lexer = shlex.shlex(item, posix=True, punctuation_chars=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        try:
+            words = list(lexer)
+        except ValueError:  # an unclosed quote
+            words = []
+        if not words or not all(word.strip(lexer.punctuation_chars) for word in words):
+            raise Expected(f"a list of single programs and their first words, unlike {item!r}")
+        found.append(words)
+    return found
+
+
+def hosts(value: Any) -> list[str]:
+    found = [host_of(item.strip().removeprefix("*")) for item in texts(value)]
+    if not all(re.fullmatch(r"[\w.:-]+", host) for host in found):
+        raise Expected("a list of domains, such as [shop.example, api.example]")
+    return found
 
 
 def count(value: Any) -> int:
@@ -173,7 +197,12 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "worktree.copy": (texts, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
+    "guard.mode": (one_of("block", "warn"), "block"),
+    "guard.allow": (beginnings, []),
+    "guard.allow_files": (globs, []),
     "guard.ask": (texts, []),
+    "guard.production": (hosts, []),
+    "guard.safe_sites": (hosts, []),
     "secrets.allow": (globs, []),
     "loop.limit": (count, 50),
     "verify.mode": (one_of("fail", "report"), "fail"),
@@ -204,6 +233,7 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "ledger.pruning.medium_max_age_days": (count, 90),
     "hooks.on_save": (checks, []),
     "hooks.large_read_kb": (count, 50),
+    "hooks.questions": (one_of("off", "warn", "deny", "workflow-gated"), "off"),
     "hooks.route": (switch, False),
     "hooks.stamp": (switch, False),
     "hooks.rubric": (texts, []),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from smithgit.gate.guard.exceptions import Exceptions
     from smithgit.shell.programs.git import GitCall
 
 EDIT_TOOLS = {
@@ -27,7 +28,7 @@ EDIT_TOOLS = {
 
 
 class Judgement:
-    __slots__ = ("edited", "effects", "git_calls", "opaque", "verdict")
+    __slots__ = ("edited", "effects", "git_calls", "notice", "opaque", "verdict")
 
     def __init__(
         self, verdict: Verdict | None, edited: Sequence[str] = (), opaque: bool = False
@@ -35,6 +36,7 @@ class Judgement:
         self.verdict = verdict
         self.edited = edited  # the files that an edit tool names, with symlinks resolved
         self.opaque = opaque  # a command that is not known to be read-only
+        self.notice: Verdict | None = None  # an objection that `guard.mode: warn` let through
         self.effects: Sequence[Effect] = ()
         self.git_calls: Sequence[GitCall] = ()
 
@@ -56,29 +58,40 @@ def judge_call(
     if tool == "Grep":
         place, picked = tool_input.get("path") or ".", _picked(tool_input.get("glob") or "")
         return _judge_reads([place, *(os.path.join(place, name) for name in picked)], cwd)
+    if tool.startswith("mcp__") and (here := enforced_at(cwd)) and _settings(here):
+        from smithgit.gate.guard import browser
+
+        return Judgement(browser.judge(here, session or "", tool, tool_input))
     return Judgement(None)
 
 
 def judge_command(
     command: str, cwd: str, here: Checkout | None = None, session: str | None = None
 ) -> Judgement:
-    """Judges a command that would start in ``cwd``, a resolved path. ``here`` needs no `init`."""
+    """Judges a command that would start in ``cwd``, a resolved path.
+
+    ``here`` is for one that smithgit runs by itself. It needs no `init`, and nothing is excused.
+    """
     from smithgit.shell.reader import read
 
-    here = here or enforced_at(cwd)
-    programs, watched = _project_rules(here)
+    is_ours, here = bool(here), here or enforced_at(cwd)
+    settings = _settings(here)
+    exceptions = None if is_ours else _exceptions(here, settings)
+    causes = exceptions.causes if exceptions else None
     try:
-        reading = read(command, cwd, programs)
+        reading = read(command, cwd, settings["programs"] if settings else {}, causes)
     except effects.TooComplexError as error:
         question = ask("too-complex", f"This command {error}, so it cannot be judged.")
         return Judgement(question if here else None, opaque=True)
-    verdict = _judge(reading.effects, reading.git_calls, here, session)
-    if watched and not verdict:
+    verdict = _judge(reading.effects, reading.git_calls, here, exceptions, session)
+    is_excused = exceptions and exceptions.allow_every_program()
+    is_watching = settings and (settings["guard.ask"] or settings["guard.production"])
+    if settings and is_watching and not verdict and not is_excused:
         from smithgit.gate.guard import outside
 
-        verdict = outside.judge_words(command, watched)
+        verdict = outside.judge_words(command, settings)
     verdict = strictest([_overriding(reading.assigned) if here else None, verdict])
-    judgement = Judgement(verdict, opaque=reading.opaque)
+    judgement = _noticing(Judgement(verdict, opaque=reading.opaque), exceptions)
     judgement.effects, judgement.git_calls = reading.effects, reading.git_calls
     return judgement
 
@@ -97,8 +110,9 @@ def _overriding(assigned: set[str]) -> Verdict | None:
 
 def _judge_edits(changes: list[tuple[str, str]], cwd: str) -> Judgement:
     found = [Effect(kind, os.path.realpath(_absolute(name, cwd))) for kind, name in changes]
-    verdict = _judge(found, (), enforced_at(cwd))
-    return Judgement(verdict, edited=[effect.target for effect in found])
+    judgement = _judge_files(found, cwd)
+    judgement.edited = [effect.target for effect in found]
+    return judgement
 
 
 def _picked(globs: str) -> list[str]:
@@ -111,16 +125,32 @@ def _picked(globs: str) -> list[str]:
 
 def _judge_reads(names: list[str], cwd: str) -> Judgement:
     found = [Effect(effects.READ, os.path.normpath(_absolute(name, cwd))) for name in names]
-    return Judgement(guard.judge(found, (), enforced_at(cwd)))
+    return _judge_files(found, cwd)
+
+
+def _judge_files(found: list[Effect], cwd: str) -> Judgement:
+    here = enforced_at(cwd)
+    verdict = _judge(found, (), here)
+    # Most calls meet no objection, and need not look for exceptions.
+    if not verdict or not (exceptions := _exceptions(here, _settings(here))):
+        return Judgement(verdict)
+    return _noticing(Judgement(_judge(found, (), here, exceptions)), exceptions)
+
+
+def _noticing(judgement: Judgement, exceptions: Exceptions | None) -> Judgement:
+    if exceptions and exceptions.notice:
+        judgement.notice = Verdict("warn", exceptions.notice.rule, exceptions.notice.reason)
+    return judgement
 
 
 def _judge(
     found: Sequence[Effect],
     git_calls: Sequence[GitCall],
     here: Checkout | None,
+    exceptions: Exceptions | None = None,
     session: str | None = None,
 ) -> Verdict | None:
-    danger = guard.judge(found, git_calls, here)
+    danger = guard.judge(found, git_calls, here, exceptions)
     changed = [path for effect in found if (path := _gated_path(effect))]
     if changed or git_calls:
         from smithgit.gate import neighbours
@@ -140,12 +170,23 @@ def _gated_path(effect: Effect) -> str | None:
     return effect.target if effect.kind in effects.CHANGES else None
 
 
-def _project_rules(here: Checkout | None) -> tuple[dict[str, str], list[str]]:
+def _settings(here: Checkout | None) -> config.Config | None:
     try:
-        settings = config.load(here) if here else None
+        return config.load(here) if here else None
     except config.ConfigError:
-        settings = None  # The gate reports it, at the first write.
-    return (settings["programs"], settings["guard.ask"]) if settings else ({}, [])
+        return None  # The gate reports it, at the first write.
+
+
+def _exceptions(here: Checkout | None, settings: config.Config | None) -> Exceptions | None:
+    """None hold for an unattended agent: nobody would see a notice, or stop a mistake."""
+    if not here or not settings or "SMITH_NODE" in os.environ:
+        return None
+    lists = settings["guard.allow"] or settings["guard.allow_files"]
+    if not lists and settings["guard.mode"] == "block":
+        return None
+    from smithgit.gate.guard.exceptions import Exceptions
+
+    return Exceptions(here, settings)
 
 
 def _absolute(name: str, cwd: str) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from smithgit.git.checkout import OFF_SWITCH, Checkout, enforced_at, holding
 from smithgit.hooks import once, replies
-from smithgit.hooks.payloads import READ_TOOLS, cwd_of
+from smithgit.hooks.payloads import QUESTION_TOOL, READ_TOOLS, cwd_of
+from smithgit.shell import COMMAND_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ def handle(payload: Any) -> Json | None:
         return _fail_closed({}, ValueError("the payload is not a JSON object"))
     event = payload.get("hook_event_name", "PreToolUse")
     reply: Json = {}
-    for listener in LISTENERS.get(str(event), ()):
+    after_mcp = event == "PostToolUse" and str(payload.get("tool_name")).startswith("mcp__")
+    for listener in (_after_browser,) if after_mcp else LISTENERS.get(str(event), ()):
         reply = replies.merge(reply, _answer(listener, payload) or {})
     return reply or None
 
@@ -54,9 +56,12 @@ def _before_tool(payload: Json) -> Json | None:
 
     session = str(payload.get("session_id") or "")
     judgement = judge_call(payload["tool_name"], payload["tool_input"], cwd_of(payload), session)
-    if judgement.verdict or payload["tool_name"] in READ_TOOLS:
-        _log_judgement(payload, judgement.verdict)
-    reply = _objection(payload, judgement.verdict) if judgement.verdict else None
+    verdict = judgement.verdict or judgement.notice
+    if verdict or payload["tool_name"] in READ_TOOLS:
+        _log_judgement(payload, verdict)
+    reply = _objection(payload, verdict) if verdict else None
+    if judgement.verdict and judgement.notice:  # whoever is asked should know all
+        reply = replies.merge(reply or {}, _objection(payload, judgement.notice))
     output = reply["hookSpecificOutput"] if reply else {}
     if output.get("permissionDecision") == "deny" or not (judgement.edited or judgement.opaque):
         return reply
@@ -74,6 +79,20 @@ def _after_tool(payload: Json) -> Json | None:
 
         loop.claim(checkout, payload["session_id"])
     return replies.to_agent(payload, watch.after(payload))
+
+
+def _after_browser(payload: Json) -> None:
+    from smithgit.config import ConfigError
+    from smithgit.gate.guard import browser
+
+    response = payload.get("tool_response")
+    failed = isinstance(response, dict) and response.get("isError")  # as Codex reports it
+    if not failed and (here := _enforced(payload)):
+        session = str(payload.get("session_id") or "")
+        try:
+            browser.arrive(here, session, payload["tool_name"], payload["tool_input"])
+        except ConfigError:
+            pass  # the gate reports it
 
 
 def _starts_loop(payload: Json) -> bool:
@@ -126,7 +145,11 @@ LISTENERS: dict[str, tuple[Listener, ...]] = {
         _feature("advice", "route"),
         _feature("context", "files"),
     ),
-    "PreToolUse": (_before_tool, _feature("advice", "large_read", "Read")),
+    "PreToolUse": (
+        _before_tool,
+        _feature("advice", "large_read", "Read"),
+        _feature("questions", "popup", QUESTION_TOOL),
+    ),
     "PostToolUse": (
         _present,
         _feature("journal", "call"),
@@ -158,21 +181,35 @@ def _log_judgement(payload: Json, verdict: Verdict | None) -> None:
 
 def _objection(payload: Json, verdict: Verdict) -> Json:
     decision, reason = verdict.decision, verdict.reason
+    if decision == "warn":
+        notice = f"guard.mode is warn, so this objection stops nothing: {reason}"
+        return replies.merge(replies.to_agent(payload, notice) or {}, replies.to_person(notice))
     is_codex = "turn_id" in payload or payload["tool_name"] == "apply_patch"
     if decision == "ask" and is_codex:  # which would run the call
         decision, reason = "deny", f"{reason} Only the person can allow this: ask them to do it."
-    return _decision(decision, reason)
+    if decision == "deny" and (key := _lifted_by(verdict, payload["tool_name"])):
+        reason += f"\nIf this is routine here, the person can list it under {key} in the config."
+    return replies.decision(decision, reason)
+
+
+def _lifted_by(verdict: Verdict, tool: str) -> str | None:
+    from smithgit.gate.guard import LIFTABLE
+
+    if verdict.rule not in LIFTABLE:
+        return None
+    return "guard.allow" if tool in COMMAND_TOOLS else "guard.allow_files"
 
 
 def _fail_closed(payload: Json, error: Exception) -> Json | None:
     """A client lets the call through when its hook crashes, so a failure has to be a denial."""
     from smithgit import crash
 
-    is_read = payload.get("tool_name") in READ_TOOLS
-    if is_read or not (_enforced(payload) or _edits_enforced(payload)):
+    is_harmless = payload.get("tool_name") in (*READ_TOOLS, QUESTION_TOOL)
+    if is_harmless or not (_enforced(payload) or _edits_enforced(payload)):
         return None
     way_out = f"A person can switch smithgit off: {OFF_SWITCH}"
-    return _decision("deny", f"this call could not be judged: {crash.explain(error)}. {way_out}")
+    cause = f"this call could not be judged: {crash.explain(error)}"
+    return replies.decision("deny", f"{cause}. {way_out}")
 
 
 def _edits_enforced(payload: Json) -> bool:
@@ -180,11 +217,6 @@ def _edits_enforced(payload: Json) -> bool:
     named = tool_input.get("file_path") if isinstance(tool_input, dict) else None
     checkout = holding(named.replace("\0", "")) if isinstance(named, str) else None
     return bool(checkout and checkout.enforced)
-
-
-def _decision(decision: str, reason: str) -> Json:
-    output = {"permissionDecision": decision, "permissionDecisionReason": f"smithgit: {reason}"}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
 
 
 def _enforced(payload: Json) -> Checkout | None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     Json = dict[str, Any]
 
 READ_TOOLS = ("Read", "Grep")
+QUESTION_TOOL = "AskUserQuestion"
 
 
 def cwd_of(payload: Json) -> str:

@@ -20,6 +20,11 @@ def to_person(text: str) -> Json:
     return {"systemMessage": f"smithgit: {_encodable(text)}"}
 
 
+def decision(decision: str, reason: str) -> Json:
+    output = {"permissionDecision": decision, "permissionDecisionReason": f"smithgit: {reason}"}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **output}}
+
+
 def merge(first: Json, second: Json) -> Json:
     """Prose adds up. On anything else, the earlier listener has the last word."""
     merged = second | first

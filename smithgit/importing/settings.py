@@ -21,8 +21,13 @@ from smithgit.workflow.branches import Branches
 # Their keys that have another name here. Those under `ledger` have the same.
 RENAMED = {
     "context_budget.max_file_kb": "hooks.large_read_kb",
-    "security.production_domains": "guard.ask",
-    "production_domains": "guard.ask",
+    "question_gate.mode": "hooks.questions",
+    "allowed_commands": "guard.allow",
+    "allowed_files": "guard.allow_files",
+    "warn_only_mode": "guard.mode",
+    "production_domains": "guard.production",
+    "browser_verification.urls.production": "guard.production",
+    "browser_verification.urls.staging": "guard.safe_sites",
     "config.low_confidence_prune_days": "ledger.pruning.low_max_age_days",
     "config.medium_confidence_demote_days": "ledger.pruning.medium_max_age_days",
 }
@@ -117,12 +122,39 @@ def _config(plan: Plan, path: Path) -> Settings:
     theirs = {
         key: value for key, value in _flattened(plan.mapping(path)) if value not in ([], "null")
     }
-    named = {key: RENAMED.get(key, key if key.startswith("ledger.") else "") for key in theirs}
+    named = {
+        key: RENAMED.get(key.removeprefix("security."), key if key.startswith("ledger.") else "")
+        for key in theirs
+    }
     known = {key: ours for key, ours in named.items() if ours in schema.SETTINGS}
-    others = (key for key, value in theirs.items() if key not in known and value != "false")
+    others = (key for key, value in theirs.items() if key not in known and _is_choice(key, value))
     if unmatched := dict.fromkeys(".".join(key.split(".")[:2]) for key in others):
         plan.leave(path, f"there is no counterpart of {', '.join(unmatched)}")
-    return {ours: _typed(theirs[key]) for key, ours in known.items()}
+    found: Settings = {}
+    for key, ours in known.items():
+        value = theirs[key]
+        if ours == "guard.mode":
+            found[ours] = "warn" if _typed(value) is True else "block"
+        elif ours.startswith("guard."):
+            found[ours] = found.get(ours, []) + _entries(plan, path, ours, value)
+        else:
+            found[ours] = _typed(value)
+    return found
+
+
+def _is_choice(key: str, value: Any) -> bool:
+    return bool(value != ("true" if key.endswith(".allow_interactions") else "false"))
+
+
+def _entries(plan: Plan, path: Path, key: str, value: Any) -> list[Any]:
+    """One entry that has no meaning here, such as a pipeline, does not cost the others."""
+    kept = []
+    for item in value if isinstance(value, list) else [value]:
+        entry = item.get("url") if isinstance(item, dict) else item
+        with plan.trying(path):
+            _parsed(key, [entry])
+            kept.append(entry)
+    return kept
 
 
 def _ledger_meta(plan: Plan, path: Path) -> Settings:

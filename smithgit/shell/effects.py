@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from smithgit.shell.causes import Causes
     from smithgit.shell.programs.git import GitCall
 
 # The target of these is a path. With a trailing slash, it is something unknown below a folder.
@@ -64,18 +65,20 @@ class Reading:
         "_resolved",
         "_started",
         "assigned",
+        "causes",
         "elsewhere",
         "entries_left",
         "git_calls",
         "opaque",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, causes: Causes | None = None) -> None:
         self._effects: dict[tuple[str, str, str], Effect] = {}
         self._expanded = 0
         self._resolved: dict[str, str] = {}
         self._started = (time.monotonic(), time.thread_time())
         self.assigned: set[str] = set()  # the variables that it sets, for itself or for a program
+        self.causes = causes
         self.elsewhere = ""  # while it reads what runs on other files: the program that leads there
         self.git_calls: list[GitCall] = []
         self.opaque = False
@@ -97,6 +100,8 @@ class Reading:
         if self.elsewhere and kind not in (*OUTSIDE, WIPE):
             return
         self._effects[kind, target, detail] = Effect(kind, target, detail)
+        if self.causes:
+            self.causes.note((kind, target, detail))
         self.opaque = self.opaque or kind in (*CHANGES, WIPE)
 
     def withdraw(self, kind: str, target: str) -> None:
@@ -106,6 +111,8 @@ class Reading:
         if len(self.git_calls) == MAX_GIT_CALLS:
             raise TooComplexError(f"holds more than {MAX_GIT_CALLS} git operations")
         self.git_calls.append(git)
+        if self.causes:
+            self.causes.note(git)
 
     def resolved(self, folder: str) -> str:
         if folder not in self._resolved:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from tree_sitter import Node
 
+    from smithgit.shell.causes import Causes
+
     Stage = tuple[Node, Sequence[Node]]  # a command, and the redirects that follow it
 
 # Other variables may differ in the agent's shell, so they count as unknown.
@@ -35,9 +37,14 @@ TAKE_NAMES = (b"xargs", b"parallel", b"read", b"mapfile")
 MAX_TURNS = 200
 
 
-def read(command: str, cwd: str, extra_programs: dict[str, str] | None = None) -> Reading:
+def read(
+    command: str,
+    cwd: str,
+    extra_programs: dict[str, str] | None = None,
+    causes: Causes | None = None,
+) -> Reading:
     """The effects of a command. Raises TooComplexError past a limit."""
-    shell = Shell(Reading(), cwd, extra_programs or {})
+    shell = Shell(Reading(causes), cwd, extra_programs or {})
     check_size(len(command))
     Call(shell, "", []).expose(shell.source(clean(command)))
     return shell.reading
@@ -91,6 +98,8 @@ class Shell:
             if argv and argv[0] in self.functions:
                 self.variables["@"] = argv[1:]
                 return self._within(*self.functions[argv[0]])
+            if argv and self.reading.causes:
+                return self.reading.causes.run(programs.run, self, argv)
             return programs.run(self, argv) if argv else ""
 
     def capture(self, node: Node) -> str:

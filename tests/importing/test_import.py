@@ -78,7 +78,10 @@ def test_a_smith_project_comes_over_whole(plain):
     settings = config.load(plain.checkout)
     assert (settings["hooks.large_read_kb"], settings["ledger.auto_reflect"]) == (80, False)
     assert settings["ledger.pruning.medium_max_age_days"] == 120
-    assert (settings["guard.ask"], settings["systems"]) == (["shop.example"], {"shop": ["src/"]})
+    assert (settings["guard.production"], settings["systems"]) == (
+        ["shop.example"],
+        {"shop": ["src/"]},
+    )
     assert settings["context"] == {"smith-debug": {"navigator": False, "system_specs": "all"}}
 
     cart = view.consult(plain.checkout, descriptions.load)["src/cart.py"]
@@ -241,7 +244,7 @@ def test_the_config_keeps_its_own_bytes_and_values(plain):
 @pytest.mark.parametrize(
     "rival",
     [
-        {config.PATH: "guard: {ask: [ours.example]}\n"},
+        {config.PATH: "guard: {production: [ours.example]}\n"},
         {".smith/security-config.json": '{"production_domains": ["ours.example"]}'},
     ],
 )
@@ -251,7 +254,7 @@ def test_a_setting_that_gives_way_is_listed(plain, rival):
     for _ in range(2):
         (left,) = plain.ask("import")["left"]
         assert left["source"] == ".smith/config.json"
-        assert 'guard.ask: ["shop.example"]' in left["reason"]
+        assert 'guard.production: ["shop.example"]' in left["reason"]
     assert "shop.example" not in plain.read(config.PATH)
 
 

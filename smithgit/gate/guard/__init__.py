@@ -4,41 +4,62 @@ from __future__ import annotations
 
 from smithgit.gate.verdict import Verdict, strictest
 from smithgit.git.checkout import Checkout, enforced_at
-from smithgit.shell.effects import CHANGES, OUTSIDE, WIPE, Effect
+from smithgit.shell.effects import CHANGES, OUTSIDE, SEARCH, WIPE, Effect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+    from smithgit.gate.guard.exceptions import Exceptions
     from smithgit.shell.programs.git import GitCall
+
+    Subject = Effect | GitCall
+
+ABOUT_FILES = ("secret", "irreplaceable", "lock-file", "ci-config")
+ABOUT_COMMANDS = "disk uncommitted-work stash trunk branch history download database hosted".split()
+# A project can make exceptions to these. The rest keep the person's decisions and the hooks.
+LIFTABLE = (*ABOUT_FILES, *ABOUT_COMMANDS)
 
 
 def judge(
-    effects: Sequence[Effect], git_calls: Sequence[GitCall], here: Checkout | None
+    effects: Sequence[Effect],
+    git_calls: Sequence[GitCall],
+    here: Checkout | None,
+    exceptions: Exceptions | None = None,
 ) -> Verdict | None:
     """``here`` is the enforced clone that the agent is in. Without one, only paths in one count."""
-    return strictest(_verdicts(effects, git_calls, here))
+    return strictest(
+        verdict
+        for verdict, subject, path in _verdicts(effects, git_calls, here)
+        if verdict and not (exceptions and exceptions.lift(verdict, subject, path))
+    )
 
 
 def _verdicts(
     effects: Sequence[Effect], git_calls: Sequence[GitCall], here: Checkout | None
-) -> Iterator[Verdict | None]:
+) -> Iterator[tuple[Verdict | None, Subject, str]]:
+    """Each with what it answers, and the path that it is about, if any."""
     if git_calls:
         from smithgit.gate.guard import operations
 
-        yield from operations.judge(git_calls, here)
+        for git, verdict in operations.judge(git_calls, here):
+            yield verdict, git, ""
     for effect in effects:
         if not here and not enforced_at(effect.target):
             continue
         if effect.kind in (*CHANGES, WIPE):
             from smithgit.gate.guard import changes
 
-            yield changes.judge(effect, enforced_at(effect.target), here)
+            yield changes.judge(effect, enforced_at(effect.target), here), effect, effect.target
         elif effect.kind in OUTSIDE:
             from smithgit.gate.guard import outside
 
-            yield outside.judge(effect)
+            yield outside.judge(effect), effect, ""
         else:
             from smithgit.gate.guard import exposure
 
-            yield exposure.judge(effect)
+            if effect.kind == SEARCH:
+                for path in exposure.searched(effect.target):
+                    yield exposure.judge_search(path, effect.detail), effect, path
+            else:
+                yield exposure.judge(effect), effect, effect.target

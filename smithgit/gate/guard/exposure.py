@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from smithgit.gate.verdict import Verdict, deny, strictest
+from smithgit.gate.verdict import Verdict, deny
 from smithgit.secrets.names import is_secret_path, is_secret_variable
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
@@ -22,8 +22,6 @@ SEARCHED_BYTES = 64 * 1024
 
 def judge(effect: Effect) -> Verdict | None:
     kind, target = effect.kind, effect.target
-    if kind == effects.SEARCH:
-        return _search(target, effect.detail)
     if effect.detail and is_secret_path(effect.detail):
         return None  # It stays as well guarded as it was.
     if kind == effects.READ:
@@ -76,16 +74,16 @@ def _environment() -> Verdict:
     )
 
 
-def _search(place: str, pattern: str) -> Verdict | None:
+def searched(place: str) -> list[str]:
     """A wide search is stopped only if it would match in a secret file, at a folder's top."""
     try:
         paths = [f"{place}/{name}" for name in os.listdir(place)]
     except OSError:
         paths = [place]
-    return strictest(_match(path, pattern) for path in paths if is_secret_path(path))
+    return list(filter(is_secret_path, paths))
 
 
-def _match(path: str, pattern: str) -> Verdict | None:
+def judge_search(path: str, pattern: str) -> Verdict | None:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return None
     with open(path, errors="replace") as file:

@@ -64,22 +64,24 @@ RECORDS = "refs/smith"
 HARMLESS = ("add", "commit", "config", "fetch", "remote", "smith", "tag")  # to work and history
 
 
-def judge(calls: Sequence[GitCall], here: Checkout | None) -> Iterator[Verdict | None]:
+def judge(
+    calls: Sequence[GitCall], here: Checkout | None
+) -> Iterator[tuple[GitCall, Verdict | None]]:
     by_worktree: dict[str, list[GitCall]] = {}
     for git in calls:
         is_placed = known(git.directory)
         checkout = enforced_at(git.directory) if is_placed else None
         if not checkout and not here:
             continue
-        yield _operator_only(git)
+        yield git, _operator_only(git)
         if checkout or not is_placed or git.has("--global", "--system"):
-            yield _skips_hooks(git) or _moves_hooks(git) or _writes_records(git)
+            yield git, _skips_hooks(git) or _moves_hooks(git) or _writes_records(git)
         # From inside a project, the work in other repositories is guarded too.
         if is_placed and git.name not in HARMLESS and (found := holding(git.directory)):
             from smithgit.gate.guard import history, uncommitted
 
             earlier = by_worktree.setdefault(found.root, [])
-            yield uncommitted.judge(git, found, earlier) or history.judge(git, found, earlier)
+            yield git, uncommitted.judge(git, found, earlier) or history.judge(git, found, earlier)
             earlier.append(git)
 
 

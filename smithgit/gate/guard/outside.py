@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from smithgit.config import Config
 from smithgit.gate.verdict import Verdict, ask
 from smithgit.shell import effects
 from smithgit.shell.effects import Effect
@@ -23,8 +24,23 @@ def judge(effect: Effect) -> Verdict | None:
     return ask("database", f"{effect.detail}, sent by {effect.target}, erases data for good.")
 
 
-def judge_words(command: str, watched: list[str]) -> Verdict | None:
-    """The project's own list, such as its production hosts. A mention is enough."""
+def judge_words(command: str, settings: Config) -> Verdict | None:
+    """The project's own lists. A mention is enough."""
+    import re
+
+    from smithgit.gate.guard import sites
+
+    def unless_safe(host: re.Match[str]) -> str:
+        return "" if sites.standing(host[0].lower(), settings) == sites.SAFE else host[0]
+
+    risky = re.sub(r"[\w.-]+", unless_safe, command) if settings["guard.safe_sites"] else command
+    for key, text in (("guard.ask", command), ("guard.production", risky)):
+        if words := _mentioned(text, settings[key]):
+            return ask("watched", f"This command names {words}, which is under {key}.")
+    return None
+
+
+def _mentioned(command: str, watched: list[str]) -> str | None:
     import re
 
     for words in watched:
@@ -32,5 +48,5 @@ def judge_words(command: str, watched: list[str]) -> Verdict | None:
         before = r"(?<!\w)" if words.strip()[:1].isalnum() else ""
         after = r"(?!\w)" if words.strip()[-1:].isalnum() else ""
         if pattern and re.search(before + pattern + after, command, re.IGNORECASE):
-            return ask("watched", f"This command names {words}, which is under guard.ask.")
+            return words
     return None

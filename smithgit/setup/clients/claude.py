@@ -9,6 +9,7 @@ from typing import Any
 
 from smithgit import files, homes
 from smithgit.errors import SmithError
+from smithgit.gate.guard import browser
 from smithgit.git.checkout import Checkout
 from smithgit.setup import edits, program
 from smithgit.setup.clients import resident
@@ -18,12 +19,13 @@ Json = dict[str, Any]
 Strip = Callable[[Json], Json]  # gives the settings without our part
 
 LOCAL = ".claude/settings.local.json"
-EDITS = "Write|Edit|MultiEdit|NotebookEdit"
+CHANGING = "Write|Edit|MultiEdit|NotebookEdit|apply_patch|Bash|Monitor"
+# A matcher that is more than a list of names is searched for in a tool's name, hence the anchors.
 MATCHERS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
-    "PreToolUse": f"{EDITS}|Bash|Monitor|Read|Grep",
-    "PostToolUse": f"{EDITS}|Bash|Monitor",
+    "PreToolUse": f"^({CHANGING}|Read|Grep|AskUserQuestion|{browser.matcher(acts=True)})$",
+    "PostToolUse": f"^({CHANGING}|{browser.matcher(acts=False)})$",
     "PostToolUseFailure": "Bash",
     "SubagentStop": "",
     "Stop": "",

@@ -68,7 +68,7 @@ def _given(call: Call, term: str) -> bool:
 
 
 def _look_up(shell: Shell, argv: list[str]) -> Call:
-    name, words = _program(argv[0]), argv[1:]
+    name, words = known_as(argv[0]), argv[1:]
     row = _row(_line(shell, name) or "unknown")
     has_subcommands = name in WITH_SUBCOMMANDS or shell.extra_programs
     leading = Arguments(words, row.valued).operands[:MAX_SUBCOMMANDS] if has_subcommands else []
@@ -92,7 +92,7 @@ def _line(shell: Shell, name: str) -> str | None:
     return own.get(name) or own.get(name.removeprefix("./")) or ROWS.get(name)
 
 
-def _program(word: str) -> str:
+def known_as(word: str) -> str:
     """The name that the table knows a program by. A script of the project keeps its path."""
     folder, _, name = plain(word).rpartition("/")
     if folder and not folder.endswith("bin") and not folder.startswith("@"):
