@@ -1,6 +1,6 @@
 """`init` and `doctor`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,14 @@ def init(
     remove: Annotated[
         bool, typer.Option("--remove", help="Take out what init added. Records stay.")
     ] = False,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Seed the config and the constitution: cli-python, express-react, "
+            "fastapi-next, flask-react, or your own folder.",
+        ),
+    ] = None,
     resident: Annotated[
         bool | None,
         typer.Option(
@@ -28,12 +36,15 @@ def init(
     as_json: ui.Json = False,
 ) -> None:
     """Wire the hooks into this clone, and draft the project's files. Run it again to repair."""
-    if remove and resident is not None:
-        raise SmithError("--remove takes the resident gate out too", "give it alone")
+    if remove and (resident is not None or preset is not None):
+        raise SmithError("--remove takes out all that init added", "give it alone")
     checkout = current()
-    changed = clone.remove(checkout) if remove else clone.initialise(checkout, resident)
-    data = {"initialised": checkout.initialised, "changed": changed}
+    changed, notes = ([], []) if preset is None else clone.seed(checkout, preset)
+    changed += clone.remove(checkout) if remove else clone.initialise(checkout, resident)
+    data = {"initialised": checkout.initialised, "changed": changed, "notes": notes}
     ui.result(as_json, data, "\n".join(changed))
+    for note in notes:
+        ui.note(note)
     if remove:
         ui.note("smithgit's hooks are silent in this clone. Its records under refs/smith are kept.")
         return
@@ -44,11 +55,15 @@ def init(
     if not (claude.plugin_enabled(checkout) or copies.has_skills()):
         ui.note("For the skills in Claude Code and Codex, run: git smith install")
     if config.PATH in changed:
-        guessed = ", ".join(f"`{check['run']}`" for check in config.load(checkout)["checks"])
+        guessed = ", ".join(map(_named, config.load(checkout)["checks"]))
         found = f"Guessed the checks {guessed}" if guessed else "Found no checks"
         ui.note(f"{found}. Set them in {config.PATH}, and try them: git smith check")
         ui.note("Then commit the new files, so that the team and unattended runs have them.")
     ui.note('Initialised. Next, run: git smith new "TITLE"')
+
+
+def _named(check: dict[str, Any]) -> str:
+    return f"`{check['run']}`" + ("" if check["cwd"] == "." else f" in {check['cwd']}")
 
 
 def doctor(

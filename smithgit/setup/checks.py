@@ -4,15 +4,28 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from smithgit import files
 
-PYTHON_RUNNERS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
-NODE_MANAGERS = {
-    "pnpm-lock.yaml": "pnpm",
-    "yarn.lock": "yarn",
-    "bun.lock": "bun",
-    "bun.lockb": "bun",
+MANIFESTS = {
+    "python": ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),
+    "node": ("package.json",),
+}
+# By lock file: what runs one of the project's commands, and what installs exactly that file.
+LOCKS = {
+    "python": {
+        "uv.lock": ("uv run ", "uv sync --frozen"),
+        "poetry.lock": ("poetry run ", "poetry install"),
+        "pdm.lock": ("pdm run ", "pdm sync"),
+    },
+    "node": {
+        "pnpm-lock.yaml": ("pnpm run ", "pnpm install --frozen-lockfile"),
+        "yarn.lock": ("yarn run ", "yarn install --frozen-lockfile"),
+        "bun.lock": ("bun run ", "bun install --frozen-lockfile"),
+        "bun.lockb": ("bun run ", "bun install --frozen-lockfile"),
+        "package-lock.json": ("npm run ", "npm ci"),
+    },
 }
 BY_MANIFEST = {
     "Cargo.toml": "cargo test",
@@ -24,19 +37,49 @@ BY_MANIFEST = {
 PARTS = ("backend", "frontend", "server", "client", "api", "web")
 
 
+class Lock(NamedTuple):
+    folder: Path
+    runner: str
+    install: str
+
+
 def propose(root: Path) -> list[str]:
     """The project's own, or else those of its parts."""
-    in_parts = (f"cd {part} && {command}" for part in PARTS for command in _own(root / part))
-    return _own(root) or list(in_parts)
+    in_parts = (f"cd {part} && {command}" for part in PARTS for command in own(root / part))
+    return own(root) or list(in_parts)
 
 
-def _own(root: Path) -> list[str]:
+def own(root: Path) -> list[str]:
     by_manifest = (command for name, command in BY_MANIFEST.items() if (root / name).is_file())
-    return [*_python(root), *_node(root), *by_manifest] or list(_make(root))
+    return [*of(root, root, "python"), *of(root, root, "node"), *by_manifest] or list(_make(root))
 
 
-def _python(root: Path) -> Iterator[str]:
-    runner = next((run for lock, run in PYTHON_RUNNERS.items() if (root / lock).is_file()), "")
+def of(root: Path, folder: Path, toolchain: str) -> Iterator[str]:
+    """One toolchain's checks, to be run in that folder of the project."""
+    return (_python if toolchain == "python" else _node)(folder, runner(root, folder, toolchain))
+
+
+def lock(root: Path, folder: Path, toolchain: str) -> Lock | None:
+    """The folder's own, or else that of a workspace at the root."""
+    known = LOCKS[toolchain]
+    found = ((at, name) for at in (folder, root) for name in known if (at / name).is_file())
+    return next((Lock(at, *known[name]) for at, name in found), None)
+
+
+def runner(root: Path, folder: Path, toolchain: str) -> str:
+    if locked := lock(root, folder, toolchain):
+        return locked.runner
+    return "npm run " if toolchain == "node" else ""
+
+
+def says(path: Path, pattern: str) -> bool:
+    content = files.read(path)
+    if content is None:
+        return False
+    return bool(re.search(pattern, content.decode("utf-8-sig", "replace"), re.MULTILINE))
+
+
+def _python(root: Path, runner: str) -> Iterator[str]:
     if _says(root, r"^\[tool\.ruff\b", "pyproject.toml") or _has(root, "ruff.toml", ".ruff.toml"):
         yield f"{runner}ruff check ."
     manifests = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt")
@@ -46,17 +89,16 @@ def _python(root: Path) -> Iterator[str]:
         yield f"{runner}pytest -q"
 
 
-def _node(root: Path) -> Iterator[str]:
+def _node(root: Path, runner: str) -> Iterator[str]:
     try:
         scripts = dict(json.loads(files.read(root / "package.json") or b"{}")["scripts"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return
-    manager = next((name for lock, name in NODE_MANAGERS.items() if _has(root, lock)), "npm")
     for name in ("lint", "typecheck", "test"):
         # Not `npm init`'s placeholder, and nothing that rewrites files or never ends.
         script = str(scripts.get(name) or "")
         if script and not re.search(r"no test specified|--(fix|write|watch(All)?)(\s|$)", script):
-            yield "npm test" if (manager, name) == ("npm", "test") else f"{manager} run {name}"
+            yield "npm test" if runner + name == "npm run test" else runner + name
 
 
 def _make(root: Path) -> Iterator[str]:
@@ -71,6 +113,4 @@ def _has(root: Path, *names: str) -> bool:
 
 
 def _says(root: Path, pattern: str, *globs: str) -> bool:
-    found = (files.read(path) or b"" for glob in globs for path in root.glob(glob))
-    texts = (content.decode("utf-8-sig", "replace") for content in found)
-    return any(re.search(pattern, text, re.MULTILINE) for text in texts)
+    return any(says(path, pattern) for glob in globs for path in root.glob(glob))

@@ -7,7 +7,7 @@ from pathlib import Path
 from smithgit import config, files, lock
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, program, project, registry
+from smithgit.setup import edits, presets, program, project, registry
 from smithgit.setup.clients import claude, resident
 from smithgit.setup.commit_hooks import git_hooks, lefthook
 from smithgit.setup.edits import Edit
@@ -43,6 +43,18 @@ def initialise(checkout: Checkout, as_resident: bool | None = None) -> list[str]
         registry.add(main.root)
         edits.apply(edits.writing(state / "initialised", b""))
     return _shown(checkout, planned)
+
+
+def seed(checkout: Checkout, preset: str) -> tuple[list[str], list[str]]:
+    """Fit a preset to the project. Returns the paths that changed, and notes on the rest."""
+    with _changing_files(checkout):
+        config.load(checkout)
+        claude.read(claude.layers(checkout)[-1])  # or `initialise` would refuse, but too late
+        fitted = presets.fit(preset, Path(checkout.root))
+        planned, kept = project.seeding(checkout, fitted)
+        edits.apply(planned)
+    notes = [f"Left out {each}" for each in fitted.left_out]
+    return _shown(checkout, planned), notes + [f"Kept the project's own {each}" for each in kept]
 
 
 def update(checkout: Checkout) -> tuple[list[str], list[str]]:

@@ -4,18 +4,24 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from smithgit import config, files
+from smithgit.config import ConfigError, document
+from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.setup import checks, edits
 from smithgit.setup.edits import Edit
+from smithgit.setup.presets import Seed
 from smithgit.workflow import CONSTITUTION
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 SECTION = "instructions.md"
+SEEDED = ".seeded"  # ends the name of a draft's copy with a preset in it
 PROPOSED = re.compile(rb"^(# )?checks:.*(\n  - .*)*", re.MULTILINE)
+PLAIN_KEY = re.compile(r"\w[\w.-]*")
 IMPORTS_AGENTS = re.compile(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md\b")
 
 
@@ -30,6 +36,75 @@ def drafting(checkout: Checkout) -> Iterator[Edit]:
         yield from edits.appending(path, _draft(SECTION))
     if not _copy(checkout, SECTION).exists():
         yield edits.Write(_copy(checkout, SECTION), _draft(SECTION))
+
+
+def seeding(checkout: Checkout, seed: Seed) -> tuple[list[Edit], list[str]]:
+    """Puts a preset into the drafts, or adds to the project's own config what that does not set.
+
+    Names what the project has, and so keeps.
+    """
+    root, planned, kept = Path(checkout.root), list[Edit](), []
+
+    def redraft(name: str, draft: bytes, addition: bytes) -> None:
+        # An update merges against the bare draft, and so leaves the addition alone.
+        seeded = draft + b"\n" + addition if addition else draft
+        planned.extend(edits.writing(_copy(checkout, name), draft))
+        planned.extend(edits.writing(_copy(checkout, name + SEEDED), seeded))
+        planned.extend(edits.writing(root / name, seeded))
+
+    def is_ours(name: str) -> bool:
+        return not os.path.lexists(root / name) or _is_untouched(checkout, name)
+
+    if is_ours(config.PATH):
+        rest = {key: value for key, value in seed.settings.items() if key != "checks"}
+        redraft(config.PATH, _config_with(seed.settings.get("checks", [])), _settings(rest))
+    else:
+        content = files.read(root / config.PATH) or b""
+        taken = {key.partition(".")[0] for key in document.parse(content, config.PATH) or ()}
+        new = {k: v for k, v in seed.settings.items() if k.partition(".")[0] not in taken}
+        kept += [f"`{key}` in {config.PATH}" for key in seed.settings if key not in new]
+        planned += edits.writing(root / config.PATH, _extended(content, new))
+    if is_ours(CONSTITUTION):
+        redraft(CONSTITUTION, _draft("constitution.md"), seed.rules)
+    elif seed.rules:
+        kept.append(CONSTITUTION)
+    return planned, kept
+
+
+def _extended(content: bytes, settings: dict[str, Any]) -> bytes:
+    if not settings:
+        return content
+    addition = (b"\n" if content.endswith(b"\n") else b"\n\n") + _settings(settings)
+    content += edits.crlf(addition) if b"\r\n" in content else addition
+    try:
+        config.parse(content)
+    except ConfigError:
+        cause = f"the layout of {config.PATH} takes no new lines"
+        raise SmithError(cause, 'write it as unindented "key: value" lines, in UTF-8') from None
+    return content
+
+
+def _settings(settings: dict[str, Any]) -> bytes:
+    """Each entry of a list or a section on a line of its own."""
+    lines = []
+    for key, value in settings.items():
+        if value and isinstance(value, list):
+            lines += [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
+        elif value and isinstance(value, dict):
+            lines += [f"{key}:", *(f"  {_pair(*each)}" for each in value.items())]
+        else:
+            lines.append(_pair(key, value))
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
+
+
+def _pair(key: str, value: Any) -> str:
+    return f"{key if PLAIN_KEY.fullmatch(key) else _flow(key)}: {_flow(value)}"
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(_pair(*each) for each in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def refreshing(checkout: Checkout) -> tuple[list[Edit], list[str]]:
@@ -68,9 +143,7 @@ def withdrawing(checkout: Checkout) -> Iterator[Edit]:
     """Takes back each draft that has been neither edited nor added to git."""
     root, section = Path(checkout.root), files.read(_copy(checkout, SECTION)) or _draft(SECTION)
     for name in (config.PATH, CONSTITUTION):
-        drafted = files.read(_copy(checkout, name))
-        unedited = drafted and drafted == files.read(root / name)
-        if unedited and edits.in_index(checkout, root / name) is None:
+        if _is_untouched(checkout, name):
             yield edits.Delete(root / name, root)
     for path in _inside(root, [root / name for name in (*CLAUDE_FILES, "AGENTS.md")]):
         if section.splitlines()[0] not in (edits.in_index(checkout, path) or b""):
@@ -78,8 +151,15 @@ def withdrawing(checkout: Checkout) -> Iterator[Edit]:
 
 
 def forgetting(checkout: Checkout) -> Iterator[Edit]:
-    for name in (config.PATH, CONSTITUTION, SECTION):
+    for name in (config.PATH, CONSTITUTION, SECTION, config.PATH + SEEDED, CONSTITUTION + SEEDED):
         yield from edits.deleting(_copy(checkout, name), Path(checkout.local_dir))
+
+
+def _is_untouched(checkout: Checkout, name: str) -> bool:
+    path = Path(checkout.root, name)
+    content = files.read(path)
+    drafts = (files.read(_copy(checkout, each)) for each in (name, name + SEEDED))
+    return bool(content) and content in drafts and edits.in_index(checkout, path) is None
 
 
 def _instruction_files(checkout: Checkout) -> list[Path]:
@@ -105,9 +185,12 @@ def _inside(root: Path, paths: list[Path]) -> list[Path]:
 
 
 def drafted_config(root: Path) -> bytes:
-    lines = [f"  - {json.dumps(command)}" for command in checks.propose(root)]
-    proposed = "\n".join(["checks:", *lines]) if lines else '# checks: ["make test"]'
-    return _draft("config.yaml").replace(b"@CHECKS@", proposed.encode())
+    return _config_with(checks.propose(root))
+
+
+def _config_with(proposed: Sequence[Any]) -> bytes:
+    lines = _settings({"checks": proposed}).rstrip() if proposed else b'# checks: ["make test"]'
+    return _draft("config.yaml").replace(b"@CHECKS@", lines)
 
 
 def _draft(name: str) -> bytes:

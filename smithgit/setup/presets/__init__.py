@@ -1,0 +1,120 @@
+"""A preset knows a stack's usual layout. Fitted to a project, it gives settings and rules."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit.setup import checks
+from smithgit.setup.presets.reading import Part, read
+
+DEPENDS = r'"(devD|d)ependencies"\s*:\s*\{\s*"'  # in a package.json
+
+
+class Seed(NamedTuple):
+    settings: dict[str, Any]  # as a config file holds them
+    rules: bytes  # for the constitution
+    left_out: list[str]  # each with its reason
+
+
+class Command(NamedTuple):
+    folder: str
+    line: str
+    toolchain: str | None = None  # whose installed dependencies it needs
+
+
+def fit(name: str, root: Path) -> Seed:
+    """Only what the project's files bear out, and what could start now."""
+    preset = read(name)
+    placed = _placed(preset.parts, root)
+    left_out = [
+        f"the {part.name}: it is in none of {', '.join(part.folders)}"
+        for part in preset.parts
+        if part not in placed.values()
+    ]
+    wanted, setup, systems = list[Command](), list[Command](), dict[str, list[str]]()
+    for (folder, toolchain), part in placed.items():
+        wanted += [Command(folder, line, toolchain) for line in _checks(root, root / folder, part)]
+        setup += _setup(root, folder, part)
+        systems |= _systems(root, folder, part)
+    wanted = wanted or [Command(".", line) for line in checks.own(root)]
+
+    obstacles = {each: _obstacle(root, each) for each in (*wanted, *setup)}
+    left_out += [f"`{each.line}`: {why}" for each, why in obstacles.items() if why]
+    fitted = {
+        "checks": [_as_check(each) for each in dict.fromkeys(wanted) if not obstacles[each]],
+        "setup": [_as_line(each) for each in dict.fromkeys(setup) if not obstacles[each]],
+        "systems": systems,
+    }
+    settings = {key: value for key, value in fitted.items() if value} | preset.settings
+    return Seed(settings, preset.rules, left_out)
+
+
+def _placed(parts: list[Part], root: Path) -> dict[tuple[str, str | None], Part]:
+    """Each part by its folder and its toolchain. Two parts never share both."""
+    placed: dict[tuple[str, str | None], Part] = {}
+    for part in parts:
+        free = (each for each in part.folders if (each, part.toolchain) not in placed)
+        if folder := next((each for each in free if _holds(root / each, part)), None):
+            placed[folder, part.toolchain] = part
+    return placed
+
+
+def _holds(folder: Path, part: Part) -> bool:
+    if part.toolchain:
+        return any((folder / name).is_file() for name in checks.MANIFESTS[part.toolchain])
+    return folder.is_dir()
+
+
+def _checks(root: Path, folder: Path, part: Part) -> Iterator[str]:
+    runner = checks.runner(root, folder, part.toolchain) if part.toolchain else ""
+    yield from checks.of(root, folder, part.toolchain) if part.toolchain else checks.own(folder)
+    for command, evidence in part.checks:
+        if all(checks.says(folder / name, pattern) for name, pattern in evidence.items()):
+            yield command.replace("$run ", runner)
+
+
+def _systems(root: Path, folder: str, part: Part) -> dict[str, list[str]]:
+    usual = {part.name: ["."]} | part.systems
+    paths = {name: [Path(folder, each) for each in found] for name, found in usual.items()}
+    present = {
+        name: [f"{path}/" for path in found if path.parts and (root / path).is_dir()]
+        for name, found in paths.items()
+    }
+    return {name: found for name, found in present.items() if found}
+
+
+def _setup(root: Path, folder: str, part: Part) -> list[Command]:
+    if part.setup or not part.toolchain:
+        return [Command(folder, line) for line in part.setup]
+    if lock := checks.lock(root, root / folder, part.toolchain):
+        return [Command(os.path.relpath(lock.folder, root), lock.install)]
+    return [Command(folder, "npm install --no-package-lock")] if part.toolchain == "node" else []
+
+
+def _obstacle(root: Path, command: Command) -> str | None:
+    folder = root / command.folder
+    installed = (at / name for at in (folder, root) for name in ("node_modules", ".pnp.cjs"))
+    needs_modules = command.toolchain == "node" and checks.says(folder / "package.json", DEPENDS)
+    if needs_modules and not any(map(Path.exists, installed)):
+        return f"install the packages of {Path(command.folder, 'package.json')}, and run this again"
+    program = next((word for word in command.line.split() if "=" not in word), "")
+    # The shell is asked, since the first word may be one of its own, such as `cd`.
+    lookup = ["/bin/sh", "-c", 'command -v "$1"', "sh", program.strip("(\"'")]
+    if subprocess.run(lookup, cwd=folder, capture_output=True, check=False).returncode:
+        return f"make {program} available, and run this again"
+    return None
+
+
+def _as_check(command: Command) -> str | dict[str, Any]:
+    folder, line, _ = command
+    return line if folder == "." else {"run": line, "cwd": folder, "paths": [f"{folder}/**"]}
+
+
+def _as_line(command: Command) -> str:
+    folder, line, _ = command
+    return line if folder == "." else f"cd {shlex.quote(folder)} && {line}"

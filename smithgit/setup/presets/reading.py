@@ -1,0 +1,121 @@
+"""Reads a preset's folder: one of those beside this file, or a team's own."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smithgit import config, files
+from smithgit.config import ConfigError, document, schema
+from smithgit.errors import SmithError
+from smithgit.setup.checks import MANIFESTS
+
+FILE = "preset.yaml"
+RULES = "constitution.md"
+FITTED = ("checks", "setup", "systems")  # these come from the parts
+PART_KEYS = ("folders", "toolchain", "checks", "setup", "systems")
+
+
+class Part(NamedTuple):
+    name: str
+    folders: list[str]  # where it may be; the first that holds it counts
+    toolchain: str | None
+    checks: list[tuple[str, dict[str, str]]]  # a command, and what which files must say
+    setup: list[str]
+    systems: dict[str, list[str]]
+
+
+class Preset(NamedTuple):
+    parts: list[Part]
+    settings: dict[str, Any]
+    rules: bytes
+
+
+def names() -> list[str]:
+    return sorted(path.parent.name for path in Path(__file__).parent.glob(f"*/{FILE}"))
+
+
+def read(name: str) -> Preset:
+    folder = Path(__file__).with_name(name) if name in names() else Path(name)
+    path = folder / FILE
+    content = files.read(path)
+    if content is None:
+        hint = f"use {', '.join(names())}, or a folder that holds a {FILE}"
+        raise SmithError(f"{name[:200]!r} is not a preset", hint)
+    try:
+        settings = _mapping(document.parse(content, str(path)) or {}, "the file")
+        parts = _mapping(settings.pop("parts", None) or {}, "parts")
+        read_parts = [_part(*each) for each in parts.items()]
+    except schema.Expected as shape:
+        raise SmithError(f"{path}: expected {shape}", "correct that") from None
+    if fitted := [key for key in FITTED if key in settings]:
+        hint = 'put it in a part, such as "parts: {app: {folders: ., checks: [make test]}}"'
+        raise SmithError(f"{path}: {fitted[0]} is not in a part", hint)
+    _require_valid(settings, path)
+    return Preset(read_parts, settings, _rules(folder / RULES))
+
+
+def _require_valid(settings: dict[str, Any], path: Path) -> None:
+    try:
+        config.parse(json.dumps(settings, ensure_ascii=False).encode(errors="replace"))
+    except ConfigError as error:
+        raise SmithError(error.cause.replace(config.PATH, str(path)), error.hint) from None
+
+
+def _rules(path: Path) -> bytes:
+    try:
+        text = (files.read(path) or b"").decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SmithError(f"{path} is not UTF-8", "save it as UTF-8") from None
+    return text.replace("\r\n", "\n").encode()
+
+
+def _part(name: str, value: Any) -> Part:
+    given = _mapping(value or {}, f"the part {name!r}", *PART_KEYS)
+    toolchain = schema.one_of(*MANIFESTS)(given["toolchain"]) if "toolchain" in given else None
+    listed = given.get("checks") or []
+    checks = list(map(_check, listed if isinstance(listed, list) else [listed]))
+    systems = _mapping(given.get("systems") or {}, "systems")
+    folders = {system: _folders(paths) for system, paths in systems.items()}
+    setup = list(map(_command, schema.texts(given.get("setup", []))))
+    return Part(name, _folders(given.get("folders") or name), toolchain, checks, setup, folders)
+
+
+def _check(value: Any) -> tuple[str, dict[str, str]]:
+    given = _mapping({"run": value} if isinstance(value, str) else value, "a check", "run", "if")
+    evidence = _mapping(given.get("if") or {}, "`if`")
+    for pattern in evidence.values():
+        try:
+            re.compile(pattern)
+        except (re.error, TypeError, OverflowError, RecursionError):
+            raise schema.Expected(f"a regular expression, not {str(pattern)[:60]!r}") from None
+    command = _command(given.get("run"))
+    return command, {_inside(name): pattern for name, pattern in evidence.items()}
+
+
+def _command(value: Any) -> str:
+    if "\0" in schema.command(value):
+        raise schema.Expected("a command with no NUL in it")
+    return schema.text(value)
+
+
+def _folders(value: Any) -> list[str]:
+    return list(map(_inside, schema.texts(value)))
+
+
+def _inside(typed: str) -> str:
+    path = posixpath.normpath(typed.strip())
+    if path.partition("/")[0] in ("", "..") or not path.isprintable():
+        raise schema.Expected(f"a path inside the project, not {typed[:60]!r}")
+    return path
+
+
+def _mapping(value: Any, what: str, *keys: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise schema.Expected(f'lines such as "key: value" in {what}')
+    if keys and (unknown := sorted(value.keys() - set(keys))):
+        raise schema.Expected(f"{', '.join(keys)} in {what}, not {unknown[0]!r}")
+    return value
