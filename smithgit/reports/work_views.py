@@ -54,16 +54,15 @@ def _progress(work: Work) -> Part:
     bars = [Bar(slices[0].label(part), n, str(n)) for part, n in zip(slices, counts, strict=True)]
     chart = Chart(f"Tickets done per {slices[0].unit}", bars, over_time=True)
 
-    def table(title: str, state: str, pieces: list[Piece]) -> Table:
-        rows = [(e.title, e.state, _day(e.at), _ticked(e.folder.tasks)) for e in pieces]
-        return Table(title, ("Work", state, "Date", "Tasks done"), rows, "Nothing.")
-
+    merged = [(e.title, _day(e.at), _ticked(e.folder.tasks)) for e in shipped]
+    begun = [(e.title, e.state, _ticked(e.folder.tasks)) for e in active]
+    rest = [(e.title, e.state, _day(e.at), _ticked(e.folder.tasks)) for e in others]
     done = [(ticket.title, ticket.id, _day(at)) for at, ticket in work.done]
     queued = [(each.title, each.id, each.state, each.priority) for each in work.queued]
     tables = [
-        table("Shipped", "State", shipped),
-        table("In progress", "Phase", active),
-        *([table("Other work", "State", others)] if others else []),
+        Table("Shipped", ("Work", "Merged", "Tasks done"), merged, "Nothing."),
+        Table("In progress", ("Work", "Phase", "Tasks done"), begun, "Nothing."),
+        *([Table("Other work", ("Work", "State", "Date", "Tasks done"), rest, "")] if rest else []),
         Table("Tickets done", ("Ticket", "Id", "Date"), done, "None."),
         Table("In the queue", ("Ticket", "Id", "State", "Priority"), queued, "Nothing."),
     ]
