@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from smithgit.git import objects
@@ -58,8 +58,7 @@ def count(db: Database) -> int:
     return int(db.execute("select max(id) from blobs").fetchone()[0] or 0)
 
 
-def add(db: Database, contents: Mapping[str, bytes | None]) -> dict[str, Entry]:
-    parsed = {key: _parse(content, key[40:]) for key, content in contents.items()}
+def add(db: Database, parsed: Mapping[str, Parsed]) -> dict[str, Entry]:
     with db.writing():
         return {
             key: (db.add("blobs", key, each[:-1], each.searched), *each[:3])
@@ -67,26 +66,31 @@ def add(db: Database, contents: Mapping[str, bytes | None]) -> dict[str, Entry]:
         }
 
 
-def stored(checkout: Checkout, keys: list[str]) -> Iterator[dict[str, bytes | None]]:
-    """The contents, in batches. They come from git, since a file can change while we read."""
+def batched(checkout: Checkout, keys: list[str]) -> tuple[list[list[str]], list[str]]:
+    """The keys in batches, and those of the blobs that are too large to read."""
     request = "".join(f"{key[:40]}\n" for key in keys).encode()
     sizes = checkout.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=request)
-    batches: list[list[str]] = [[]]
-    room = BATCH_BYTES
+    batches: list[list[str]] = []
+    too_large = []
+    room = -1
     for key, size in zip(keys, sizes.splitlines(), strict=True):
         if not size.isdigit():
             continue  # missing from a damaged repository; asked for again next time
         if int(size) > roles.MAX_BYTES:
-            yield {key: None}
+            too_large.append(key)
             continue
         if room < 0 or len(batches[-1]) == BATCH_FILES:
             batches.append([])
             room = BATCH_BYTES
         batches[-1].append(key)
         room -= int(size)
-    for batch in filter(None, batches):
-        blobs = objects.read(checkout, [key[:40] for key in batch])
-        yield {key: blob.content for key, blob in zip(batch, blobs, strict=True) if blob}
+    return batches, too_large
+
+
+def parse_stored(checkout: Checkout, keys: list[str]) -> dict[str, Parsed]:
+    """The contents come from git, since a file can change while we read."""
+    blobs = objects.read(checkout, [key[:40] for key in keys])
+    return {key: parse(key, blob.content) for key, blob in zip(keys, blobs, strict=True) if blob}
 
 
 def outline_of(db: Database, row: int) -> Outline:
@@ -96,9 +100,9 @@ def outline_of(db: Database, row: int) -> Outline:
     return Outline(language, lines, symbols, tuple(exports), tuple(imports), routes)
 
 
-def _parse(content: bytes | None, language: str) -> Parsed:
-    language = language or languages.of_script(content or b"")
-    if content is None or roles.stays_out(content, language):
+def parse(key: str, content: bytes) -> Parsed:
+    language = key[40:] or languages.of_script(content)
+    if roles.stays_out(content, language):
         return Parsed()
     found = outline.read(content, language)
     body = words.condensed(content.decode(errors="replace"))

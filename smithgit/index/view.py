@@ -127,18 +127,24 @@ class Index:
         edited = [path for path in self.backlog.paths if path in self._edited]
         before = len(self._entries)
 
-        def add(batch: dict[str, bytes | None]) -> None:
+        def add(batch: dict[str, entries.Parsed]) -> None:
             self._entries |= entries.add(self.db, batch)
             if progress:
                 progress(len(self._entries) - before, len(keys) + len(edited))
 
-        for batch in entries.stored(self.checkout, keys) if keys else ():
-            add(batch)
+        if keys:
+            from smithgit.index import workers
+
+            batches, too_large = entries.batched(self.checkout, keys)
+            add(dict.fromkeys(too_large, entries.Parsed()))
+            for batch in workers.parse(self.checkout, batches):
+                add(batch)
         for start in range(0, len(edited), entries.BATCH_EDITED):
             read = {
                 path: self._read_edited(path) for path in edited[start:][: entries.BATCH_EDITED]
             }
-            add({self._keys[path]: data for path, data in read.items() if data is not None})
+            contents = {self._keys[path]: data for path, data in read.items() if data is not None}
+            add({key: entries.parse(key, data) for key, data in contents.items()})
 
 
 def consult(checkout: Checkout, job: Callable[[Index], T], progress: Progress | None = None) -> T:

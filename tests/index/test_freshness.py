@@ -1,12 +1,13 @@
 import os
 import random
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from smithgit.index import database, listing, navigate, tree, view
+from smithgit.index import database, entries, listing, navigate, tree, view
 from tests.index.helpers import SHOP, found, indexed, page
 from tests.support import Repo
 
@@ -186,6 +187,21 @@ def test_several_indexers_at_once(shop):
     started = [subprocess.Popen(command, cwd=shop.path, stdout=subprocess.PIPE) for _ in range(3)]
     answers = {(each.communicate()[0].decode(), each.returncode) for each in started}
     assert answers == {(shop.smith("navigate", "discount").out, 0)}
+
+
+@pytest.mark.parametrize("workers_fail", [False, True])
+def test_other_processes_parse_a_large_backlog(shop, monkeypatch, workers_fail):
+    shop.commit({"pickle.py": "open('imported', 'w')\n"})
+    right = navigate.navigate(shop.checkout, "discount")
+    database.discard(shop.checkout)
+    monkeypatch.chdir(shop.path)
+    monkeypatch.setattr(entries, "BATCH_FILES", 1)
+    if workers_fail:
+        monkeypatch.setattr(sys, "executable", "false")
+    else:
+        monkeypatch.delattr(entries, "parse")
+    assert navigate.navigate(shop.checkout, "discount") == right
+    assert (unparsed(shop), shop.git("status", "--porcelain")) == ([], "")
 
 
 def test_empty_shallow_and_partial_clones(shop, tmp_path):
