@@ -5,6 +5,7 @@ import random
 import pytest
 
 from smithgit.reports import decisions
+from smithgit.workflow import markers
 from tests.support import NO_HOOKS, PLAN, SPEC, TASKS, begin
 from tests.tickets.helpers import add, force
 
@@ -70,7 +71,8 @@ def test_each_type_tells_of_the_periods_work(repo):
         repo.commit(files, f"Write\n\nSmith-Workflow: {name}")
         repo.git("switch", "main")
     repo.git(*NO_HOOKS, "merge", "--no-ff", "login")
-    force(repo, add(repo, "Renew"), state="done")
+    shipped = markers.get(repo.checkout, "login").id
+    force(repo, add(repo, "Renew"), state="done", run={"workflow": shipped, "reasons": ["Slow"]})
     add(repo, "Export")
 
     full = repo.ask("report", "--type", "full")
@@ -84,6 +86,7 @@ def test_each_type_tells_of_the_periods_work(repo):
     assert tickets == {"added": ["Renew", "Export"], "done": ["Renew"], "queued": ["Export"]}
     assert full["specs"][0]["requirements"][0]["tasks"] == {"done": 0, "total": 2}
     assert "specs/002-é/spec.md:3" in [each["source"] for each in full["decisions"]]
+    assert ("login", "Slow") in [(each["title"], each["text"]) for each in full["decisions"]]
 
     then = repo.ask("report", "2020", "--type", "specs")
     assert [each["title"] for each in then["specs"]] == ["Old"] and "work" not in then
