@@ -10,13 +10,14 @@ TERMS = ("if", "unless", "values", "in", "out", "cd", "skip", "default", "file",
 class Row:
     """A role, then terms such as ``unless=--check,--diff``. docs/guard.md explains each."""
 
-    __slots__ = ("_terms", "conditions", "role", "valued")
+    __slots__ = ("_terms", "conditions", "file_options", "role", "valued")
 
     def __init__(self, line: str) -> None:
         self.role, *terms = line.split()
         pairs = (term.partition("=") for term in terms)
         self._terms = {name: value.split(",") for name, _, value in pairs}
-        self.valued = {*self["values"], *self["in"], *self["out"], *self["cd"]}
+        self.file_options = self["in"] + self["out"]
+        self.valued = {*self["values"], *self.file_options, *self["cd"]}
         self.conditions = self["if"] + self["unless"]
 
     def __getitem__(self, term: str) -> list[str]:
@@ -30,7 +31,7 @@ class Row:
 
     @property
     def skip(self) -> int:
-        return int(self._terms.get("skip", ["0"])[0])
+        return int(self._terms["skip"][0]) if "skip" in self._terms else 0
 
     @property
     def valid(self) -> bool:

@@ -124,8 +124,10 @@ def _picked(globs: str) -> list[str]:
 
 
 def _judge_reads(names: list[str], cwd: str) -> Judgement:
-    found = [Effect(effects.READ, os.path.normpath(_absolute(name, cwd))) for name in names]
-    return _judge_files(found, cwd)
+    """A file is secret by the name that it is given, and by its real one."""
+    given = [os.path.normpath(_absolute(name, cwd)) for name in names]
+    paths = dict.fromkeys([*given, *map(os.path.realpath, given)])
+    return _judge_files([Effect(effects.READ, path) for path in paths], cwd)
 
 
 def _judge_files(found: list[Effect], cwd: str) -> Judgement:

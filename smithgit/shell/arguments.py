@@ -29,7 +29,6 @@ class Arguments:
         rest = words[::-1]
         while rest:
             word = rest.pop()
-            name, equals, value = word.partition("=")
             if word == "--":
                 self.after_dashes = rest[::-1]
                 break
@@ -37,13 +36,15 @@ class Arguments:
                 self.operands.append(word)
                 if leading:
                     break
-            elif word.startswith("--") or (len(name) > 2 and (name in valued or name in whole)):
+                continue
+            name, equals, value = word.partition("=")
+            if word.startswith("--") or (len(name) > 2 and (name in valued or name in whole)):
                 takes_next = name in valued and not equals and rest
                 self.options.append((name, rest.pop() if takes_next else value))
             else:
                 self._cluster(word, valued, rest)
         self.operands += rest[::-1]
-        self._given = {name for name, _ in self.options}
+        self._given = dict(self.options).keys()
 
     def _cluster(self, word: str, valued: Collection[str], rest: list[str]) -> None:
         for position, letter in enumerate(word[1:], 2):

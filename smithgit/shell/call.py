@@ -33,7 +33,7 @@ class Call:
         self.args = Arguments(words, row.valued, row.conditions, row.role in WRAPPERS)
         self.operands = self.args.operands[row.skip :]
         self.cwd = shell.cwd
-        for folder in self.args.values(*row["cd"]):
+        for folder in self.args.values(*row["cd"]) if row["cd"] else ():
             self.cwd = self.folder(folder)
 
     def opaque(self) -> None:
@@ -122,8 +122,10 @@ class Call:
 
     def contents(self, words: list[str]) -> str:
         """The files, or else standard input."""
-        text = "".join(self.content(word) for word in words or ["-"])
-        if not words or any(os.path.lexists(os.path.join(self.cwd, word)) for word in words):
+        if not words:
+            return self.shell.stdin
+        text = "".join(map(self.content, words))
+        if any(os.path.lexists(os.path.join(self.cwd, word)) for word in words):
             return text
         # With no such file, they may be values of options that the table lacks: `fold -w 20`.
         return text + derived(self.shell.stdin)

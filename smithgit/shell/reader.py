@@ -72,7 +72,8 @@ class Shell:
 
     def fork(self) -> Shell:
         child = object.__new__(Shell)
-        vars(child).update(vars(self), variables=dict(self.variables), pushed=list(self.pushed))
+        child.__dict__ = self.__dict__.copy()
+        child.variables, child.pushed = dict(self.variables), list(self.pushed)
         return child
 
     def deeper(self) -> Shell:
@@ -134,12 +135,13 @@ class Shell:
     def _pipeline(self, stages: list[Stage]) -> str:
         if len(stages) == 1:
             return self._stage(*stages[0])
-        flowing, end = self.stdin, stages[-1][0].end_byte
+        flowing, source = self.stdin, self.script.source
+        start, end = stages[0][0].end_byte, stages[-1][0].end_byte
+        last_taker = max([source.rfind(name, start, end) for name in TAKE_NAMES])
         for node, redirects in stages:
             child = self.fork()
             child.stdin = flowing
-            later = self.script.source[node.end_byte : end]
-            child.names_wanted |= any(map(later.__contains__, TAKE_NAMES))
+            child.names_wanted |= node.end_byte <= last_taker
             flowing = child._stage(node, redirects)
         return flowing
 
@@ -166,19 +168,22 @@ class Shell:
         argv: list[str] = []
         own, assignments = [], []
         for part in parts:
-            if part.type in REDIRECTS:
+            kind = part.type
+            if kind in REDIRECTS:
                 own.append(part)
-            elif part.type == "variable_assignment":
+            elif kind == "variable_assignment":
                 assignments.append(part)
-            elif part.type == "subshell":  # as in `time (make)`
+            elif kind == "subshell":  # as in `time (make)`
                 return self._statement(part, redirects)
-            elif part.type != "comment":
+            elif kind != "comment":
                 argv += words.fields(self, part)
-        declares = bool(parts) and parts[0].type in programs.DECLARATIONS
+        if not (assignments or own or redirects):
+            return self.run(argv)
+        declares = bool(assignments) and parts[0].type in programs.DECLARATIONS
         shell = self.fork() if assignments and argv[:1] != ["read"] and not declares else self
         for assignment in assignments:
             shell._assign(assignment)
-        return shell._redirected(None, [*own, *redirects], [] if declares and assignments else argv)
+        return shell._redirected(None, [*own, *redirects], [] if declares else argv)
 
     def _redirected(self, body: Node | None, redirects: Sequence[Node], argv: list[str]) -> str:
         """Run a compound statement, or else a command, under these redirects."""

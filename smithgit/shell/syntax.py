@@ -90,7 +90,7 @@ class Script:
             self.root = self._parse()
 
     def text(self, node: Node) -> str:
-        return self.between(node.start_byte, node.end_byte)
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def between(self, start: int, end: int) -> str:
         return self.source[start:end].decode(errors="replace")

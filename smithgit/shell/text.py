@@ -43,6 +43,8 @@ def derived(*texts: str) -> str:
 
 def plain(text: str) -> str:
     """The text without its traces."""
+    if _OPEN not in text:
+        return text
     first, *rest = text.split(_OPEN)
     return first + "".join(piece.partition(_CLOSE)[2] for piece in rest)
 

@@ -24,10 +24,10 @@ MAX_TRIMMED = 512
 
 def fields(shell: Shell, node: Node) -> list[str]:
     """The arguments that one word becomes."""
-    text = shell.script.text(node)
-    if node.type in ("word", "number", "command_name") and ACTIVE.isdisjoint(text):
+    kind, text = node.type, shell.script.text(node)
+    if kind in ("word", "number", "command_name") and ACTIVE.isdisjoint(text):
         return [text] if text else []
-    if node.type == "raw_string":
+    if kind == "raw_string":
         return [text[1:-1]]
     found = []
     for choice in globs.expand_braces(_expand(shell, node)):

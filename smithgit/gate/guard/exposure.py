@@ -47,8 +47,8 @@ def _file(path: str) -> Verdict | None:
     if path.startswith("/proc/") and path.endswith("/environ"):
         return _environment()
     # A folder is as secret as the credentials that it would hold. `.env` may be a virtualenv.
-    real = os.path.realpath(path)
-    names = [f"{real}/credentials"] if os.path.isdir(real) else [path, real]
+    real = os.path.realpath(path) if os.path.islink(path) else path  # its folders are resolved
+    names = {f"{real}/credentials"} if os.path.isdir(real) else {path, real}
     if not any(is_secret_path(name.rstrip("/*")) for name in names):
         return None
     if ".env" in os.path.basename(path):

@@ -13,6 +13,8 @@ from smithgit.shell.text import plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from smithgit.shell.reader import Shell
 
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
@@ -38,6 +40,7 @@ ROWS = {name: line for names, line in PROGRAMS.items() for name in names.split("
 WITH_SUBCOMMANDS = {name.partition(" ")[0] for name in ROWS if " " in name}
 MAX_SUBCOMMANDS = 3
 _parsed: dict[str, Row] = {}
+_readers: dict[str, Callable[[Call], str]] = {}
 
 
 def run(shell: Shell, argv: list[str]) -> str:
@@ -47,18 +50,27 @@ def run(shell: Shell, argv: list[str]) -> str:
     if args.has("--help") or argv[1:] == ["--version"]:
         call.shell.reading.opaque |= row.role == "unknown" and "/" in argv[0]
         return ""
-    applies = (not row["if"] or _given(call, "if")) and not _given(call, "unless")
-    role = row.role if applies else "unknown"
-    module = roles
-    if role in READERS:
-        module = __import__(f"{__name__}.{READERS[role]}", fromlist=[role])
-    output: str = getattr(module, f"read_{role}")(call)
+    applies = not row.conditions or (
+        (not row["if"] or _given(call, "if")) and not _given(call, "unless")
+    )
+    output = _reader(row.role if applies else "unknown")(call)
+    if not row.file_options:
+        return output
     output += "".join(call.content(name) for name in args.values(*row["in"]))
     files = [name for name in args.values(*row["out"]) if name != "-"]
     for name in files if not _given(call, "unless") else ():
         call.write(name)
         call.expose(output, into=name)
     return "" if files else output
+
+
+def _reader(role: str) -> Callable[[Call], str]:
+    if role not in _readers:
+        module = roles
+        if role in READERS:
+            module = __import__(f"{__name__}.{READERS[role]}", fromlist=[role])
+        _readers[role] = getattr(module, f"read_{role}")
+    return _readers[role]
 
 
 def _given(call: Call, term: str) -> bool:
@@ -70,8 +82,9 @@ def _given(call: Call, term: str) -> bool:
 def _look_up(shell: Shell, argv: list[str]) -> Call:
     name, words = known_as(argv[0]), argv[1:]
     row = _row(_line(shell, name) or "unknown")
-    has_subcommands = name in WITH_SUBCOMMANDS or shell.extra_programs
-    leading = Arguments(words, row.valued).operands[:MAX_SUBCOMMANDS] if has_subcommands else []
+    if name not in WITH_SUBCOMMANDS and not shell.extra_programs:
+        return Call(shell, name, words, row)
+    leading = Arguments(words, row.valued).operands[:MAX_SUBCOMMANDS]
     for count in range(len(leading), 0, -1):
         full_name = " ".join([name, *leading[:count]])
         if own := _line(shell, full_name):
@@ -88,12 +101,15 @@ def _row(line: str) -> Row:
 
 
 def _line(shell: Shell, name: str) -> str | None:
-    own = shell.extra_programs
+    if not (own := shell.extra_programs):
+        return ROWS.get(name)
     return own.get(name) or own.get(name.removeprefix("./")) or ROWS.get(name)
 
 
 def known_as(word: str) -> str:
     """The name that the table knows a program by. A script of the project keeps its path."""
+    if word in ROWS:
+        return word
     folder, _, name = plain(word).rpartition("/")
     if folder and not folder.endswith("bin") and not folder.startswith("@"):
         return os.path.join(".", os.path.normpath(word))
