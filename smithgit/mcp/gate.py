@@ -34,7 +34,7 @@ async def _answer(call: types.CallToolRequestParams) -> str:
 
 
 def _payload(fields: dict[str, Any]) -> dict[str, Any]:
-    """The event as a command hook would have read it. A field that it lacks arrives empty."""
+    """The event as a command hook would have read it. Claude Code sends a missing field empty."""
     payload = {
         name: wire.loads(value.encode()) if name in ENCODED and isinstance(value, str) else value
         for name, value in fields.items()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import threading
@@ -14,14 +15,15 @@ import yaml
 
 from smithgit import __version__, files, homes
 from smithgit.errors import SmithError
-from smithgit.setup import edits
-from smithgit.setup.clients import claude
+from smithgit.setup import edits, registry
+from smithgit.setup.clients import claude, resident
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]
 
 EVENTS = [event for event in claude.MATCHERS if event != "PostToolUseFailure"]
 TRUST = "start codex, and trust them under /hooks"
+UNDO = "git smith install --no-resident"
 SERVER = b"""\
 # smithgit: `git smith uninstall` removes this table
 [mcp_servers.smith]
@@ -53,31 +55,62 @@ def agent(markdown: bytes) -> bytes:
     return "".join(lines).encode()
 
 
-def can_add_server(path: Path) -> bool:
+def can_add_server(path: Path, table: bytes = SERVER) -> bool:
     """Not where the name is taken, or the servers are written as one inline table."""
     read(path)
     try:
-        return bool(_parse((files.read(path) or b"") + b"\n" + SERVER))
+        return bool(_parse((files.read(path) or b"") + b"\n" + table))
     except ValueError:
         return False
 
 
-def server(path: Path) -> Json | None:
-    found: Json | None = read(path).get("mcp_servers", {}).get("smith")
+def server(path: Path, name: str = "smith") -> Json | None:
+    found: Json | None = read(path).get("mcp_servers", {}).get(name)
     return found
 
 
-def removing_server(path: Path) -> Iterator[Edit]:
+def removing_server(path: Path, name: str = "smith", table: bytes = SERVER) -> Iterator[Edit]:
     """A table that the person has given options is theirs."""
-    if not any(option in (server(path) or {}) for option in SERVER_OPTIONS):
-        yield from edits.cutting(path, SERVER)
+    if not any(option in (server(path, name) or {}) for option in SERVER_OPTIONS):
+        yield from edits.cutting(path, table)
+
+
+def gate_path() -> Path:
+    """The config names only this script, so that a new interpreter changes nothing there."""
+    return registry.folder() / "gate"
+
+
+def gate_script() -> Iterator[Edit]:
+    yield from edits.writing(gate_path(), os.fsencode(f"exec {shlex.join(resident.command())}\n"))
+
+
+def has_gate() -> bool:
+    found = server(homes.codex() / "config.toml", resident.SERVER) or {}
+    return found.get("args") == [str(gate_path())] and found.get("enabled") is not False
+
+
+def is_resident() -> bool:
+    path = homes.codex() / "hooks.json"
+    is_named = resident.SERVER.encode() in (files.read(path) or b"")  # or else it need not parse
+    return is_named and bool(resident.events(claude.read(path)))
+
+
+def plugin_enabled() -> bool:
+    plugins = read(homes.codex() / "config.toml").get("plugins", {})
+    return any(
+        name.startswith(claude.PLUGIN) and each.get("enabled") for name, each in plugins.items()
+    )
 
 
 def is_wired() -> bool:
-    plugins = read(homes.codex() / "config.toml").get("plugins", {})
-    return bool(claude.commands(claude.read(homes.codex() / "hooks.json"), "PreToolUse")) or any(
-        name.startswith(claude.PLUGIN) and each.get("enabled") for name, each in plugins.items()
-    )
+    """Raises where the hooks would block every call."""
+    if is_resident():
+        if has_gate():
+            return True
+        cause = f"Codex has no {resident.SERVER} server, so it blocks every call"
+        raise SmithError(cause, f"run: git smith install, or {UNDO}")
+    hooks = claude.read(homes.codex() / "hooks.json")
+    return plugin_enabled() or bool(claude.commands(hooks, "PreToolUse"))
 
 
 def is_trusted(cwd: str) -> bool:
@@ -94,7 +127,8 @@ def is_trusted(cwd: str) -> bool:
 
 def _is_ours(hook: Json) -> bool:
     by_plugin = str(hook.get("pluginId")).startswith(claude.PLUGIN)
-    return by_plugin or claude.starts_smithgit(str(hook.get("command")))
+    is_gate = hook.get("server") == resident.SERVER
+    return by_plugin or is_gate or claude.starts_smithgit(str(hook.get("command")))
 
 
 def _hooks(cwd: str) -> list[Json]:

@@ -22,6 +22,9 @@ FIELDS = """
     hook_event_name session_id transcript_path cwd prompt_id agent_id agent_type
     tool_name tool_input tool_use_id duration_ms error
     """.split()
+# Codex fails a hook that names a field which its event lacks.
+_ALWAYS = "hook_event_name session_id turn_id cwd tool_name tool_input tool_use_id".split()
+CODEX_FIELDS = {"PreToolUse": _ALWAYS, "PostToolUse": [*_ALWAYS, "tool_response"]}
 TIMEOUT_SECONDS = 60
 OLDEST_CLIENT = (2, 1, 295)  # the first to know onFailure
 # The plugin's and the user's hooks stand aside while this names their project's `flag`. It is set
@@ -31,8 +34,8 @@ IS_ON = f'[ "${VARIABLE}" -ef "$CLAUDE_PROJECT_DIR/.git/smith/resident" ]'
 UNDO = "git smith init --no-resident"
 
 
-def handler(event: str) -> Json:
-    fields = {name: f"${{{name}}}" for name in FIELDS}
+def handler(event: str, names: list[str] = FIELDS) -> Json:
+    fields = {name: f"${{{name}}}" for name in names}
     call = {"type": "mcp_tool", "server": SERVER, "tool": TOOL, "input": fields}
     blocking = {"onFailure": "block"} if event == "PreToolUse" else {}
     return call | {"timeout": TIMEOUT_SECONDS} | blocking

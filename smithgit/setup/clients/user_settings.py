@@ -38,11 +38,19 @@ def scripts() -> Iterator[Edit]:
     run = Path(files.bundled("claude-hooks"), "hooks/run")
     yield from edits.writing(registry.folder() / "hook", program.script())
     yield from edits.writing(registry.folder() / "run", run.read_bytes())
+    if codex.is_resident():
+        yield from codex.gate_script()
 
 
-def wiring(path: Path, events: list[str]) -> Iterator[Edit]:
+def wiring(path: Path, events: list[str], as_resident: bool | None = None) -> Iterator[Edit]:
+    """Codex's gate stays resident, or not, unless ``as_resident`` says otherwise."""
+    if as_resident is None:
+        as_resident = path.parent == homes.codex() and codex.is_resident()
     wanted = claude.without_ours(claude.read(path))
-    claude.add_hooks(wanted, {event: _handler(event) for event in events})
+    handlers = {event: _handler(event) for event in events}
+    for event, fields in resident.CODEX_FIELDS.items() if as_resident else ():
+        handlers[event] = resident.handler(event, fields)
+    claude.add_hooks(wanted, handlers)
     yield from claude.saving(path, wanted, backup(path))
 
 

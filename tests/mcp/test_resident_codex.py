@@ -1,0 +1,84 @@
+import json
+import shlex
+import sys
+
+import pytest
+
+from smithgit.errors import SmithError
+from smithgit.setup import machine, user
+from smithgit.setup.clients import codex, codex_resident, resident
+from tests.clients import drive
+from tests.gate.test_clients import patch
+from tests.setup.test_installed_clients import shell
+from tests.support import Repo
+
+OPTIONS = ("--dangerously-bypass-hook-trust", "-s", "danger-full-access")
+
+
+@pytest.fixture
+def wired():
+    user.install([user.HOOKS])
+    codex_resident.switch(True)
+
+
+def test_codex_is_judged_by_it(repo, wired):
+    forged = {"tool": resident.TOOL, "namespace": "mcp__smith_gate", "input": {}}
+    script = [patch("a.py"), forged, shell("git smith approve")]
+    script += [shell("git smith new Fix --kind bugfix"), patch("a.py")]
+    denied, forgery, asked, *_ = drive.codex(repo, script, *OPTIONS).results
+    assert "no workflow is active" in denied.text
+    assert "unsupported" in forgery.text
+    assert "Only the person can allow this" in asked.text
+    (log,) = repo.path.glob(".git/smith/sessions/*-*-*-*-*.log")
+    assert log.read_text().count("\tdenial\t") == 2
+    assert repo.read("a.py") == "new\n"
+    repo.smith("undo").check()
+    assert not (repo.path / "a.py").exists()
+
+
+def test_a_dead_server_blocks_this_call_and_the_next(repo, wired):
+    code = "import os; from smithgit.mcp import gate; "
+    code += "gate.agent.handle = lambda e: os._exit(1) if 'a.log' in str(e) else None; gate.serve()"
+    codex.gate_path().write_text(f"exec {shlex.join([sys.executable, '-c', code])}")
+    first, second = drive.codex(repo, [patch("a.log"), patch("b.log")], *OPTIONS).results
+    assert "hook failed" in first.text and "hook failed" in second.text
+    assert not list(repo.path.glob("*.log"))
+    assert user.outdated() == [str(codex.gate_path())]
+
+
+def test_codex_lists_its_hooks_as_ours(repo, wired, home):
+    code = "from smithgit.setup.clients import codex; "
+    code += "print([codex._is_ours(hook) for hook in codex._hooks('.')])"
+    listed = drive.program("codex", repo, [], sys.executable, "-c", code).run.check()
+    assert listed.out.strip() == str([True] * len(codex.EVENTS))
+
+
+def test_it_is_kept_repaired_and_undone(home):
+    def settings():
+        return [(home / ".codex" / name).read_text() for name in ("hooks.json", "config.toml")]
+
+    Repo(home).write({".codex/config.toml": 'model = "mine"\n'})
+    user.install([user.HOOKS])
+    ordinary = settings()
+    assert len(codex_resident.switch(True)) == 2
+    assert user.install([]).changed == codex_resident.switch(True) == []
+    assert resident.events(json.loads(settings()[0])) == ["PreToolUse", "PostToolUse"]
+
+    (home / ".codex/config.toml").write_text(ordinary[1])
+    assert "blocks every call" in next(machine.codex_hooks(str(home))).message
+    codex_resident.switch(True)
+    assert codex.has_gate()
+    codex_resident.switch(False)
+    assert settings() == ordinary and not codex.gate_path().exists()
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    ['[mcp_servers.smith-gate]\ncommand = "x"\n', '[plugins."smithgit@m"]\nenabled = true\n'],
+)
+def test_it_refuses_where_it_would_not_work(home, theirs):
+    Repo(home).write({".codex/config.toml": theirs})
+    user.install([user.HOOKS])
+    with pytest.raises(SmithError):
+        codex_resident.switch(True)
+    assert not codex.is_resident()
