@@ -22,7 +22,7 @@ T = TypeVar("T")
 Postings = dict[int, int]  # row: how often a term occurs in it
 
 PATIENCE = 120  # seconds to wait for another indexer's batch
-LAYOUT = 4  # of the tables
+LAYOUT = 5  # of the tables
 MAX_KEYS = 900  # in one query; older SQLite takes 999 values
 # Each table's columns, and the fields of its words.
 TABLES = {
@@ -70,9 +70,9 @@ class Database:
             marks = ", ".join("?" * len(some))
             yield from self.execute(f"select {columns} from {table} where key in ({marks})", some)
 
-    def spread(self, term: str) -> int:
-        """How many blobs hold a stemmed term. Many times quicker than finding out which."""
-        found = self.execute("select doc from blobs_spread where term = ?", (term,)).fetchone()
+    def spread(self, table: str, term: str) -> int:
+        """How many rows hold a stemmed term. Many times quicker than finding out which."""
+        found = self.execute(f"select doc from {table}_spread where term = ?", (term,)).fetchone()
         return int(found[0]) if found else 0
 
     def postings(self, table: str, term: str, *fields: str) -> dict[str, Postings]:
@@ -97,8 +97,6 @@ class Database:
                 layout = f"id integer primary key, key unique, {columns}"
                 self.execute(f"create table if not exists {table} ({layout})")
                 self._create_words(table, fields)
-            vocabulary = "blobs_spread using fts5vocab(blobs_words, row)"
-            self.execute(f"create virtual table if not exists {vocabulary}")
             layout = "id integer primary key, key unique, content"
             self.execute(f"create table if not exists trees ({layout})")
             self.execute(f"pragma user_version = {LAYOUT}")
@@ -106,9 +104,9 @@ class Database:
     def _create_words(self, table: str, fields: str) -> None:
         create = f"create virtual table if not exists {table}"
         self.execute(f"{create}_words using fts5({fields}, {WORDS})")
-        self.execute(
-            f"{create}_terms using fts5vocab({table.removeprefix('temp.')}_words, instance)"
-        )
+        source = f"{table.removeprefix('temp.')}_words"
+        self.execute(f"{create}_terms using fts5vocab({source}, instance)")
+        self.execute(f"{create}_spread using fts5vocab({source}, row)")
 
 
 class Overgrown(Exception):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import marshal
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -56,10 +56,6 @@ class Files(Mapping[str, File]):
         """Each path with one field of its File."""
         values = map(itemgetter(File._fields.index(field)), self._rows.values())
         return zip(self._rows, values, strict=True)
-
-    def under(self, folders: Iterable[str]) -> list[str]:
-        starts = tuple(f"{folder}/" if folder else "" for folder in folders)
-        return [path for path in self._rows if path.startswith(starts)]
 
     def with_role(self, *wanted: str) -> list[str]:
         return [path for path, role in self.column("role") if role in wanted]

@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
 from smithgit.index import descriptions, roles, words
@@ -17,13 +17,14 @@ from smithgit.index.view import Index
 
 MAX_TASK = 20_000  # characters that are read
 MAX_TERMS = 48
-MAX_POSTINGS = 100_000  # blobs that are listed for the words of one task, rarest word first
+MAX_POSTINGS = 100_000  # rows that are listed for the words of one task, rarest word first
 CANDIDATES = 1000  # files of code that are scored for their words, and as many others
 SIMILAR_CHANGES = 30
 SHORTEST_ABBREVIATION = 3
 FEW_CHANGES = 50  # added to a history's length, so that a short one proves little
 PATH_FIELDS = ("folder", "name")
 Scores = dict[str, float]  # by path
+Lookup = tuple[str, str]  # a table and a stem
 
 
 class Term(NamedTuple):
@@ -80,12 +81,15 @@ class Search:
         asked = _asked(self.task)
         stems = index.db.stems(list(asked))
         unique = {stem: word for word, stem in reversed(stems.items())}
-        self._too_common = _too_common({stem: index.db.spread(stem) for stem in unique})
+        lookups = product(("blobs", "paths"), unique)
+        self._too_common = _too_common({each: index.db.spread(*each) for each in lookups})
         self.terms = [
             self._term(word, stem, asked[word]) for stem, word in reversed(unique.items())
         ]
 
     def holders(self, table: str, stem: str, *fields: str) -> dict[str, dict[str, int]]:
+        if (table, stem) in self._too_common:
+            return {field: {} for field in fields}
         owners = self._owners[table]
         return {
             field: owners.by_path(rows)
@@ -143,9 +147,7 @@ class Search:
         return {other: count / (len(together) + 2) for other, count in counts.items()}
 
     def _term(self, word: str, stem: str, written: str) -> Term:
-        fields: dict[str, dict[str, int]] = {"body": {}, "symbols": {}}
-        if stem not in self._too_common:
-            fields = self.holders("blobs", stem, *fields)
+        fields = self.holders("blobs", stem, "body", "symbols")
         fields |= self.holders("paths", stem, *PATH_FIELDS)
         fields["description"] = self.holders("descriptions", stem, "body")["body"]
         commits = {
@@ -166,11 +168,12 @@ def rarity(holders: int, total: int) -> float:
     return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
 
 
-def _too_common(spreads: dict[str, int]) -> set[str]:
-    """The stems for which the rarer ones leave no room. The rarest is looked up in any case."""
-    stems = sorted(filter(spreads.__getitem__, spreads), key=spreads.__getitem__)
-    totals = accumulate(spreads[stem] for stem in stems)
-    return set(stems[max(1, sum(total <= MAX_POSTINGS for total in totals)) :])
+def _too_common(spreads: dict[Lookup, int]) -> set[Lookup]:
+    """Those for which the rarer ones leave no room. The rarest is made in any case."""
+    lookups = sorted(filter(spreads.__getitem__, spreads), key=spreads.__getitem__)
+    totals = accumulate(spreads[each] for each in lookups)
+    fitting = sum(total <= MAX_POSTINGS for total in totals)
+    return set(lookups[max(fitting, 1) :])
 
 
 def _asked(task: str) -> dict[str, str]:

@@ -98,8 +98,11 @@ def from_neighbours(search: Search, leads: Scores, tests: Scores, pool: list[str
     folders: Scores = defaultdict(float)
     for path, odds in leads.items():
         folders[dirname(path)] += odds
-    nearby = (path for path in index.files.under(folders) if path in search.code)
-    siblings = {path: folder for path in nearby if (folder := path.rpartition("/")[0]) in folders}
+    siblings = {
+        path: folder
+        for path in index.files
+        if (folder := path.rpartition("/")[0]) in folders and path in search.code
+    }
     sizes = Counter(siblings.values())
     for path, folder in siblings.items():
         found["sibling"][path] = folders[folder] - leads.get(path, 0)
