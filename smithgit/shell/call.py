@@ -133,7 +133,9 @@ class Call:
     def expose(self, text: str, into: str = "") -> None:
         """Record that this text is printed or sent, or stored in a file."""
         found = traces(text) if into != "/dev/null" else []
-        stored = self.path(into) if found and not into.startswith(STREAMS) else None
+        stored = (
+            self.path(_with_stand_ins(into)) if found and not into.startswith(STREAMS) else None
+        )
         for kind, target, detail in found:
             if kind not in (effects.DOWNLOAD, effects.NAME):
                 self.shell.reading.add(kind, target, detail or stored or "")
@@ -156,7 +158,8 @@ def _with_stand_ins(word: str) -> str:
     if known(word) or any(kind == effects.READ_VARIABLE for kind, _, _ in traces(word)):
         return word
     folder, name = os.path.split(plain(word))
-    if not known(folder) or "." not in name.rpartition(UNKNOWN)[2]:
+    is_name = known(word.replace(SOME_NAME, "")) or "." in name.rpartition(UNKNOWN)[2]
+    if not known(folder) or not is_name:
         return word
     return os.path.join(folder, name.replace(UNKNOWN, "*"))
 

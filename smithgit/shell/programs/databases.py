@@ -31,6 +31,6 @@ def read_sql(call: Call) -> str:
 
 def _holds_data(call: Call) -> bool:
     """A database in memory, or in a file that is not there yet, has nothing to lose."""
-    if call.name not in IN_A_FILE:
+    if call.name not in IN_A_FILE or call.shell.reading.elsewhere:
         return True
     return any(not known(word) or os.path.isfile(call.path(word) or "") for word in call.operands)

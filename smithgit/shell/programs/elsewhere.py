@@ -6,10 +6,11 @@ from smithgit.shell import effects
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call
 from smithgit.shell.programs.roles import read_unknown
-from smithgit.shell.text import UNKNOWN, plain
+from smithgit.shell.text import UNKNOWN, plain, traces
 
 SSH_VALUED = [f"-{letter}" for letter in "BbcDEeFIiJLlmOoPpQRSWw"]
-DELETING = ("delete", "destroy", "terminate", "purge")
+DELETING = ("delete", "destroy", "terminate", "purge", "delete-batch")
+ROUTINE = ("delete-message", "delete-tags")
 # Kubernetes makes a pod or a deployment again from its manifest, but not what these hold.
 LASTING = frozenset(
     """
@@ -39,7 +40,8 @@ def read_cloud(call: Call) -> str:
     """A provider's command line, whose many subcommands end in a few verbs."""
     verbs = call.operands[1:2] if call.name == "aws" else call.operands
     for verb in verbs:
-        if verb in DELETING or (call.name != "gcloud" and verb.partition("-")[0] in DELETING):
+        is_compound = call.name == "aws" and verb.partition("-")[0] in DELETING
+        if verb in DELETING or (is_compound and not verb.startswith(ROUTINE)):
             return _destroy(call, call.operands[: call.operands.index(verb) + 1])
         if verb in ("list", "describe", "show", "get", "create"):
             break  # what follows is a name
@@ -58,8 +60,12 @@ def read_kubectl_delete(call: Call) -> str:
 
 
 def read_gh_api(call: Call) -> str:
-    deletes = call.args.value("-X", "--method").upper() == "DELETE"
-    return _destroy(call, ["-X", "DELETE"]) if deletes else read_unknown(call)
+    """Deleting a repository or a release counts. A label or a comment does not."""
+    paths = [word.partition("repos/")[2].strip("/").split("/") for word in call.operands]
+    is_lasting = any(len(parts) == 2 or parts[2:3] == ["releases"] for parts in paths)
+    if is_lasting and call.args.value("-X", "--method").upper() == "DELETE":
+        return _destroy(call, ["-X", "DELETE"])
+    return read_unknown(call)
 
 
 def _destroy(call: Call, words: list[str]) -> str:
@@ -75,4 +81,5 @@ def _run_there(call: Call, argv: list[str]) -> str:
     outer, reading.elsewhere = reading.elsewhere, call.name
     output = shell.run(argv[1:] if argv[:1] == ["--"] else argv)
     reading.elsewhere = outer
-    return output + read_unknown(call)
+    sent = read_unknown(call)  # what is piped in leaves this machine
+    return output + sent if traces(sent) else output
