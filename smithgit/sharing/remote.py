@@ -143,6 +143,10 @@ class Remote:
         for few in (rest[start : start + BATCH] for start in range(0, len(rest), BATCH)):
             options = [f"--force-with-lease={key.ref}:{sides.fetched.get(key, '')}" for key in few]
             specs = [f"{changes[key] or ''}:{key.ref}" for key in few]
+            if len(few) > MANY and not atomic and not any(changes[key] for key in few):
+                # Patterns are cheap to match. Each fits one record, and has no source to spare it.
+                specs = [f"{OUTBOX}none/*:refs/smith/{key.kind}/*{key.id}" for key in few]
+                options.append("--prune")
             refused |= self._push(few, [*options, *(["--atomic"] if atomic else [])], specs)
         self._note(sides, {key: new for key, new in changes.items() if key not in refused})
         self.pack_after(len(changes))

@@ -171,3 +171,11 @@ def test_a_large_push_overwrites_nothing_that_has_moved(hub, ada, bob):
     state = hub.state(f"tickets/{first}")
     assert (state["priority"], len(state["comments"])) == ("high", 1)
     assert ada.git("for-each-ref", remote.OUTBOX) == ""
+
+    spared = add(ada, "Spared")
+    push(ada)
+    operations.comment(bob.checkout, OPERATOR, first, "Again")
+    push(bob)
+    doomed = {remote.Key("tickets", id): None for id in ids}
+    assert list(origin.send(origin.sides(), doomed)) == [("tickets", first)]
+    assert {ref.rpartition("/")[2] for ref in hub.refs("tickets")} == {first, spared}
