@@ -28,7 +28,7 @@ class Difference(NamedTuple):
 
 
 def staged(checkout: Checkout) -> str:
-    """Git's own list, which is split only if the cache has not seen it."""
+    """Git's own list in one piece, since it is seldom split."""
     return checkout.git("ls-files", "-z", "--stage", "-v")
 
 

@@ -64,7 +64,7 @@ class Index:
         self._outlines: dict[str, Outline] = {}
 
     def update(self, progress: Progress | None = None) -> Index:
-        with ThreadPoolExecutor() as pool:  # here it compares trees
+        with ThreadPoolExecutor() as pool:  # git compares trees on another core meanwhile
             reading = pool.submit(history.read, self.checkout, self.backlog.commits)
             self._parse(progress)
         if commits := reading.result():
