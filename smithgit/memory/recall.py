@@ -26,6 +26,7 @@ SHORT_QUESTION = 12  # words; a longer one meets more by chance, and so has to s
 MAX_QUESTION = 4_000  # characters
 MAX_PATHS = 50
 MAX_HITS = 300  # a word that is in more lessons hardly tells them apart, and is a last resort
+MANY = 500  # lessons; more are read sooner by a scan, which has them parsed already
 SETTLING_SECONDS = 2  # some file systems would give a change within this time the same stamp
 # Words that any task and any lesson may hold.
 COMMON = """
@@ -176,7 +177,11 @@ def _stamp(checkout: Checkout) -> str | None:
 def _read(checkout: Checkout, tips: dict[str, str]) -> Iterator[Lesson]:
     """Those that are readable and not pruned. `ledger list` reports the damaged ones."""
     records = ledger.records(checkout)
-    for record in records.read(tips)[0]:
+    if len(tips) > MANY:
+        found = [each for each in records.scan()[0] if records.ref(each.name) in tips]
+    else:
+        found = records.read(tips)[0]
+    for record in found:
         with suppress(RecordError):
             lesson = ledger.decode(records, record)
             if not lesson.standing.pruned:

@@ -1,8 +1,8 @@
-"""The limits that YAML from another clone has to keep before it is loaded."""
+"""The YAML of records, and the limits that it has to keep when it comes from another clone."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,12 @@ MAX_BYTES = 16 << 20
 MAX_DEPTH = 40
 MAX_VALUES = 200_000
 
+_resolve: Any = yaml.resolver.Resolver().resolve
+
+
+class Excess(Exception):
+    """YAML that no record needs. The message says what it does."""
+
 
 def oversized(checkout: Checkout, blobs: Sequence[str]) -> list[bool]:
     """For each name such as ``COMMIT:PATH``, whether it is too large to read."""
@@ -23,30 +29,58 @@ def oversized(checkout: Checkout, blobs: Sequence[str]) -> list[bool]:
     return [size.isdecimal() and int(size) > MAX_BYTES for size in sizes]
 
 
-def excess(content: bytes) -> str | None:
-    """Deep nesting overflows the loader's stack, and aliases can multiply a value without end."""
+def load(content: bytes, vet: bool = False) -> Any:
+    """What `yaml.safe_load` gives, but straight from libyaml's events, which is twice as quick.
+
+    An alias can multiply a value without end, so none is read. ``vet`` adds the other limits.
+    """
+    items: list[Any] = []  # of the collection that is open; a mapping's keys and values alternate
+    around: list[list[Any]] = []
+    events: Iterator[Any] = iter(yaml.CSafeLoader(content).get_event, None)
+    if vet:
+        events = _limited(events)
+    for event in events:
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            is_quoted = event.implicit[1]
+            items.append(event.value if is_quoted else _scalar(event.value, event.tag))
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if event.tag:
+                raise Excess("has a YAML tag on a list or a mapping")
+            around.append(items)
+            items = []
+        elif kind is yaml.MappingEndEvent:
+            around[-1].append(dict(zip(items[::2], items[1::2], strict=True)))
+            items = around.pop()
+        elif kind is yaml.SequenceEndEvent:
+            around[-1].append(items)
+            items = around.pop()
+        elif kind is yaml.AliasEvent:
+            raise Excess("uses a YAML alias")
+    if len(items) > 1:
+        raise Excess("holds several YAML documents")
+    return items[0] if items else None
+
+
+def _limited(events: Iterator[yaml.Event]) -> Iterator[yaml.Event]:
     depth = 0
-    for count, event in enumerate(yaml.parse(content, yaml.CSafeLoader)):
+    for count, event in enumerate(events):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if isinstance(event, yaml.AliasEvent):
-            return "uses a YAML alias"
         if depth > MAX_DEPTH:
-            return f"nests deeper than {MAX_DEPTH} levels"
+            raise Excess(f"nests deeper than {MAX_DEPTH} levels")
         if count > MAX_VALUES:
-            return f"holds more than {MAX_VALUES:,} values"
-    return None
+            raise Excess(f"holds more than {MAX_VALUES:,} values")
+        yield event
 
 
-class Loader(yaml.CSafeLoader):
-    """A quarter quicker on records, which repeat their keys and hold mostly text."""
-
-    resolve: Any = staticmethod(lru_cache(1024)(yaml.resolver.Resolver().resolve))
-
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        if node.tag == self.DEFAULT_SCALAR_TAG and isinstance(node, yaml.ScalarNode):
-            return node.value
-        return super().construct_object(node, deep)
+@lru_cache(1024)  # records repeat their keys
+def _scalar(text: str, tag: str | None) -> Any:
+    if tag is None or tag == "!":
+        tag = _resolve(yaml.ScalarNode, text, (True, False))
+    if tag == yaml.SafeLoader.DEFAULT_SCALAR_TAG:
+        return text
+    return yaml.constructor.SafeConstructor().construct_document(yaml.ScalarNode(tag, text))
 
 
 class Dumper(yaml.CSafeDumper):

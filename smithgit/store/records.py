@@ -19,6 +19,7 @@ from smithgit.store import parsed
 
 FORMAT = 1
 FILE = "record.yaml"
+NUMEROUS = ("refs/smith/tickets/", "refs/smith/ledger/")  # and scanned, which trims their caches
 
 T = TypeVar("T")
 
@@ -79,9 +80,8 @@ class Collection:
         commits = refs.read(self.checkout, self.prefix)
         known = parsed.recall(self._parsed, set(commits.values()))
         fresh, errors = self.read({ref: id for ref, id in commits.items() if id not in known})
-        states = {record.commit: record.fields for record in fresh}
-        parsed.remember(self._parsed, states)
-        known |= states
+        self._remember(fresh)
+        known |= {record.commit: record.fields for record in fresh}
         readable = ((ref, id) for ref, id in commits.items() if id in known)
         return [Record(self._name(ref), id, known[id]) for ref, id in readable], errors
 
@@ -101,7 +101,7 @@ class Collection:
         query = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %cI %s")
         listing = self.checkout.git("rev-list", *query, self.ref(name), "--")
         changes = [line.split(" ", 2) for line in listing.split("\n")]
-        states = self.vetted([(name, commit) for commit, _, _ in changes])
+        states = self._vetted([(name, commit) for commit, _, _ in changes])
         found = []
         for (_, at, reason), state in zip(changes, states, strict=True):
             if isinstance(state, RecordError):
@@ -111,6 +111,15 @@ class Collection:
 
     def vetted(self, states: Sequence[tuple[str, str]]) -> list[Record | RecordError]:
         """The state at each name and commit, which another clone may have written."""
+        found = self._vetted(states)
+        if self.prefix in NUMEROUS:  # or the first scan after a pull would read them all again
+            self._remember(each for each in found if isinstance(each, Record))
+        return found
+
+    def _remember(self, records: Iterable[Record]) -> None:
+        parsed.remember(self._parsed, {record.commit: record.fields for record in records})
+
+    def _vetted(self, states: Sequence[tuple[str, str]]) -> list[Record | RecordError]:
         from smithgit.store import bounds
 
         names = [f"{commit}:{FILE}" for _, commit in states]
@@ -201,10 +210,11 @@ class Collection:
         from smithgit.store import bounds
 
         try:
-            if vet and blob and (excess := bounds.excess(blob.content)):
-                raise self.damaged(name, excess)
-            fields = yaml.load(blob.content, bounds.Loader) if blob else None
-        except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # a tag can raise these
+            fields = bounds.load(blob.content, vet) if blob else None
+        except bounds.Excess as excess:
+            raise self.damaged(name, str(excess)) from None
+        # A tag can raise the others, and so can a list that is used as a key.
+        except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError):
             raise self.damaged(name, "is not valid YAML") from None
         if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
             raise self.damaged(name, f"has no {FILE} with a format version")

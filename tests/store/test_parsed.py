@@ -22,6 +22,15 @@ def test_a_scan_reads_no_record_that_this_clone_wrote(notes, monkeypatch):
     assert not asked
 
 
+def test_a_scan_reads_no_record_that_a_pull_has_vetted(plain, monkeypatch):
+    notes = Collection(plain.checkout, "tickets")
+    record = notes.create("a", {"n": 1}, "Add")
+    notes.clear_cache()
+    assert notes.vetted([("a", record.commit)]) == [record]
+    monkeypatch.setattr(objects, "read", lambda _, names: [None] * len(names))
+    assert notes.scan() == ([record], [])
+
+
 def test_a_scan_is_right_wherever_the_cache_is_torn(plain, notes):
     states = [{"text": "é\n"}, {"keys": {1: 2}}, {"day": date(2031, 1, 1)}]
     records = [notes.create(str(n), fields, "Add") for n, fields in enumerate(states)]
