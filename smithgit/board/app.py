@@ -17,7 +17,6 @@ from textual.widgets import Button, Static
 from smithgit import crash, processes
 from smithgit.board import pages
 from smithgit.board.decisions import DECISIONS, Operator, asks_consent
-from smithgit.board.dialogs import Reason, Scope
 from smithgit.board.pages import Page
 from smithgit.board.text import lines, one_line
 from smithgit.board.widgets import Pager, Panel
@@ -207,6 +206,8 @@ class Board(App[None], inherit_bindings=False):
     # Acting
 
     def action_decide(self, name: str) -> None:
+        from smithgit.board.dialogs import Reason, Scope  # their widgets would delay the opening
+
         page, operator = self.page, self.operator
         if not page or page.item.state not in DECISIONS[name].states or self.busy:
             return

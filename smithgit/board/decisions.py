@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit.board.pages import Page
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
-from smithgit.runs.landing import morning
-from smithgit.runs.landing import sync as syncing
-from smithgit.runs.landing.scope import Edit
 from smithgit.runs.limits import AGAIN
 from smithgit.tickets import chats, operations
 from smithgit.tickets.model import Actor
 from smithgit.workflow.survey import Workflow
+
+if TYPE_CHECKING:
+    from smithgit.runs.landing.scope import Edit
 
 
 class Decision(NamedTuple):
@@ -38,6 +38,8 @@ def asks_consent(state: str) -> bool:
 
 
 class Operator(NamedTuple):
+    """Each decision imports what lands runs, so that the board opens without it."""
+
     checkout: Checkout
     actor: Actor
 
@@ -46,6 +48,8 @@ class Operator(NamedTuple):
         return f"{page.item.id} is ready. It starts with: {AGAIN}"
 
     def approve(self, page: Page) -> str:
+        from smithgit.runs.landing import morning
+
         case = morning.approve(self.checkout, page.item.id, _commit(page))
         if case.state == "ready":
             raise Refusal(
@@ -58,12 +62,16 @@ class Operator(NamedTuple):
         return f"{page.item.id} is signed off."
 
     def scope(self, page: Page, edit: Edit) -> str:
+        from smithgit.runs.landing import morning
+
         if not any(edit):
             raise SmithError("the list is as it was", "reword, untick or add an item")
         morning.rescope(self.checkout, page.item.id, edit, _commit(page))
         return f"{page.item.id} is queued, to be graded by the new list."
 
     def send_back(self, page: Page, reason: str) -> str:
+        from smithgit.runs.landing import morning
+
         if isinstance(page.item.subject, chats.Chat):
             chats.send_back(self.checkout, self.actor, page.item.id, reason)
         else:
@@ -75,6 +83,8 @@ class Operator(NamedTuple):
         return f"{ticket.id} is {ticket.state}."
 
     def sync(self) -> str:
+        from smithgit.runs.landing import sync as syncing
+
         synced = syncing.sync(self.checkout)
         news = [f"{case.ticket.id} is {case.state}" for case in synced.changed]
         news += synced.pull_requests.values()

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit import processes
 from smithgit.board.text import Line, lines, printable
 from smithgit.git.checkout import Checkout
 from smithgit.reports.items import Item
-from smithgit.runs import project as projects
-from smithgit.runs.landing import morning
-from smithgit.runs.landing.morning import Entry
 from smithgit.tickets import times
 from smithgit.tickets.chats import Chat
 from smithgit.tickets.model import Ticket
 from smithgit.workflow.survey import Workflow
+
+if TYPE_CHECKING:
+    from smithgit.runs.landing.morning import Entry
 
 DIFF_LINES = 100_000
 DIFF_COLUMNS = 2_000
@@ -44,6 +44,8 @@ def of(checkout: Checkout, item: Item) -> Page:
         return Page(item, card, None, "Log", _log(checkout, subject))
     if item.state not in ("waiting", "landed"):
         return Page(item, card)
+    from smithgit.runs.landing import morning  # slow, and a card's page does without it
+
     entry, patch = morning.examine(checkout, subject)
     span = f"{str(entry.base)[:12]}..{str(entry.commit)[:12]}"
     text = [*_evidence(entry), *_heading("Ticket"), *card]
@@ -136,6 +138,8 @@ def _diff(patch: str, span: str) -> list[Line]:
 
 
 def _log(checkout: Checkout, ticket: Ticket) -> list[Line]:
+    from smithgit.runs import project as projects
+
     try:
         with projects.load(checkout).log(ticket.id).open("rb") as log:
             log.seek(max(log.seek(0, os.SEEK_END) - processes.TAIL_BYTES, 0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -17,7 +18,11 @@ def board() -> None:
     # Textual reads stdin and draws on stderr.
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise SmithError("the board needs a terminal", "in a script, use: git smith inbox --json")
+    os.environ.update(NO_PROMPTS)
+    gc.disable()  # the modules and the first reading hold no garbage, and take long to search
     from smithgit.board.app import Board
 
-    os.environ.update(NO_PROMPTS)
-    Board(current()).run()
+    app = Board(current())
+    gc.freeze()
+    gc.enable()
+    app.run()
