@@ -47,7 +47,7 @@ def probe(
         names = ["system"] if chosen else list(probing.DEFINITIONS)
         if verify_only:
             names = [name for name in names if probing.path(checkout, name).exists()] or names
-    found = [probing.probe(checkout, name, chosen, write=not verify_only) for name in names]
+    found = probing.probe_all(checkout, names, chosen, write=not verify_only)
     changes = [change for each in found for change in each.changes]
     data = {each.name: {"path": str(each.path), "changes": each.changes} for each in found}
     lines = [str(each.path) for each in found]

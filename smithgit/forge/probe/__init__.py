@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def stored(checkout: Checkout, name: str) -> Definition | None:
         return None
     document.parse(content, str(file))  # for its limits and its messages
     try:
-        definition = yaml.safe_load(content) or {}
+        definition = yaml.load(content, yaml.CSafeLoader) or {}
     except (yaml.YAMLError, ValueError):
         definition = None
     if not isinstance(definition, dict):
@@ -59,10 +60,19 @@ def probe(
     definition = _keeping(before or {}, found)
     if write:
         heading = "# Probed by `git smith forge probe`, which keeps the entries that you add.\n"
-        text = yaml.safe_dump(definition, sort_keys=False, allow_unicode=True)
+        text = yaml.dump(definition, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
         files.replace(path(checkout, name), (heading + text).encode())
     changes = [] if before is None else list(_changes(name, before, definition))
     return Probed(name, path(checkout, name), definition, changes)
+
+
+def probe_all(
+    checkout: Checkout, names: Sequence[str], categories: Sequence[str], write: bool
+) -> list[Probed]:
+    """Side by side, since each mostly waits for other programs."""
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(probe, checkout, n, categories, write) for n in dict.fromkeys(names)]
+    return [job.result() for job in jobs]
 
 
 def grounding(checkout: Checkout, name: str) -> str:

@@ -20,7 +20,7 @@ Command = dict[str, Any]
 
 
 def probe(before: dict[str, Any], chosen: Sequence[str], file: Path) -> dict[str, Any]:
-    table = yaml.safe_load(Path(__file__).with_name("commands.yaml").read_bytes())
+    table = yaml.load(Path(__file__).with_name("commands.yaml").read_bytes(), yaml.CSafeLoader)
     listed = _listed(before, file)
     known = list(table | listed)
     if unknown := [name for name in chosen if name not in known]:
