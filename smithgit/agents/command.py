@@ -21,7 +21,8 @@ def ask(words: list[str], job: Job, scratch: Path) -> Reply:
     prompt = job.prompt
     if job.schema is not None:
         prompt += f"\n\nWrite to the file that SMITH_RESULT names {answers.request(job.schema)}"
-    finished = launch.run(words, job, prompt, {"SMITH_RESULT": str(result)})
+    env = {"SMITH_RESULT": str(result), "SMITH_MODEL": job.model or ""}
+    finished = launch.run(words, job, prompt, env)
     if finished.status == processes.NOT_STARTED and finished.tail.startswith("cannot start"):
         return Reply("missing", message=launch.one_line(finished.tail))
     if finished.status in ENDINGS and not finished.timed_out:

@@ -35,6 +35,9 @@ def run(
     ] = 1,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Stop after so many.")] = None,
     priority: Priorities = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="In place of the one that the agent is set to.")
+    ] = None,
     all_projects: Annotated[
         bool, Option("--all-projects", help="In each of your initialised clones, in turn.")
     ] = False,
@@ -53,7 +56,7 @@ def run(
         if dry_run:
             due = night.forecast(checkout, selection)
             return {"runs": list(map(pages.summary, due))}, pages.listing(due, {})
-        outcome = night.run(checkout, jobs, _progress, selection)
+        outcome = night.run(checkout, jobs, _progress, selection, model)
         for id, reason in outcome.held.items():
             ui.note(f"{id} has not run: {reason}")
         if outcome.halt:

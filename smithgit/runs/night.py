@@ -76,11 +76,13 @@ def run(
     jobs: int,
     report: Callable[[str, str], None],
     selection: Selection = EVERYTHING,
+    model: str | None = None,
 ) -> Night:
     """``report`` gets a ticket's id and its news, from any thread."""
     project = projects.load(checkout)
     expiry.sweep_if_due(project.checkout)
-    shift = Shift(project, Budget(project.settings), projects.identity(project.checkout), report)
+    identity = projects.identity(project.checkout)
+    shift = Shift(project, Budget(project.settings), identity, report, model)
     others = team.of(shift)
     queue = _Queue(shift, others, selection)
     try:

@@ -18,7 +18,9 @@ def test_a_dry_run_a_named_ticket_and_a_limit(desk):
     assert runs("--dry-run", "--limit", "2") == [one, three]
     assert runs(two) == [] and desk.calls() == []
     assert f"git smith go {proposed}" in repo.smith("queue", "run", proposed).err
-    assert runs(three[:8]) == [three]
+    desk.script("three", work='echo "$SMITH_MODEL" >model.txt')
+    assert runs(three[:8], "--model", "small") == [three]
+    assert desk.show(three, "model.txt") == "small"
     assert runs("--limit", "1", "-j", "2") == [one]
     assert desk.ticket(two).state == "ready"
 

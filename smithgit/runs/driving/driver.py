@@ -42,6 +42,7 @@ class Shift(NamedTuple):
     budget: Budget
     identity: dict[str, str]
     report: Callable[[str, str], None]  # a ticket's id, and what it has come to
+    model: str | None = None  # in place of the one that the agent is set to
 
 
 class Driver:
@@ -194,6 +195,7 @@ class Driver:
             self._timeout(),
             min(self.settings["limits.run.cost"] - self.run.charged, self.shift.budget.dollars),
             self._log,
+            self.shift.model,
         )
 
     def _charged(self, job: Job) -> Reply:
