@@ -7,19 +7,34 @@ from typing import Annotated
 import typer
 
 from smithgit.cli import ui
+from smithgit.errors import SmithError
 from smithgit.git.checkout import current_if_any
 from smithgit.setup import clone, machine, user
+from smithgit.setup.clients import codex, codex_resident
 
 
 def install(
     no_hooks: Annotated[
         bool, typer.Option("--no-hooks", help="Add no hooks and no MCP server.")
     ] = False,
+    resident: Annotated[
+        bool | None,
+        typer.Option(
+            "--resident/--no-resident",
+            help="Judge Codex's tool calls in a server that it keeps running.",
+            show_default=False,
+        ),
+    ] = None,
     as_json: ui.Json = False,
 ) -> None:
     """Give your Claude Code and Codex the skills, agents, hooks and MCP server."""
+    if no_hooks and resident is not None:
+        raise SmithError("--no-hooks leaves the resident gate as it is", "give one of the two")
     parts = [user.SHELL, user.SKILLS] if no_hooks else [user.SHELL, user.SKILLS, user.HOOKS]
-    _report(*user.install(parts), as_json)
+    changed, kept = user.install(parts)
+    if not no_hooks:
+        changed += codex_resident.switch(codex.is_resident() if resident is None else resident)
+    _report(list(dict.fromkeys(changed)), kept, as_json)
     for finding in () if no_hooks else machine.codex_hooks(str(Path.home())):
         if finding.fix:
             ui.note(f"warning: {finding.message}; {finding.fix}")

@@ -15,7 +15,7 @@ from filelock import FileLock
 from smithgit import files
 from smithgit.errors import SmithError
 from smithgit.setup import copies, edits, registry
-from smithgit.setup.clients import user_settings
+from smithgit.setup.clients import codex_resident, user_settings
 from smithgit.setup.copies import Copy
 from smithgit.setup.edits import Edit
 
@@ -78,6 +78,7 @@ def removal() -> list[Edit]:
 
 
 def uninstall() -> Outcome:
+    codex_resident.switch(False)
     receipt, planned = read_receipt(), removal()
     edits.apply_or_none(planned)
     state = registry.folder()

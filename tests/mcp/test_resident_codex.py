@@ -82,3 +82,11 @@ def test_it_refuses_where_it_would_not_work(home, theirs):
     with pytest.raises(SmithError):
         codex_resident.switch(True)
     assert not codex.is_resident()
+
+
+def test_install_switches_it_and_uninstall_leaves_nothing(plain, home):
+    Repo(home).write({".codex/config.toml": 'model = "mine"\n'})
+    plain.ask("install", "--resident")
+    assert plain.ask("install")["changed"] == [] and codex.is_resident()
+    plain.ask("uninstall")
+    assert [path.read_text() for path in home.glob(".codex/*")] == ['model = "mine"\n']
