@@ -59,5 +59,5 @@ def route(checkout: Checkout, payload: Json) -> Json | None:
 def stamp(checkout: Checkout, payload: Json) -> Json | None:
     if not config.load(checkout)["hooks.stamp"]:
         return None
-    now = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
+    now = time.strftime("%Y-%m-%d %H:%M:%S %Z")
     return replies.to_person(f"{now} on {checkout.branch() or 'a detached HEAD'}")

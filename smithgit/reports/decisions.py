@@ -10,6 +10,7 @@ from smithgit.errors import SmithError
 from smithgit.workflow.artifacts import unfinished
 from smithgit.workflow.artifacts.markdown import Block, contents, flatten, parse
 from smithgit.workflow.artifacts.model import FILE_NAMES, QUESTIONS_FILE, STAGE_FILES
+from smithgit.workflow.artifacts.unfinished import ANSWER, ASKED
 
 FILES = (*sorted(FILE_NAMES - set(STAGE_FILES["tasks"])), "research.md")
 # The headings under which each item, paragraph or row is a choice.
@@ -21,8 +22,6 @@ SECTIONS = {
 _APPROACH = re.compile(r"\b(?:approach|summary|overview)$", re.I)
 _LABELLED = re.compile(r"^[*_]*(?:\w+ )?Decision[*_]*:[*_]*(.+)", re.M | re.S)
 _CLARIFIED = re.compile(r"Q:(.+?)(?:→|->) ?A:(.+)")
-_QUESTION = re.compile(r"[*_]*(?:Q|Question )-?\d+[*_:. ]*")
-_ANSWER = re.compile(r"^[*_]*(?:Your )?Answer[*_]*:[*_]*(.*)", re.I | re.M | re.S)
 
 
 class Decision(NamedTuple):
@@ -83,10 +82,10 @@ def _answers(blocks: list[Block]) -> Iterator[_Choice]:
     """An answer that is an option's letter is given with that option's words."""
     left_open = {question.line for question in unfinished.unanswered(blocks, QUESTIONS_FILE)}
     for at, head in enumerate(blocks):
-        if not (head.level and (number := _QUESTION.match(head.text))) or head.line in left_open:
+        if not (head.level and (number := ASKED.match(head.text))) or head.line in left_open:
             continue
         section = contents(blocks, at)
-        given = (flatten(found[1]) for block in section if (found := _ANSWER.search(block.text)))
+        given = (flatten(found[1]) for block in section if (found := ANSWER.search(block.text)))
         if (answer := next(given, "")) and not answer.startswith("SKIPPED"):
             rows = (block.text.split(" | ") for block in section if block.kind == "row")
             options = {row[0].strip("*_"): row[1] for row in rows if row[1:]}

@@ -40,8 +40,8 @@ _STUB = re.compile(
     r"\A(?:\[.\] )?(?:[*_]*[A-Z][A-Z-]*\d+[*_:]* (?:\([^()]*\):? )?)?(?:TODO:.*|(?:TODO|TBD)\.?\Z)"
 )
 
-_ASKED = re.compile(r"[*_]*(?:Q|Question )-?\d+")
-_ANSWER = re.compile(r"^[*_]*(?:Your )?Answer[*_]*:(?:\*\*|__(?!_))?(.*)", re.I | re.M | re.S)
+ASKED = re.compile(r"[*_]*(?:Q|Question )-?\d+[*_:. ]*")
+ANSWER = re.compile(r"^[*_]*(?:Your )?Answer[*_]*:(?:\*\*|__(?!_))?(.*)", re.I | re.M | re.S)
 _NO_ANSWER = re.compile(
     r"[\W_]*(?:(?:pending|tbd|todo|unanswered)[\W_]*)?|[*_]*\[[^\]]*\][*_]*", re.I
 )
@@ -82,9 +82,9 @@ def unanswered(blocks: list[Block], path: str) -> list[Question]:
     """The questions of Smith's questions.md whose ``Answer:`` is still blank."""
     questions = []
     for at, block in enumerate(blocks):
-        if block.level and _ASKED.match(block.text):
+        if block.level and ASKED.match(block.text):
             section = "\n".join(b.text for b in contents(blocks, at))
-            answer = _ANSWER.search(section)
+            answer = ANSWER.search(section)
             if answer and _NO_ANSWER.fullmatch(answer[1].strip()):
                 questions.append(Question(flatten(block.text), path, block.line))
     return questions
