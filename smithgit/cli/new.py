@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from smithgit import config, lock
-from smithgit.cli import ui
+from smithgit.cli import records, ui
 from smithgit.cli.next import TasksSize
 from smithgit.git.checkout import current
 from smithgit.setup import clone
@@ -68,6 +68,7 @@ def new(
     facts = {"branch": marker.branch, "kind": marker.kind, "phase": now.phase}
     places = {"spec_dir": marker.spec_dir, "worktree": checkout.root}
     ui.result(as_json, facts | places, f"{verb} the {marker.kind} {marker.branch}.")
+    records.expire_if_due(source)
     if plan.worktree:
         ui.note(f"It has its own worktree: cd {shlex.quote(checkout.root)}")
     if now.phase in STAGES.get(marker.kind, ()):

@@ -4,32 +4,24 @@ from __future__ import annotations
 
 import re
 import sys
-from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from smithgit.cli import ui
+from smithgit.cli.records import expire_if_due, tally
 from smithgit.errors import SmithError
-from smithgit.git.checkout import Checkout, current
-from smithgit.sharing import forgetting, retention
+from smithgit.git.checkout import current
+from smithgit.sharing import forgetting
 from smithgit.sharing import pull as pulling
 from smithgit.sharing import push as pushing
-from smithgit.sharing.remote import Key, Remote, Unreachable
+from smithgit.sharing.remote import Remote, Unreachable
 from smithgit.tickets import times
 from smithgit.wording import counted, listed, printable
 from smithgit.workflow.branches import Branches
 
 RemoteName = Annotated[str | None, Argument(metavar="[REMOTE]", help="Default: origin.")]
-NOUNS = {
-    "markers": "workflow",
-    "assets": "asset",
-    "ledger": "lesson",
-    "tickets": "ticket",
-    "descriptions": "described folder",
-    "chats": "side chat",
-}
 CLASHES = {
     "go": "its go is withdrawn, since nobody has seen the merged text",
     "text": "an edit is set aside, since its run had already started",
@@ -124,12 +116,6 @@ def ci(
     ui.note("\n".join([*left, "Whoever can push to this repository can give its workers tickets."]))
 
 
-def expire_if_due(checkout: Checkout) -> None:
-    if expired := retention.sweep_if_due(checkout):
-        keys = [each.key for each in expired]
-        ui.note(f"Expired {tally(keys)}. The limits are records.days and records.workflows.")
-
-
 def _past(typed: str) -> datetime:
     """A date, or a span back from now."""
     now, text = datetime.now(UTC), typed.strip().lower()
@@ -170,8 +156,3 @@ def _told(remote: Remote, pulled: pulling.Pulled) -> dict[str, Any]:
         "clashes": {key.id: paths for key, paths in pulled.clashes.items()},
         "skipped": {key.id: str(error) for key, error in pulled.skipped.items()},
     }
-
-
-def tally(keys: list[Key]) -> str:
-    counts = Counter(NOUNS.get(key.kind, "deletion") for key in keys)
-    return ", ".join(counted(n, noun) for noun, n in counts.items()) or "nothing new"

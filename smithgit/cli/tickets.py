@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from smithgit.cli import runs, ui
+from smithgit.cli import records, runs, ui
 from smithgit.cli import ticket_pages as pages
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
@@ -55,6 +55,7 @@ def add(
     draft = Draft(title, piped(body), priority, after, not_before, template, note, asset, target)
     state = "ready" if go else VIEWS[context.obj][0]
     _report(operations.add(checkout, actor.current(checkout), draft, state), as_json)
+    records.expire_if_due(checkout)
 
 
 def list_(

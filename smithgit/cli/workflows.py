@@ -103,7 +103,7 @@ def janitor(
     as_json: ui.Json = False,
 ) -> None:
     """Archive the workflows that are merged, or whose branch is gone. Expire old records."""
-    from smithgit.cli.sharing import tally
+    from smithgit.cli.records import tally
     from smithgit.sharing import retention
 
     checkout = _configured()

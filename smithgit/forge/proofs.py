@@ -15,6 +15,7 @@ from smithgit.forge import bundle, local
 from smithgit.forge.catalog import Entry
 from smithgit.git.checkout import Checkout
 
+MAX_VERSIONS = 20  # of one creation; branches may each have another
 UNPROVEN = "it has no proof in this clone"
 BUILTINS = frozenset(
     """
@@ -45,12 +46,19 @@ def folder(checkout: Checkout, name: str) -> Path:
 
 def save(checkout: Checkout, name: str, proof: Proof) -> None:
     content = json.dumps(proof._asdict(), indent=2).encode()
-    files.replace(folder(checkout, name) / f"{proof.digest}.json", content)
+    _note(checkout, name, f"{proof.digest}.json", content)
 
 
 def revoke(checkout: Checkout, name: str, digest: str) -> None:
     (folder(checkout, name) / f"{digest}.json").unlink(missing_ok=True)
-    files.replace(folder(checkout, name) / f"{digest}.failed", b"")
+    _note(checkout, name, f"{digest}.failed", b"")
+
+
+def _note(checkout: Checkout, name: str, file: str, content: bytes) -> None:
+    files.replace(folder(checkout, name) / file, content)
+    notes = sorted(folder(checkout, name).glob("[!.]*"), key=os.path.getmtime)
+    for old in notes[:-MAX_VERSIONS]:
+        old.unlink(missing_ok=True)
 
 
 def missing(commands: Iterable[str]) -> list[str]:

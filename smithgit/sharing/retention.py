@@ -10,7 +10,6 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import config, lock
@@ -39,7 +38,6 @@ from smithgit.tickets import chats
 from smithgit.workflow.branches import Branches, trunk
 
 DAY = 86400
-INTERVAL_DAYS = 7
 MIN_TOMBSTONE_DAYS = 90  # a clone that has been away for longer may send the record back
 
 
@@ -61,18 +59,6 @@ class Limits(NamedTuple):
     def is_old(self, kind: str, changed: int) -> bool:
         days = max(self.days, MIN_TOMBSTONE_DAYS) if kind == "forgotten" else self.days
         return bool(self.days) and time.time() - changed > days * DAY
-
-
-def sweep_if_due(checkout: Checkout) -> list[Entry]:
-    """Not for hooks: when it is due, it may read every record."""
-    stamp = Path(checkout.local_dir, "records-swept")
-    with contextlib.suppress(OSError, SmithError):  # `janitor` tells what stands in the way
-        if not stamp.exists():
-            stamp.touch()
-        elif not 0 <= time.time() - stamp.stat().st_mtime < INTERVAL_DAYS * DAY:
-            stamp.touch()
-            return sweep(checkout)
-    return []
 
 
 def sweep(checkout: Checkout, dry_run: bool = False) -> list[Entry]:

@@ -176,14 +176,15 @@ def test_tombstones_and_bookkeeping_go_too(hub, ada, bob):
     assert old not in lock.names(bob.checkout)
 
 
-def test_a_pull_sweeps_once_a_week(hub, ada):
+@pytest.mark.parametrize("words", [["pull"], ["new", "Add login"]])
+def test_commands_sweep_once_a_week(hub, ada, words):
     with days_ago(400):
         old = ended(ada, "Old")
     for command in ("push", "pull"):
         ada.ask(command)
     assert tickets(ada) == {old}
     os.utime(ada.path / ".git/smith/records-swept", (0, time.time() - 8 * 86400))
-    assert "Expired 1 ticket" in ada.smith("pull").check().err
+    assert "Expired 1 ticket" in ada.smith(*words).check().err
     assert tickets(ada) == set()
 
 
