@@ -49,7 +49,7 @@ SCHEMA = f"""
     CREATE VIRTUAL TABLE temp.stems USING fts5vocab(temp, question, instance);
 """
 _PATH = re.compile(r"(?<![\w./-])[\w./-]*\w{2}\.[A-Za-z]\w{0,7}\b")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_HUMP = re.compile(r"[A-Z](?<=[a-z].)(?=[a-z])")  # the capital first, which is quick to seek
 _UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{2}))")  # Chinese and Japanese are matched by pairs
 
 
@@ -67,7 +67,7 @@ def _find(
     checkout: Checkout, text: str, paths: Iterable[str], limit: int, strict: bool
 ) -> list[Lesson]:
     text = text[:MAX_QUESTION].encode(errors="replace").decode()
-    files = [*paths, *_PATH.findall(text)][:MAX_PATHS]
+    files = [*paths, *_paths(text)][:MAX_PATHS]
     file = Path(checkout.local_dir, DIGEST)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -190,11 +190,16 @@ def _read(checkout: Checkout, tips: dict[str, str]) -> Iterator[Lesson]:
 
 def _columns(lesson: Lesson) -> tuple[str, ...]:
     texts = (lesson.title, lesson.context, lesson.pattern)
-    return *map(_spaced, texts), _keys([*lesson.files, *_PATH.findall(" ".join(texts))])
+    return *map(_spaced, texts), _keys([*lesson.files, *_paths(" ".join(texts))])
 
 
 def _spaced(text: str) -> str:
-    return " ".join([_HUMP.sub(" ", text), *_UNSPACED.findall(text)])
+    pairs = [] if text.isascii() else _UNSPACED.findall(text)
+    return " ".join([_HUMP.sub(r" \g<0>", text), *pairs])
+
+
+def _paths(text: str) -> list[str]:
+    return _PATH.findall(" ".join(word for word in text.split() if "." in word))
 
 
 def _keys(paths: Iterable[str]) -> str:

@@ -27,7 +27,9 @@ def found(repo, text, *paths):
     return [each.id for each in recall.relevant(repo.checkout, text, paths, 5)]
 
 
-def test_a_task_meets_the_lessons_about_its_words_and_files(plain):
+@pytest.mark.parametrize("many", [0, recall.MANY])
+def test_a_task_meets_the_lessons_about_its_words_and_files(plain, monkeypatch, many):
+    monkeypatch.setattr(recall, "MANY", many)
     ids = {name: add(plain, *words) for name, words in LESSONS.items()}
     ids["api"] = add(plain, "Regenerate the client", "Routes", "Run make.", files=["src/api"])
     for text, paths, wanted in (
