@@ -36,7 +36,7 @@ def key(*identity: str) -> str:
 
 def filed(checkout: Checkout) -> dict[str, Ticket]:
     """By key, in every state: a ticket that was cancelled has been answered too."""
-    tickets, _ = store.scan(checkout)
+    tickets = (each for each in store.scan(checkout)[0] if TRAILER in each.body)
     return {key: each for each in tickets for key in trailers.values(each.body, TRAILER)}
 
 

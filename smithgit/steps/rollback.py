@@ -17,8 +17,7 @@ from smithgit.wording import listed
 from smithgit.workflow import credit, markers, survey, trailers
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
-
-EVERYTHING = "all"
+from smithgit.workflow.trailers import EVERYTHING
 
 
 class RolledBack(NamedTuple):

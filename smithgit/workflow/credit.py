@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pickle
-import posixpath
 from collections.abc import Iterable
 
 from smithgit import cache
@@ -46,7 +45,8 @@ def requirements(folder: Folder, task: Task) -> tuple[str, ...]:
 
 def task_folders(paths: Iterable[str]) -> list[str]:
     """The folders whose task list is among these paths."""
-    return [folder for folder, name in map(posixpath.split, paths) if folder and name == TASKS_FILE]
+    ending = f"/{TASKS_FILE}"
+    return [path.removesuffix(ending) for path in paths if path.endswith(ending)]
 
 
 def folder_at(checkout: Checkout, commit: str, spec_dir: str) -> Folder:

@@ -11,6 +11,7 @@ WORKFLOW = "Smith-Workflow"
 TASK = "Smith-Task"
 VERIFIED = "Smith-Verified"
 ROLLBACK = "Smith-Rollback"
+EVERYTHING = "all"  # what a rollback of the whole workflow names
 PHASE = "Smith-Phase"  # only on commits made while the gate was closed
 SCISSORS = b" >8 ------------------------"  # below this line, `commit -v` shows the diff
 

@@ -104,7 +104,8 @@ def before_rollback(checkout: Checkout, commit: Commit, origin: Origin) -> Origi
     names = trailers.values(commit.message, trailers.WORKFLOW)
     if not (len(undone) == len(names) == 1 and commit.parents):
         return None
-    key, value = (trailers.WORKFLOW, *names) if undone == ["all"] else (trailers.TASK, *undone)
+    is_whole = undone == [trailers.EVERYTHING]
+    key, value = (trailers.WORKFLOW, *names) if is_whole else (trailers.TASK, *undone)
     search = ("--fixed-strings", f"--grep={key}: {value}", f"--max-count={MAX_UNDONE}")
     found = checkout.git(
         "--literal-pathspecs", "rev-list", *search, commit.parents[0], "--", origin.path

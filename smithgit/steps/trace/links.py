@@ -12,7 +12,6 @@ from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.steps import changes, evidence
-from smithgit.steps.rollback import EVERYTHING
 from smithgit.steps.trace import resume
 from smithgit.workflow import branches as branching
 from smithgit.workflow import credit, markers, spans, survey, trailers
@@ -165,7 +164,7 @@ def _sort_commits(
     known = {task.id for task in folder.tasks}
     for commit in history:
         undone = trailers.values(commit.message, trailers.ROLLBACK)
-        if EVERYTHING in undone:
+        if trailers.EVERYTHING in undone:
             by_task.clear()
             loose.clear()
         elif undone:
