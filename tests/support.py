@@ -65,6 +65,13 @@ def need_sandbox():
         skip(refusal.cause)
 
 
+def need_reftable(monkeypatch):
+    if folder := os.environ.get("SMITH_TEST_NEW_GIT"):
+        monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    if "ref-format" not in Repo(Path.cwd()).run("git", "clone", "-h").out:
+        skip("reftable needs git 2.45: name its folder in SMITH_TEST_NEW_GIT")
+
+
 def skip(reason):
     (pytest.fail if os.environ.get("SMITH_TEST_NO_SKIPS") else pytest.skip)(reason)
 

@@ -169,7 +169,7 @@ sys.exit(run(["forge", "add", sys.argv[2]]))
 def test_a_kill_at_any_rename_leaves_the_old_tool_or_the_new(forge):
     forge.add(tool("x", "Old")).check()
     draft, seen = forge.draft(tool("x", "New")), []
-    while forge.repo.run(sys.executable, "-c", DIES, len(seen) + 1, draft).status:
+    while forge.repo.run(sys.executable, "-Bc", DIES, len(seen) + 1, draft).status:
         [kept] = forge.ask("list")
         seen.append((kept["description"], kept["state"]))
         assert forge.repo.git("status", "--porcelain", "-uall").count("\n") == 1

@@ -8,7 +8,7 @@ import pytest
 from smithgit import files, sandbox
 from smithgit.sandbox import bubblewrap, policy, seatbelt
 from smithgit.store.records import Collection
-from tests.support import Repo, need, need_sandbox
+from tests.support import Repo, need, need_reftable, need_sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="macOS cannot replace a file")
 
@@ -24,12 +24,12 @@ repos:
 
 
 @pytest.fixture(params=["files", "reftable"])
-def main(request, tmp_path):
+def main(request, tmp_path, monkeypatch):
     """Outside HOME, which is hidden anyway. It has a packed record, a loose one and a log."""
     need_sandbox()
     options = ["--ref-format=reftable"] if request.param == "reftable" else []
-    if Repo(tmp_path).run("git", "init", *options, "trial").status:
-        pytest.skip("this git has no reftable")
+    if options:
+        need_reftable(monkeypatch)
     main = Repo.create(tmp_path / "main", *options)
     main.git("config", "core.logAllRefUpdates", "always")
     main.commit({"app.py": "the_code\n", ".pre-commit-config.yaml": HOOKS}, "First")

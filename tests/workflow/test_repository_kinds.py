@@ -1,10 +1,8 @@
 """The main job, from `new` to the archive, in each shape of repository."""
 
-import os
-
 import pytest
 
-from tests.support import SPEC, Repo, need, skip
+from tests.support import SPEC, Repo, need, need_reftable
 
 
 def clone(plain, *options):
@@ -65,10 +63,7 @@ def test_main_job(plain, make):
 
 
 def test_main_job_under_reftable(plain, monkeypatch):
-    if folder := os.environ.get("SMITH_TEST_NEW_GIT"):
-        monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
-    if "--ref-format" not in plain.run("git", "clone", "-h").out.replace("[no-]", ""):
-        skip("reftable needs git 2.45: name its folder in SMITH_TEST_NEW_GIT")
+    need_reftable(monkeypatch)
     run_main_job(clone(plain, "--ref-format=reftable"))
 
 
