@@ -16,6 +16,8 @@ from smithgit.tickets.model import Run, Ticket
 from smithgit.workflow import markers
 from smithgit.workflow.markers import Marker
 
+NO_RUN = Run()
+
 
 class Case(NamedTuple):
     ticket: Ticket
@@ -41,7 +43,7 @@ class Lost(Refusal):
 
 def run_of(ticket: Ticket) -> Run:
     try:
-        return Run(**ticket.run or {})
+        return Run(**ticket.run) if ticket.run else NO_RUN
     except TypeError:
         raise SmithError(
             f"the run of {ticket.id} has fields that this smithgit does not know",

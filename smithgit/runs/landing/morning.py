@@ -25,6 +25,8 @@ from smithgit.workflow import folders
 from smithgit.workflow.merges import Fate
 from smithgit.workflow.survey import Workflow
 
+INBOX = ("waiting", "failed", "landed")  # in the order that they are shown
+
 
 class Entry(NamedTuple):
     """One run in the inbox. Nothing in it has to be trusted: it is all text to show."""
@@ -55,10 +57,8 @@ def inbox(checkout: Checkout, id: str | None = None) -> list[Entry]:
     if id:
         shown = [known[store.get(checkout, id).id]]
     else:
-        ordered = [known[each.id] for each in by_priority(case.ticket for case in known.values())]
-        shown = [
-            c for state in ("waiting", "failed", "landed") for c in ordered if c.state == state
-        ]
+        due = by_priority(case.ticket for case in known.values() if case.state in INBOX)
+        shown = [known[each.id] for each in sorted(due, key=lambda each: INBOX.index(each.state))]
     reserved = pool.reserved(project)
     return [_entry(project, case, reserved) for case in shown]
 

@@ -67,6 +67,14 @@ def settle(project: Project, merged: Collection[str] = ()) -> Settled:
     return Settled(known, changed)
 
 
+def close_landed(project: Project, settled: Settled) -> list[Case]:
+    """Once the trunk has been brought up to the line that these cases make."""
+    landed = {id: case for id, case in settled.cases.items() if case.state == "landed"}
+    closed = conclude(project, landed)
+    _drop_locks(project, closed)
+    return list(closed.values())
+
+
 def conclude(
     project: Project, known: dict[str, Case], merged: Collection[str] = ()
 ) -> dict[str, Case]:

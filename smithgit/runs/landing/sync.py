@@ -33,11 +33,11 @@ def sync(checkout: Checkout) -> Synced:
     with line.locked(checkout) as project:
         if _is_protected(project):
             return _through_the_forge(checkout, project)
-        changed = settling.settle(project).changed
-        tip = line.tip(project)
+        settled = settling.settle(project)
+        changed, tip = settled.changed, line.tip(project)
         if tip != project.commit:
             _advance(project, tip)
-            changed += settling.settle(project._replace(commit=tip)).changed
+            changed += settling.close_landed(project._replace(commit=tip), settled)
         return Synced(project.trunk, tip, changed)
 
 
