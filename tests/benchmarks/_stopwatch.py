@@ -13,20 +13,26 @@ LOOKS = {"status", "diff", "diff-files", "diff-index", "ls-files"}
 WORK = {
     *("add", "blame", "checkout", "clean", "commit", "fetch", "merge", "push"),
     *("reset", "restore", "switch", "worktree"),
-    "stash",  # only ever started by `git merge` itself
 }
-SERVES = {"index-pack", "pack-objects", "receive-pack", "unpack-objects", "upload-pack"}
+SMITH = "_run_dashed_"  # how the trace names `git smith` itself
 
 
 class Call(NamedTuple):
     name: str
     words: list[str]
     ms: float  # without the hooks and the programs that it started
+    is_nested: bool  # below another git command, or one of its hooks
+
+    @property
+    def is_look(self):
+        return self.name in LOOKS and not self.is_work
 
     @property
     def is_work(self):
-        """Without -u, read-tree only fills an index of ours."""
-        return self.name in WORK | SERVES or (self.name == "read-tree" and "-u" in self.words)
+        if self.is_nested:  # git's own helpers, such as pack-objects, but not our hooks' calls
+            return self.words[1] not in ("-C", "rev-parse")
+        # Without -u, read-tree only fills an index of ours.
+        return self.name in WORK or (self.name == "read-tree" and "-u" in self.words)
 
 
 class Timing(NamedTuple):
@@ -36,7 +42,7 @@ class Timing(NamedTuple):
 
     @property
     def unavoidable(self):
-        look = max((call.ms for call in self.calls if call.name in LOOKS), default=0)
+        look = max((call.ms for call in self.calls if call.is_look), default=0)
         return look + sum(call.ms for call in self.calls if call.is_work)
 
     @property
@@ -73,8 +79,9 @@ class Stopwatch:
                 case "child_exit":
                     seconds[process] -= event["t_rel"]
         for process, name in names.items():
-            if name != "_run_dashed_":  # `git smith` itself
-                yield Call(name, words[process], max(seconds[process], 0) * 1000)
+            if name != SMITH:
+                is_nested = names.get(process.rpartition("/")[0], SMITH) != SMITH
+                yield Call(name, words[process], max(seconds[process], 0) * 1000, is_nested)
 
 
 def cpu_seconds():

@@ -142,8 +142,9 @@ def a_feature(day):
     day.smith("trace")
     day.smith("verify")
     day.smith("finish --merge --squash")
-    day.forget()
     day.look("why, squashed", f"{CODE}:1")
+    day.forget()
+    day.smith("why, without a cache", f"{CODE}:1")
     day.smith("trace, archived", "login")
 
 
@@ -181,6 +182,7 @@ def tickets(day):
     day.smith("todo add", "A todo")
     id = day.smith("queue add", "Card", "--body", "Do the thing.", "--json").json["id"]
     day.forget()
+    day.smith("queue list, without a cache")
     for name in ("queue list", "queue list --all", "bank", "todo"):
         day.look(name)
     day.smith("queue edit", id, "--priority", "high")
@@ -222,7 +224,9 @@ def remembering(day):
     day.look("search", "returns")
     for name in ("ledger list", "vault", "log", "reflect --prompt", "report"):
         day.look(name)
+    day.smith("report --type full")
     day.smith("audit")
+    day.smith("activity --json")
 
 
 def forging(day):
