@@ -47,8 +47,7 @@ def list_(as_json: ui.Json = False) -> None:
     found, errors = assets.scan(current())
     rows = ((each.id, each.latest.id, times.local(each.latest.at), each.title) for each in found)
     ui.result(as_json, [_summary(each) for each in found], ui.table(rows))
-    for error in errors:
-        ui.note(f"smithgit: {error}")
+    ui.problems(errors)
     if not (found or errors or as_json):
         ui.note("No assets. Add one with: git smith asset add FOLDER")
 

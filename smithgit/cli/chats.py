@@ -43,8 +43,7 @@ def list_(as_json: ui.Json = False) -> None:
     checkout = current()
     found, errors = chats.scan(checkout, actor.current(checkout))
     ui.result(as_json, [each._asdict() for each in found], _listing(*found))
-    for error in errors:
-        ui.note(f"smithgit: {error}")
+    ui.problems(errors)
     if not (found or errors or as_json):
         ui.note('No side chats. Hand over a brief with: git smith chat add "TITLE" "TEXT"')
 

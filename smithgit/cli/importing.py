@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from smithgit import importing
 from smithgit.cli import ui
@@ -27,13 +26,10 @@ def import_(
     """Take over from Smith, Spec Kit, Smart Ralph, Kiro or AIWG. Their files stay."""
     checkout = current()
     plan = importing.survey(checkout)
-    asks = bool(plan.items) and not dry_run and sys.stdin.isatty() and sys.stderr.isatty()
+    asks = bool(plan.items) and not dry_run and ui.can_ask()
     if asks:
         ui.note("\n".join(filter(None, [_taken(plan), _left(plan)])))
-        if not ui.agrees("Import these?"):
-            ui.note("Nothing was imported.")
-            ui.result(as_json, {}, "")
-            raise Exit(1)
+        ui.confirm("Import these?", as_json)
     previewed = len(plan.left) if asks else 0
     if not dry_run:
         plan.carry_out()

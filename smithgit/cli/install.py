@@ -1,16 +1,15 @@
 """`install`, `update` and `uninstall`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from smithgit import homes
 from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import current_if_any
-from smithgit.setup import clone, machine, user
-from smithgit.setup.clients import codex, codex_resident
+from smithgit.setup import clone, edits, machine, user
 
 
 def install(
@@ -31,27 +30,30 @@ def install(
     if no_hooks and resident is not None:
         raise SmithError("--no-hooks leaves the resident gate as it is", "give one of the two")
     parts = [user.SHELL, user.SKILLS] if no_hooks else [user.SHELL, user.SKILLS, user.HOOKS]
-    changed, kept = user.install(parts)
+    _report(*user.install(parts, resident), as_json)
     if not no_hooks:
-        changed += codex_resident.switch(codex.is_resident() if resident is None else resident)
-    _report(list(dict.fromkeys(changed)), kept, as_json)
-    for finding in () if no_hooks else machine.codex_hooks(str(Path.home())):
-        if finding.fix:
-            ui.note(f"warning: {finding.message}; {finding.fix}")
+        _warn_of_codex()
     ui.note("Installed. Restart open sessions, and in each project run: git smith init")
 
 
 def update(as_json: ui.Json = False) -> None:
     """After an upgrade, refresh what install and init wrote. Your own edits stay."""
     is_installed = bool(user.read_receipt().parts)
-    changed, kept = user.install([]) if is_installed else ([], [])
     checkout = current_if_any()
-    if checkout and checkout.initialised:
-        refreshed, edited = clone.update(checkout)
-        changed, kept = changed + refreshed, kept + edited
-    elif not is_installed:
-        ui.note("Nothing is set up here. Run: git smith install, or git smith init")
+    with edits.all_or_none():
+        changed, kept = user.install([]) if is_installed else ([], [])
+        if checkout and checkout.initialised:
+            refreshed, edited = clone.update(checkout)
+            changed, kept = changed + refreshed, kept + edited
     _report(changed, kept, as_json)
+    if str(homes.codex() / "hooks.json") in changed:
+        _warn_of_codex()  # a hook that has changed loses its trust
+    if changed:
+        ui.note("Updated. Restart open sessions, and run this in your other projects too.")
+    elif is_installed or (checkout and checkout.initialised):
+        ui.note("There is nothing to refresh.")
+    else:
+        ui.note("Nothing is set up here. Run: git smith install, or git smith init")
 
 
 def uninstall(as_json: ui.Json = False) -> None:
@@ -62,16 +64,19 @@ def uninstall(as_json: ui.Json = False) -> None:
     unsynced = [work for checkout in clones for work in leaving.unsynced(checkout)]
     if unsynced:
         ui.note(f"This work is not in its trunk yet. It stays in git:\n{ui.table(unsynced)}")
-        at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-        if at_terminal and not ui.agrees("Uninstall all the same?"):
-            raise typer.Exit(1)
+        ui.confirm("Uninstall all the same?", as_json)
     changed, kept, problems = leaving.leave(clones)
     _report(changed, kept, as_json, unsynced=[w._asdict() for w in unsynced], problems=problems)
-    for problem in problems:
-        ui.note(f"smithgit: {problem}")
+    ui.problems(problems)
     if problems:
         raise typer.Exit(1)
     ui.note("Uninstalled. Remove the program itself with pip, pipx or uv.")
+
+
+def _warn_of_codex() -> None:
+    for finding in machine.codex_hooks(str(Path.home())):
+        if finding.fix:
+            ui.note(f"warning: {finding.message}; {finding.fix}")
 
 
 def _report(changed: list[str], kept: list[str], as_json: bool, **more: object) -> None:

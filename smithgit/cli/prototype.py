@@ -63,8 +63,7 @@ def list_(as_json: ui.Json = False) -> None:
         for each in found
     )
     ui.result(as_json, [_facts(each) for each in found], ui.table(rows))
-    for error in errors:
-        ui.note(f"smithgit: {error}")
+    ui.problems(errors)
     if not (found or errors or as_json):
         ui.note('No prototypes. Start one with: git smith new "TITLE" --kind prototype')
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -82,10 +81,9 @@ def forget(
         ui.result(as_json, facts, listing)
         ui.note("This was a dry run, so nothing has changed." if ids else "No record matches.")
         return
-    if sys.stdin.isatty() and sys.stderr.isatty():
+    if ui.can_ask():
         ui.note(listing)
-        if not ui.agrees(f"Forget {counted(len(ids), 'record')} for good, in every clone?"):
-            raise Exit(1)
+        ui.confirm(f"Forget {counted(len(ids), 'record')} for good, in every clone?", as_json)
     forgetting.forget(checkout, ids)
     ui.note(f"Forgot {listed(ids)}. Objects last until git gc prunes them, so replace any secret.")
     if not remote:
@@ -135,8 +133,7 @@ def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[s
     ui.result(as_json, facts, f"Pushed {tally(pushed.sent)} to {remote.name}.")
     for branch in pushed.unpushed:
         ui.note(f"The commits on {branch} stay here. Push that branch, and then the records again.")
-    for error in pushed.failed:
-        ui.note(f"smithgit: {error}")
+    ui.problems(pushed.failed)
     if pushed.failed:
         raise Exit(1)
 
@@ -148,8 +145,7 @@ def _told(remote: Remote, pulled: pulling.Pulled) -> dict[str, Any]:
             ui.note(
                 f"{key.id}: " + CLASHES.get(path, f"both sides changed its {path}; one is kept")
             )
-    for error in pulled.skipped.values():
-        ui.note(f"smithgit: {error}")
+    ui.problems(pulled.skipped.values())
     return {
         "remote": remote.name,
         "pulled": [key._asdict() for key in pulled.changed],

@@ -90,8 +90,7 @@ def list_(
         ui.result(True, [pages.summary(each, reasons.get(each.id)) for each in shown], "")
     else:
         ui.result(False, None, pages.listing(shown, reasons))
-    for error in errors:
-        ui.note(f"smithgit: {error}")
+    ui.problems(errors)
     if not (shown or errors or as_json):
         empty = f'No tickets here. Add one with: git smith {context.obj} add "TITLE"'
         ui.note("No ticket matches." if state or priority or system or since else empty)

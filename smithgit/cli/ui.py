@@ -28,10 +28,26 @@ def note(text: str) -> None:
     print(text.translate(_CONTROLS), file=sys.stderr)
 
 
+def problems(errors: Iterable[object]) -> None:
+    for error in errors:
+        note(f"smithgit: {error}")
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def agrees(question: str) -> bool:
     """Asks the person. Where there is no terminal, the answer is no."""
-    at_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-    return at_terminal and typer.confirm(question.translate(_CONTROLS), default=False, err=True)
+    return can_ask() and typer.confirm(question.translate(_CONTROLS), default=False, err=True)
+
+
+def confirm(question: str, as_json: bool) -> None:
+    """Ends the command if the person says no. Where there is no terminal, it goes on."""
+    if can_ask() and not agrees(question):
+        note("Nothing has changed.")
+        result(as_json, {}, "")
+        raise typer.Exit(1)
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:

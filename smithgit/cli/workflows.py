@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -71,7 +70,7 @@ def list_(
 
         facts, text = with_conflicts(branches, workflows, facts, text)
     ui.result(as_json, facts, text)
-    _report(errors)
+    ui.problems(errors)
     if not (workflows or errors or as_json):
         ui.note(f"No workflow is open. Start one with: {survey.START}")
 
@@ -120,7 +119,7 @@ def janitor(
         facts["expired"] = [key._asdict() for key in expired]
         lines.append(f"{'Would expire' if dry_run else 'Expired'} {tally(expired)}")
     ui.result(as_json, facts, "\n".join(lines) or "Nothing to sweep.")
-    _report(problems)
+    ui.problems(problems)
     finished = {each.marker.branch for each in swept}
     for worktree in checkout.worktrees()[1:] if finished else []:
         if worktree.branch() in finished:
@@ -145,8 +144,3 @@ def _facts(workflow: Workflow) -> dict[str, Any]:
         "target": marker.target,
         "spec_dir": marker.spec_dir,
     }
-
-
-def _report(errors: Sequence[SmithError]) -> None:
-    for error in errors:
-        ui.note(f"smithgit: {error}")

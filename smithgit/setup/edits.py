@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,8 +30,13 @@ class Delete(NamedTuple):
 Edit = Write | Move | Delete
 
 
+_undoing: ContextVar[ExitStack | None] = ContextVar("undoing", default=None)
+
+
 def apply(edits: Iterable[Edit]) -> None:
     for edit in edits:
+        if undoing := _undoing.get():
+            _prepare_undo(edit, undoing)
         match edit:
             case Write(path, content, mode):
                 files.replace(path, content, mode)
@@ -43,21 +50,48 @@ def apply(edits: Iterable[Edit]) -> None:
                     folder.rmdir()
 
 
-def apply_or_none(edits: list[Edit]) -> None:
-    """Apply writes and deletions, and put everything back if one fails."""
-    folders = new_folders(edits)
-    undoing: list[Edit] = []
-    try:
-        for edit in edits:
-            real = Path(os.path.realpath(edit.path))
-            content = files.read(real)
-            undo = Delete(real) if content is None else Write(real, content, real.stat().st_mode)
-            apply([edit])
-            undoing.append(undo)
-    except BaseException:
-        apply(reversed(undoing))
-        remove_empty(folders)
-        raise
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """If the block fails, every edit that was applied in it is taken back. Blocks can nest."""
+    outer = _undoing.get()
+    with ExitStack() as undoing:
+        token = _undoing.set(undoing)
+        try:
+            yield
+        finally:
+            _undoing.reset(token)
+        applied = undoing.pop_all()
+    if outer:
+        outer.push(applied)
+
+
+def _prepare_undo(edit: Edit, undoing: ExitStack) -> None:
+    undoing.callback(remove_empty, new_folders([edit]))
+    if isinstance(edit, Write):
+        touched = [Path(os.path.realpath(edit.path))]
+    else:
+        touched = [edit.path, edit.destination] if isinstance(edit, Move) else [edit.path]
+    for path in touched:
+        undoing.callback(_put_back, path, _state(path))
+
+
+def _state(path: Path) -> Path | Write | None:
+    """Where a symlink leads, or what makes the file again."""
+    if path.is_symlink():
+        return path.readlink()
+    return Write(path, path.read_bytes(), path.stat().st_mode) if path.is_file() else None
+
+
+def _put_back(path: Path, state: Path | Write | None) -> None:
+    if _state(path) == state:
+        return  # this is the edit that failed
+    if path.is_symlink() or not isinstance(state, Write):
+        path.unlink(missing_ok=True)
+    if isinstance(state, Write):
+        files.replace(*state)
+    elif state:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(state)
 
 
 def new_folders(edits: list[Edit]) -> set[Path]:

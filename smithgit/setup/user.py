@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from filelock import FileLock
 from smithgit import files
 from smithgit.errors import SmithError
 from smithgit.setup import copies, edits, registry
-from smithgit.setup.clients import codex_resident, user_settings
+from smithgit.setup.clients import codex, codex_resident, user_settings
 from smithgit.setup.copies import Copy
 from smithgit.setup.edits import Edit
 
@@ -42,22 +42,29 @@ class Outcome(NamedTuple):
     kept: list[str]  # the person's, where ours would have been written or deleted
 
 
-def install(parts: Iterable[str]) -> Outcome:
-    """Add these parts, and refresh those that are there. A failure changes nothing."""
+def install(parts: Collection[str], as_resident: bool | None = None) -> Outcome:
+    """Add these parts, and refresh those that are there. A failure changes nothing.
+
+    Codex's gate stays resident, or not, unless the hooks are added with ``as_resident``.
+    """
     lock = registry.create() / "install.lock"
     try:
-        with FileLock(lock):
+        with FileLock(lock), edits.all_or_none():
             receipt = read_receipt()
             receipt.parts = sorted({*receipt.parts, *parts})
             planned, kept = _plan(receipt)
             _require_writable(planned)
             content = json.dumps({"format": FORMAT, **asdict(receipt)}, indent=1).encode()
-            edits.apply_or_none([edits.Write(_receipt(), content), *planned])
+            edits.apply([edits.Write(_receipt(), content), *planned])
+            changed = _shown(planned)
+            if HOOKS in parts:
+                is_wanted = codex.is_resident() if as_resident is None else as_resident
+                changed += codex_resident.switch(is_wanted)
     finally:
         if not _receipt().exists():
             lock.unlink(missing_ok=True)
             registry.delete_if_unused()
-    return Outcome(_shown(planned), kept)
+    return Outcome(list(dict.fromkeys(changed)), kept)
 
 
 def outdated() -> list[str]:
@@ -78,9 +85,10 @@ def removal() -> list[Edit]:
 
 
 def uninstall() -> Outcome:
-    codex_resident.switch(False)
-    receipt, planned = read_receipt(), removal()
-    edits.apply_or_none(planned)
+    with edits.all_or_none():
+        codex_resident.switch(False)
+        receipt, planned = read_receipt(), removal()
+        edits.apply(planned)
     state = registry.folder()
     shutil.rmtree(state / "backups", ignore_errors=True)
     edits.apply(edits.Delete(state / name) for name in ("run", "hook", "install.lock"))

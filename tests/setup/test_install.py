@@ -1,5 +1,6 @@
 """`install`, `update` and `uninstall`, in a scratch HOME with no client needed."""
 
+import errno
 import json
 import os
 import shutil
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from smithgit.setup import clone, copies, project, registry, user
+from smithgit.cli import main
+from smithgit.errors import SmithError
+from smithgit.setup import clone, copies, doctor, project, registry, user
 from smithgit.setup.clients import claude, user_settings
 from tests.setup.helpers import faults, is_gated, script, snapshot
 from tests.support import ROOT, Repo, skip
@@ -169,6 +172,54 @@ def test_update_merges_new_drafts_into_edited_files(plain, monkeypatch):
     assert plain.read(".smith/config.yaml") == clashing
     for name in (project.CONSTITUTION, "CLAUDE.md"):
         assert "Mine\n" in plain.read(name) and "an old last" not in plain.read(name)
+
+
+def test_a_failed_update_takes_back_what_it_had_done(repo, me, monkeypatch):
+    user.install(EVERYTHING)
+    shutil.rmtree(me.path / ".claude/skills/smith")
+    for name in (project.CONSTITUTION, ".git/smith/drafts/constitution.md"):
+        repo.write({name: repo.read(name) + "An old last line\n"})
+    (repo.path / ".git/hooks/pre-push").unlink()
+    (repo.path / ".git/hooks/pre-push").symlink_to("../../src/app.py")
+    (repo.path / ".git/hooks/commit-msg").unlink()
+    script(repo.path / ".git/hooks/commit-msg", "#!/usr/bin/env python3\n")
+    before = snapshot(me.path, repo.path, repo.path / ".git/smith/drafts")
+
+    def full_disk(root):
+        raise OSError(errno.ENOSPC, "No space left on device", root)
+
+    monkeypatch.chdir(repo.path)
+    with monkeypatch.context() as failing:
+        failing.setattr(registry, "add", full_disk)  # the last step
+        assert main.run(["update"]) == 2
+    assert snapshot(me.path, repo.path, repo.path / ".git/smith/drafts") == before
+    assert main.run(["update"]) == 0
+    assert "An old last" not in repo.read(project.CONSTITUTION)
+
+
+def test_a_refused_resident_gate_installs_nothing(me):
+    me.write({".codex/config.toml": '[plugins."smithgit@smithgit"]\nenabled = true\n'})
+    before = snapshot(me.path)
+    with pytest.raises(SmithError, match="plugin"):
+        user.install(EVERYTHING, as_resident=True)
+    assert snapshot(me.path) == before
+
+
+def test_older_matchers_are_found_and_renewed_and_codex_must_trust_again(
+    plain, monkeypatch, capsys
+):
+    with monkeypatch.context() as older:
+        older.setitem(claude.MATCHERS, "PreToolUse", "Write|Edit|Bash")
+        clone.initialise(plain.checkout)
+    assert [each.fix for each in doctor.hook_faults(plain.checkout)] == [doctor.INIT]
+    clone.initialise(plain.checkout)
+    assert doctor.hook_faults(plain.checkout) == []
+
+    with monkeypatch.context() as older:
+        older.setitem(claude.MATCHERS, "PreToolUse", "Write|Edit|Bash")
+        user.install([user.HOOKS])
+    assert main.run(["update"]) == 0
+    assert "until you trust them" in capsys.readouterr().err
 
 
 def test_uninstall_finds_projects_and_the_schedule_and_lists_unsynced_work(plain, me, tmp_path):

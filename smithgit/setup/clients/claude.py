@@ -129,6 +129,16 @@ def commands(settings: Json, event: str) -> list[str]:
     return list(filter(starts_smithgit, found))
 
 
+def outdated_events(settings: Json) -> list[str]:
+    """Those whose hook of ours is for other tools than this version judges."""
+    return [
+        event
+        for event, matcher in MATCHERS.items()
+        for group in settings.get("hooks", {}).get(event, [])
+        if group.get("matcher", "") != matcher and any(map(_is_ours, group["hooks"]))
+    ]
+
+
 def starts_smithgit(command: str) -> bool:
     return "git-smith-hook" in command or bool(WRITTEN_BY_US.search(command))
 

@@ -24,7 +24,8 @@ def switch(on: bool) -> list[str]:
         ]
     else:
         planned = [*_removing_server()]
-    edits.apply_or_none(planned)
+    with edits.all_or_none():
+        edits.apply(planned)
     return [str(edit.path) for edit in planned if edit.path.parent == homes.codex()]
 
 
