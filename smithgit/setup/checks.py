@@ -1,8 +1,10 @@
 """Proposes a project's checks from its files. A wrong guess would block `finish`, so it is shy."""
 
+import glob
 import json
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +36,12 @@ BY_MANIFEST = {
     "mvnw": "./mvnw test",
     "mix.exs": "mix test",
 }
-PARTS = ("backend", "frontend", "server", "client", "api", "web")
+PARTS = ("*backend*", "*frontend*", "server", "client", "api", "web")
+# `npm init`'s placeholder, and scripts that rewrite files, never end, or need a running site.
+UNFIT = re.compile(
+    r"no test specified|--(fix|write|watch(All)?)(\s|$)|\bng test$|\bplaywright test|\bcypress "
+)
+WATCHES_OUTSIDE_CI = re.compile(r"\b(react-scripts|craco|react-app-rewired) test\b")
 
 
 class Lock(NamedTuple):
@@ -45,8 +52,18 @@ class Lock(NamedTuple):
 
 def propose(root: Path) -> list[str]:
     """The project's own, or else those of its parts."""
-    in_parts = (f"cd {part} && {command}" for part in PARTS for command in own(root / part))
-    return own(root) or list(in_parts)
+    return own(root) or [
+        f"cd {shlex.quote(part)} && {command}"
+        for part in folders(root, PARTS)
+        for command in own(root / part)
+    ]
+
+
+def folders(root: Path, patterns: Iterable[str]) -> list[str]:
+    """Those that are there, in the order of the patterns. Only `*` is special in one."""
+    globs = ("*".join(map(glob.escape, pattern.split("*"))) for pattern in patterns)
+    found = (name for each in globs for name in sorted(glob.glob(each, root_dir=root)))
+    return [name for name in dict.fromkeys(found) if (root / name).is_dir()]
 
 
 def own(root: Path) -> list[str]:
@@ -95,10 +112,10 @@ def _node(root: Path, runner: str) -> Iterator[str]:
     except (ValueError, KeyError, TypeError, RecursionError):
         return
     for name in ("lint", "typecheck", "test"):
-        # Not `npm init`'s placeholder, and nothing that rewrites files or never ends.
         script = str(scripts.get(name) or "")
-        if script and not re.search(r"no test specified|--(fix|write|watch(All)?)(\s|$)", script):
-            yield "npm test" if runner + name == "npm run test" else runner + name
+        if script and not UNFIT.search(script):
+            command = "npm test" if runner + name == "npm run test" else runner + name
+            yield f"CI=true {command}" if WATCHES_OUTSIDE_CI.search(script) else command
 
 
 def _make(root: Path) -> Iterator[str]:
@@ -112,5 +129,5 @@ def _has(root: Path, *names: str) -> bool:
     return any((root / name).exists() for name in names)
 
 
-def _says(root: Path, pattern: str, *globs: str) -> bool:
-    return any(says(path, pattern) for glob in globs for path in root.glob(glob))
+def _says(root: Path, pattern: str, *names: str) -> bool:
+    return any(says(path, pattern) for name in names for path in root.glob(name))

@@ -51,6 +51,15 @@ def part(folder, run):
         ),
         (
             "fastapi-next",
+            {"fastapi_backend/pyproject.toml": "[tool.pytest]", "frontend.md": ""},
+            {
+                "checks": [part("fastapi_backend", "pytest -q")],
+                "systems": {"backend": ["fastapi_backend/"]},
+            },
+            ["the frontend"],
+        ),
+        (
+            "fastapi-next",
             {"apps/web/package.json": NEXT, "apps/web/tsconfig.json": "", "pnpm-lock.yaml": ""},
             {"setup": ["pnpm install --frozen-lockfile"], "systems": {"frontend": ["apps/web/"]}},
             ["the backend", "`pnpm run lint`", "`node_modules/.bin/tsc --noEmit`"],
@@ -87,6 +96,12 @@ def test_a_teams_preset_survives_an_update_and_goes_with_the_drafts(plain, monke
     assert updated[plain.path / CONSTITUTION].endswith(b"# new\n\n## Ours\n") and not clashes
     clone.remove(plain.checkout)
     assert snapshot(plain.path) == before
+
+
+@pytest.mark.parametrize("typed", ["~/team", "~/team/", "~/team/preset.yml"])
+def test_a_preset_is_found_by_its_folder_or_its_file(home, typed):
+    Repo(home).write({"team/preset.yml": "trunk: dev\n", "team/constitution.md": "## Ours\n"})
+    assert reading.read(typed) == ([], {"trunk": "dev"}, b"## Ours\n")
 
 
 def test_the_projects_own_files_are_only_added_to(plain):

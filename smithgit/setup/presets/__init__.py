@@ -31,11 +31,7 @@ def fit(name: str, root: Path) -> Seed:
     """Only what the project's files bear out, and what could start now."""
     preset = read(name)
     placed = _placed(preset.parts, root)
-    left_out = [
-        f"the {part.name}: it is in none of {', '.join(part.folders)}"
-        for part in preset.parts
-        if part not in placed.values()
-    ]
+    left_out = [_absence(part) for part in preset.parts if part not in placed.values()]
     wanted, setup, systems = list[Command](), list[Command](), dict[str, list[str]]()
     for (folder, toolchain), part in placed.items():
         wanted += [Command(folder, line, toolchain) for line in _checks(root, root / folder, part)]
@@ -58,16 +54,24 @@ def _placed(parts: list[Part], root: Path) -> dict[tuple[str, str | None], Part]
     """Each part by its folder and its toolchain. Two parts never share both."""
     placed: dict[tuple[str, str | None], Part] = {}
     for part in parts:
-        free = (each for each in part.folders if (each, part.toolchain) not in placed)
+        present = checks.folders(root, part.folders)
+        free = (each for each in present if (each, part.toolchain) not in placed)
         if folder := next((each for each in free if _holds(root / each, part)), None):
             placed[folder, part.toolchain] = part
     return placed
 
 
 def _holds(folder: Path, part: Part) -> bool:
-    if part.toolchain:
-        return any((folder / name).is_file() for name in checks.MANIFESTS[part.toolchain])
-    return folder.is_dir()
+    if not part.toolchain:
+        return True
+    return any((folder / name).is_file() for name in checks.MANIFESTS[part.toolchain])
+
+
+def _absence(part: Part) -> str:
+    places = " ".join(f"{folder}/" for folder in part.folders)
+    if not part.toolchain:
+        return f"the {part.name}: found none of {places}"
+    return f"the {part.name}: found no {' or '.join(checks.MANIFESTS[part.toolchain])} in {places}"
 
 
 def _checks(root: Path, folder: Path, part: Part) -> Iterator[str]:

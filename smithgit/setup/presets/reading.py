@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import posixpath
 import re
 from pathlib import Path
@@ -39,12 +40,8 @@ def names() -> list[str]:
 
 
 def read(name: str) -> Preset:
-    folder = Path(__file__).with_name(name) if name in names() else Path(name)
-    path = folder / FILE
-    content = files.read(path)
-    if content is None:
-        hint = f"use {', '.join(names())}, or a folder that holds a {FILE}"
-        raise SmithError(f"{name[:200]!r} is not a preset", hint)
+    path = _located(name)
+    content = path.read_bytes()
     try:
         settings = _mapping(document.parse(content, str(path)) or {}, "the file")
         parts = _mapping(settings.pop("parts", None) or {}, "parts")
@@ -55,7 +52,18 @@ def read(name: str) -> Preset:
         hint = 'put it in a part, such as "parts: {app: {folders: ., checks: [make test]}}"'
         raise SmithError(f"{path}: {fitted[0]} is not in a part", hint)
     _require_valid(settings, path)
-    return Preset(read_parts, settings, _rules(folder / RULES))
+    return Preset(read_parts, settings, _rules(path.with_name(RULES)))
+
+
+def _located(name: str) -> Path:
+    """A preset is given by its name, its folder or its file."""
+    given = Path(__file__).with_name(name) if name in names() else Path(os.path.expanduser(name))
+    usual = (given / FILE, given / "preset.yml")
+    for path in (given,) if given.suffix in (".yaml", ".yml") else usual:
+        if os.path.isfile(path):
+            return path
+    hint = f"use {', '.join(names())}, or a folder that holds a {FILE}"
+    raise SmithError(f"{name[:200]!r} is not a preset", hint)
 
 
 def _require_valid(settings: dict[str, Any], path: Path) -> None:

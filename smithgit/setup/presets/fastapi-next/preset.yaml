@@ -1,7 +1,7 @@
 parts:
   backend:
     toolchain: python
-    folders: [backend, server, api, apps/api, services/api, .]
+    folders: [backend, server, api, apps/api, services/api, "*backend*", .]
     checks:
       - {run: $run ruff format --check ., if: {pyproject.toml: '^\[tool\.ruff\.format\]'}}
       - {run: $run black --check ., if: {pyproject.toml: '^\[tool\.black\]'}}
@@ -11,7 +11,7 @@ parts:
       database: [app/models, app/db, app/alembic, alembic, migrations]
   frontend:
     toolchain: node
-    folders: [frontend, client, web, ui, apps/web, .]
+    folders: [frontend, client, web, ui, apps/web, "*frontend*", .]
     checks:
       # Not `next build`: it may fetch fonts or data, and a run has no network.
       - run: node_modules/.bin/tsc --noEmit

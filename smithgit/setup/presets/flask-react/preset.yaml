@@ -1,7 +1,7 @@
 parts:
   backend:
     toolchain: python
-    folders: [backend, server, api, apps/api, .]
+    folders: [backend, server, api, apps/api, "*backend*", .]
     checks:
       - {run: $run ruff format --check ., if: {pyproject.toml: '^\[tool\.ruff\.format\]'}}
       - {run: $run black --check ., if: {pyproject.toml: '^\[tool\.black\]'}}
@@ -11,7 +11,7 @@ parts:
       database: [app/models, models, migrations]
   frontend:
     toolchain: node
-    folders: [frontend, client, web, ui, apps/web, packages/client, .]
+    folders: [frontend, client, web, ui, apps/web, packages/client, "*frontend*", .]
     checks:
       - {run: $run build, if: {package.json: '"build"\s*:\s*"'}}
     systems:
