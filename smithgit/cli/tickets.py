@@ -13,7 +13,7 @@ from smithgit.cli import records, runs, ui
 from smithgit.cli import ticket_pages as pages
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
-from smithgit.tickets import actor, filters, operations, order, store, text, times
+from smithgit.tickets import actor, filters, operations, order, store, text, times, timing
 from smithgit.tickets.model import PRIORITIES, STATES, Ticket
 from smithgit.tickets.operations import Draft
 
@@ -38,7 +38,7 @@ Target = Annotated[str | None, Option(metavar="ID", help="The asset that the run
 
 def add(
     context: typer.Context,
-    title: Annotated[str, Argument(metavar="TITLE")],
+    title: Annotated[str, Argument(metavar="TITLE", help="One line.")],
     body: Body = None,
     priority: Priority = None,
     after: After = None,
@@ -71,6 +71,9 @@ def list_(
     since: Annotated[
         str | None, Option(metavar="WHEN", help="Changed since: today, week, 2031-05-04, …")
     ] = None,
+    due: Annotated[
+        str | None, Option(metavar="DAY", help="Not put off beyond: today, tomorrow, 2031-05-04, …")
+    ] = None,
     as_json: ui.Json = False,
 ) -> None:
     """List the tickets, the most urgent first."""
@@ -86,6 +89,8 @@ def list_(
         shown = [each for each in shown if filters.concerns(each, system)]
     if since is not None:
         shown = _changed_since(checkout, shown, since)
+    if due is not None:
+        shown = timing.due(shown, due)
     if as_json:
         ui.result(True, [pages.summary(each, reasons.get(each.id)) for each in shown], "")
     else:
@@ -93,7 +98,7 @@ def list_(
     ui.problems(errors)
     if not (shown or errors or as_json):
         empty = f'No tickets here. Add one with: git smith {context.obj} add "TITLE"'
-        ui.note("No ticket matches." if state or priority or system or since else empty)
+        ui.note("No ticket matches." if state or priority or system or since or due else empty)
 
 
 def show(id: Id, as_json: ui.Json = False) -> None:
@@ -164,12 +169,22 @@ def done(id: Id, as_json: ui.Json = False) -> None:
 
 
 def defer(
-    id: Id,
+    context: typer.Context,
+    which: Annotated[
+        str, Argument(metavar="ID|all", help="One id, several with commas, or all in this view.")
+    ],
     until: Annotated[str, Argument(metavar="[TIME]", help="02:00, 3d, or ISO 8601.")] = "tomorrow",
     as_json: ui.Json = False,
 ) -> None:
-    """Put a ticket off."""
-    edit(id, not_before=until, as_json=as_json)
+    """Put tickets off. With `all`, those that are put off for longer stay as they are."""
+    checkout = current()
+    who = actor.current(checkout)
+    if which == "all":
+        _report_each(timing.defer_all(checkout, who, VIEWS[context.obj], until), as_json)
+    elif "," in which:
+        _report_each(timing.defer(checkout, who, which.replace(",", " ").split(), until), as_json)
+    else:
+        edit(which, not_before=until, as_json=as_json)
 
 
 def remove(id: Id, as_json: ui.Json = False) -> None:
@@ -203,8 +218,7 @@ def go(
 ) -> None:
     """Let tickets run, with their assets as they are now."""
     checkout = current()
-    tickets = operations.go(checkout, actor.current(checkout), ids)
-    ui.result(as_json, [pages.summary(each) for each in tickets], pages.listing(tickets, {}))
+    _report_each(operations.go(checkout, actor.current(checkout), ids), as_json)
 
 
 def piped(words: str | None) -> str | None:
@@ -226,6 +240,11 @@ def _report(ticket: Ticket, as_json: bool) -> None:
     ui.result(as_json, pages.summary(ticket), pages.listing([ticket], {}))
     if ticket.state == "proposed" and not as_json:
         ui.note(f"It waits for the operator's go: git smith go {ticket.id}")
+
+
+def _report_each(tickets: list[Ticket], as_json: bool) -> None:
+    text = pages.listing(tickets, {}) or "No ticket has changed."
+    ui.result(as_json, [pages.summary(each) for each in tickets], text)
 
 
 def _view(name: str, summary: str) -> typer.Typer:
