@@ -25,8 +25,8 @@ STYLE = "".join(
 )
 SCRIPT = files(__package__).joinpath("refresh.js").read_text("utf-8")
 FOOTNOTE = (
-    "Today is the day in UTC. Cost is what the clients report, and + means that part is unknown. "
-    "Decide in the project, with the command shown or git smith board."
+    "Today starts at local midnight. Cost is what the clients report, and + means that part is "
+    "unknown. Decide in the project, with the command shown or git smith board."
 )
 
 
