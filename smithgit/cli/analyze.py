@@ -21,7 +21,7 @@ def analyze(
     paths: Annotated[
         list[str] | None,
         Argument(
-            metavar="[FOLDER]...",
+            metavar="[FOLDER...]",
             help="Spec folders, or files in them. Default: this workflow's folder, else all.",
         ),
     ] = None,

@@ -25,7 +25,7 @@ NOT_FOUND = 127  # the status that a shell gives for an unknown program
 
 def approve(
     ids: Annotated[
-        list[str] | None, Argument(metavar="[ID]...", help="Waiting runs, to land in this order.")
+        list[str] | None, Argument(metavar="[ID...]", help="Waiting runs, to land in this order.")
     ] = None,
     commit: Annotated[
         str | None, Option(metavar="SHA", help="Refuse unless the run is still at this commit.")
@@ -89,7 +89,7 @@ def done(
     task: Annotated[str, Argument(metavar="TASK", help="Its id, such as T001.")],
     paths: Annotated[
         list[str] | None,
-        Argument(metavar="[PATH]...", help="Files to commit beside those that the task names."),
+        Argument(metavar="[PATH...]", help="Files to commit beside those that the task names."),
     ] = None,
     stated: Annotated[
         str | None,
@@ -112,7 +112,7 @@ def done(
 
 def review(
     file: Annotated[
-        str, Argument(metavar="[FILE]", help="The grades as JSON. Default: standard input.")
+        str, Argument(metavar="[FILE]", help="The grades as JSON. Default: stdin.")
     ] = "-",
     as_json: ui.Json = False,
 ) -> None:

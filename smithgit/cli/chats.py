@@ -20,7 +20,7 @@ Text = Annotated[str, Argument(metavar="TEXT", help="`-` reads stdin.")]
 
 @chat.command()
 def add(
-    title: Annotated[str, Argument(metavar="TITLE")],
+    title: Annotated[str, Argument(metavar="TITLE", help="One line.")],
     words: Text,
     sign_off: Annotated[
         bool, Option("--sign-off", help="Hold the report until the operator has signed it off.")

@@ -106,9 +106,7 @@ def run(args: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except typer.TyperException as misuse:
-        command = f"git smith {args[0]}" if args[0] in COMMANDS else "git smith"
-        cause = " ".join(misuse.format_message().split()).rstrip(".")
-        return _fail(SmithError(cause, f"see: {command} -h"), args)
+        return _fail(_explained(misuse, args), args)
     except Exception as error:
         return _fail(crash.explain(error), args)
 
@@ -163,6 +161,19 @@ def _smith(
     ] = False,
 ) -> None:
     """A spec-driven workflow for coding agents. The model drafts; git decides."""
+
+
+def _explained(misuse: typer.TyperException, args: list[str]) -> SmithError:
+    """The hint is the nearest subcommand, or else the help of the one that was meant."""
+    context = getattr(misuse, "ctx", None)
+    typed = f"git smith {args[0]}" if args[0] in COMMANDS else "git smith"
+    hint = f"see: {context.command_path if context else typed} -h"
+    cause, _, guess = " ".join(misuse.format_message().split()).partition(" Did you mean ")
+    if guess:
+        hint = f"did you mean {guess}"
+    elif context and cause == "Missing command.":
+        hint = f"add one of: {', '.join(context.command.commands)}"
+    return SmithError(cause.rstrip("."), hint)
 
 
 def _fail(error: SmithError, args: list[str]) -> int:

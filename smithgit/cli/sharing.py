@@ -96,7 +96,7 @@ def forget(
 
 
 def ci(
-    forge: Annotated[str, Argument(metavar="github|gitlab")],
+    forge: Annotated[str, Argument(metavar="github|gitlab", help="Where the project is hosted.")],
     source: Annotated[
         str | None,
         Option(

@@ -23,7 +23,7 @@ from smithgit.wording import listed
 def undo(
     targets: Annotated[
         list[str] | None,
-        Argument(metavar="ID|PATH", help="A change from --list, then any files or folders."),
+        Argument(metavar="[ID] [PATH...]", help="A change from --list, then any files or folders."),
     ] = None,
     show_list: Annotated[bool, Option("--list", "-l", help="List the changes.")] = False,
     dry_run: Annotated[

@@ -46,4 +46,5 @@ def serve(
             await server.run(reader, writer, server.create_initialization_options())
 
     gc.freeze()  # or else a call would now and then wait for a search of the SDK's objects
+    gc.enable()
     anyio.run(run)

@@ -1,6 +1,8 @@
 import os
 import subprocess
 
+import pytest
+
 from smithgit.cli import main, ui
 from tests import man_page
 from tests.support import Repo, need
@@ -40,6 +42,19 @@ def test_the_help_fits_one_screen(capsys):
 def test_misuse_is_one_line_and_still_json(plain):
     run = plain.smith("stauts", "--json")
     assert (run.status, run.err.count("\n"), "'status'" in run.json["hint"]) == (2, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("queue lst", "; did you mean 'list'?"),
+        ("queue add", "; see: git smith queue add -h"),
+        ("prototype", "; add one of: transfer, close, list"),
+    ],
+)
+def test_misuse_of_a_subcommand_leads_on(capsys, typed, hint):
+    assert main.run(typed.split()) == 2
+    assert capsys.readouterr().err.strip().endswith(hint)
 
 
 def test_a_bug_is_status_3_with_its_traceback_in_a_file(monkeypatch, capsys, tmp_path):
