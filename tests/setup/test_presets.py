@@ -104,6 +104,13 @@ def test_a_preset_is_found_by_its_folder_or_its_file(home, typed):
     assert reading.read(typed) == ([], {"trunk": "dev"}, b"## Ours\n")
 
 
+def test_blank_keys_bare_lists_and_quoted_variables_read_as_meant(tmp_path):
+    text = "parts:\n  app:\n    folders: gone, src\n    toolchain:\n    checks: A='b c' true\n"
+    Repo(tmp_path).write({"team/preset.yaml": text, "src/a.py": ""})
+    seed = presets.fit(f"{tmp_path}/team", tmp_path)
+    assert (seed.settings["checks"], seed.left_out) == ([part("src", "A='b c' true")], [])
+
+
 def test_the_projects_own_files_are_only_added_to(plain):
     own = b"gate.exempt: [docs/**]\r\nchecks: []"
     plain.write(TEAM | {config.PATH: own, CONSTITUTION: "# Mine\n"})
@@ -128,7 +135,8 @@ def test_the_projects_own_files_are_only_added_to(plain):
         ("gaet: {}", "did you mean"),
         ("parts: {a: {folder: b}}", "not 'folder'"),
         ("parts: {a: {folders: [a/../..]}}", "inside the project"),
-        ("parts: {a: {toolchain: rust}}", "python or node"),
+        ("parts: {a: {toolchain: rust}}", "python or node, at parts.a.toolchain"),
+        ("# to do", "is empty"),
         ("parts: {a: {checks: [{run: x, if: {b: '('}}]}}", "regular expression"),
         ("parts: {a: {checks: [[x]]}}", "in a check"),
     ],

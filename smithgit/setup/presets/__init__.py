@@ -106,12 +106,20 @@ def _obstacle(root: Path, command: Command) -> str | None:
     needs_modules = command.toolchain == "node" and checks.says(folder / "package.json", DEPENDS)
     if needs_modules and not any(map(Path.exists, installed)):
         return f"install the packages of {Path(command.folder, 'package.json')}, and run this again"
-    program = next((word for word in command.line.split() if "=" not in word), "")
+    program = _program(command.line)
     # The shell is asked, since the first word may be one of its own, such as `cd`.
-    lookup = ["/bin/sh", "-c", 'command -v "$1"', "sh", program.strip("(\"'")]
+    lookup = ["/bin/sh", "-c", 'command -v "$1"', "sh", program]
     if subprocess.run(lookup, cwd=folder, capture_output=True, check=False).returncode:
         return f"make {program} available, and run this again"
     return None
+
+
+def _program(line: str) -> str:
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        words = line.split()  # more shell than shlex knows, such as a quote in a comment
+    return next((word.lstrip("(") for word in words if "=" not in word), "")
 
 
 def _as_check(command: Command) -> str | dict[str, Any]:

@@ -6,13 +6,16 @@ import json
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from smithgit import config, files
 from smithgit.config import ConfigError, document, schema
 from smithgit.errors import SmithError
 from smithgit.setup.checks import MANIFESTS
+
+T = TypeVar("T")
 
 FILE = "preset.yaml"
 RULES = "constitution.md"
@@ -52,7 +55,10 @@ def read(name: str) -> Preset:
         hint = 'put it in a part, such as "parts: {app: {folders: ., checks: [make test]}}"'
         raise SmithError(f"{path}: {fitted[0]} is not in a part", hint)
     _require_valid(settings, path)
-    return Preset(read_parts, settings, _rules(path.with_name(RULES)))
+    preset = Preset(read_parts, settings, _rules(path.with_name(RULES)))
+    if not any(preset):
+        raise SmithError(f"{path} is empty", f"give it parts or settings, or a {RULES} beside it")
+    return preset
 
 
 def _located(name: str) -> Path:
@@ -83,13 +89,29 @@ def _rules(path: Path) -> bytes:
 
 def _part(name: str, value: Any) -> Part:
     given = _mapping(value or {}, f"the part {name!r}", *PART_KEYS)
-    toolchain = schema.one_of(*MANIFESTS)(given["toolchain"]) if "toolchain" in given else None
-    listed = given.get("checks") or []
-    checks = list(map(_check, listed if isinstance(listed, list) else [listed]))
-    systems = _mapping(given.get("systems") or {}, "systems")
-    folders = {system: _folders(paths) for system, paths in systems.items()}
-    setup = list(map(_command, schema.texts(given.get("setup", []))))
-    return Part(name, _folders(given.get("folders") or name), toolchain, checks, setup, folders)
+
+    def field(key: str, reader: Callable[[Any], T], default: T) -> T:
+        try:
+            return reader(given[key]) if given.get(key) else default
+        except schema.Expected as shape:
+            raise schema.Expected(f"{shape}, at parts.{name}.{key}") from None
+
+    return Part(
+        name,
+        field("folders", _folders, []) or [_inside(name)],
+        field("toolchain", schema.one_of(*MANIFESTS), None),
+        field("checks", _checks, []),
+        field("setup", _commands, []),
+        field("systems", _systems, {}),
+    )
+
+
+def _systems(value: Any) -> dict[str, list[str]]:
+    return {system: _folders(paths) for system, paths in _mapping(value, "systems").items()}
+
+
+def _checks(value: Any) -> list[tuple[str, dict[str, str]]]:
+    return list(map(_check, value if isinstance(value, list) else [value]))
 
 
 def _check(value: Any) -> tuple[str, dict[str, str]]:
@@ -104,6 +126,10 @@ def _check(value: Any) -> tuple[str, dict[str, str]]:
     return command, {_inside(name): pattern for name, pattern in evidence.items()}
 
 
+def _commands(value: Any) -> list[str]:
+    return list(map(_command, schema.texts(value)))
+
+
 def _command(value: Any) -> str:
     if "\0" in schema.command(value):
         raise schema.Expected("a command with no NUL in it")
@@ -111,7 +137,9 @@ def _command(value: Any) -> str:
 
 
 def _folders(value: Any) -> list[str]:
-    return list(map(_inside, schema.texts(value)))
+    """A list may lack its brackets."""
+    listed = value.split(",") if isinstance(value, str) and "," in value else value
+    return list(map(_inside, schema.texts(listed)))
 
 
 def _inside(typed: str) -> str:
