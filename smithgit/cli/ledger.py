@@ -22,6 +22,7 @@ from smithgit.steps.learning import lessons
 MAX_FOUND = 20
 
 Id = Annotated[str, Argument(metavar="ID", help="A lesson's id, or the start of it.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say what would change.")]
 Kind = Option("--kind", metavar="KIND", help=f"One of: {', '.join(KINDS)}.")
 Category = Option("--category", metavar="NAME", help=f"One of: {', '.join(CATEGORIES)}.")
 Evidence = Option("--evidence", metavar="TEXT", help="What happened, in a line.")
@@ -90,10 +91,8 @@ def show(id: Id, as_json: ui.Json = False) -> None:
 
     checkout = current()
     lesson = store.get(checkout, id)
-    summary, showings = (
-        lesson_pages.summary(checkout, lesson),
-        lessons.showings(checkout, lesson.id),
-    )
+    summary = lesson_pages.summary(checkout, lesson)
+    showings = lessons.showings(checkout, lesson.id)
     near = recall.relevant(checkout, f"{lesson.title} {lesson.pattern}", (), 4)
     alike = [lesson_pages.summary(checkout, each) for each in near if each.id != lesson.id]
     lines = [
@@ -146,7 +145,7 @@ def demote(id: Id, as_json: ui.Json = False) -> None:
 @ledger.command()
 def prune(
     id: Annotated[str | None, Argument(metavar="[ID]", help="This one, whatever its age.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would change.")] = False,
+    dry_run: DryRun = False,
     as_json: ui.Json = False,
 ) -> None:
     """Prune old lessons of low confidence, and demote old ones of medium confidence."""
@@ -174,6 +173,25 @@ def merge(
 ) -> None:
     """Fold a duplicate into a lesson, which gains its reflections."""
     _report(current(), store.merge(current(), id, duplicate), as_json)
+
+
+@ledger.command()
+def reconcile(
+    category: Annotated[str | None, Category] = None,
+    dry_run: DryRun = False,
+    as_json: ui.Json = False,
+) -> None:
+    """Merge the lessons that have the same words, and list those that are only alike."""
+    from smithgit.memory.reconcile import find
+
+    checkout, wanted = current(), category and store.choice(category, "category", CATEGORIES)
+    repeats = find([each for each in _scan(checkout) if not wanted or each.category == wanted])
+    for kept, duplicates in [] if dry_run else repeats.twins:
+        for each in duplicates:
+            store.merge(checkout, kept.id, each.id)
+    ui.result(as_json, *lesson_pages.repeats(checkout, repeats, dry_run))
+    if not any(repeats):
+        ui.note("No lesson repeats another.")
 
 
 @ledger.command()

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smithgit.cli import ui
 from smithgit.git.checkout import Checkout
 from smithgit.memory.lesson import Lesson
 from smithgit.steps.learning import lessons
+from smithgit.wording import counted
+
+if TYPE_CHECKING:
+    from smithgit.memory.reconcile import Repeats
+
+MAX_PAIRS = 20  # that are printed; the JSON has all
 
 
 def summary(checkout: Checkout, lesson: Lesson) -> dict[str, Any]:
@@ -35,6 +41,26 @@ def table(rows: Sequence[dict[str, Any]]) -> str:
 
     columns = ("id", "confidence", "reflections", "date", "kind")
     return ui.table([*(str(r[name]) for name in columns), r["title"] + remark(r)] for r in rows)
+
+
+def repeats(checkout: Checkout, found: Repeats, dry_run: bool) -> tuple[dict[str, Any], str]:
+    """As plain values, and as text."""
+    merged = [
+        summary(checkout, kept) | {"duplicates": [each.id for each in duplicates]}
+        for kept, duplicates in found.twins
+    ]
+    alike: list[dict[str, Any]] = [
+        {"lessons": [summary(checkout, first), summary(checkout, second)], "likeness": likeness}
+        for first, second, likeness in found.alike
+    ]
+    verb = "Would merge" if dry_run else "Merged"
+    parts = [f"{verb} {', '.join(row['duplicates'])} into:\n{table([row])}" for row in merged]
+    for pair in alike[:MAX_PAIRS]:
+        command = "git smith ledger merge " + " ".join(row["id"] for row in pair["lessons"])
+        parts.append(f"If these say the same, run: {command}\n{table(pair['lessons'])}")
+    if rest := alike[MAX_PAIRS:]:
+        parts.append(f"And {counted(len(rest), 'more pair')}, which --json lists.")
+    return {"merged": merged, "alike": alike}, "\n\n".join(parts)
 
 
 def offer(checkout: Checkout, lesson: Lesson) -> None:

@@ -131,19 +131,9 @@ def merge(checkout: Checkout, kept: str, duplicate: str) -> Lesson:
     kept, other = _survivor(checkout, kept), get(checkout, duplicate)
     if kept == other.id:
         raise SmithError(f"{kept} cannot be merged into itself", "name two different lessons")
-
-    def change(old: Lesson) -> Lesson:
-        reflections = {each.id: each for each in (*other.reflections, *old.reflections)}
-        related = dict.fromkeys([*old.related, *other.related])
-        return old._replace(
-            reflections=list(reflections.values()),
-            files=list(dict.fromkeys([*old.files, *other.files])),
-            related=[each for each in related if each not in (kept, other.id)],
-        )
-
     if get(checkout, kept).standing.pruned:
         raise Refusal(f"{kept} is pruned", f"run: git smith ledger recover {kept}")
-    merged = _update(checkout, kept, f"Take in {other.id}", change)
+    merged = _update(checkout, kept, f"Take in {other.id}", lambda old: old.taking_in(other))
     _update(checkout, other.id, f"Merge into {kept}", lambda old: old._replace(merged_into=kept))
     return merged
 

@@ -77,6 +77,16 @@ class Lesson(NamedTuple):
         since = datetime.fromisoformat(events[-1].at)
         return Standing(level, count, since, pruned or bool(self.merged_into))
 
+    def taking_in(self, other: Lesson) -> Lesson:
+        """With the reflections, files and links of a duplicate."""
+        reflections = {each.id: each for each in (*other.reflections, *self.reflections)}
+        related = dict.fromkeys([*self.related, *other.related])
+        return self._replace(
+            reflections=list(reflections.values()),
+            files=list(dict.fromkeys([*self.files, *other.files])),
+            related=[each for each in related if each not in (self.id, other.id)],
+        )
+
     def stamp(self, now: datetime) -> str:
         """The time of a new event: after all the others, even if a clone's clock ran ahead."""
         events: list[Reflection | Ruling] = [*self.reflections, *self.rulings]

@@ -8,7 +8,7 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 
@@ -61,6 +61,20 @@ def relevant(checkout: Checkout, text: str, paths: Iterable[str], limit: int) ->
 def similar(checkout: Checkout, text: str, limit: int) -> list[Lesson]:
     """The nearest lessons, however little they share with the text."""
     return _find(checkout, text, (), limit, strict=False)
+
+
+def telling_words(texts: Sequence[str]) -> list[set[str]]:
+    """The stems of each text, without the everyday ones."""
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.executescript(SCHEMA)
+        common = _stems(index, COMMON)
+        index.execute("DELETE FROM question")
+        rows = enumerate(map(_spaced, texts))
+        index.executemany("INSERT INTO question (rowid, text) VALUES (?, ?)", rows)
+        found: list[set[str]] = [set() for _ in texts]
+        for number, stem in index.execute("SELECT doc, term FROM stems"):
+            found[number].add(stem)
+    return [stems - common for stems in found]
 
 
 def _find(

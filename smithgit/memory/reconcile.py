@@ -1,0 +1,91 @@
+"""Finds the lessons that repeat each other, over the whole ledger.
+
+A *twin* says what another says, word for word, so merging it loses nothing. Lessons that are only
+*alike* may be opposites, as "always" and "never" are, and so are left to a person.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from smithgit.memory import recall
+from smithgit.memory.lesson import Lesson, earned
+
+MIN_LIKENESS = 0.35  # the cosine of two lessons' sets of telling words
+MIN_SHARED = 3  # words
+MAX_HOLDERS = 100  # a word that is in more lessons leads to none, which keeps the work linear
+NEAREST = 3  # lessons that each is compared with in full
+
+
+class Twins(NamedTuple):
+    kept: Lesson  # as it is once it has taken in the others
+    duplicates: list[Lesson]
+
+
+class Alike(NamedTuple):
+    first: Lesson
+    second: Lesson
+    likeness: float
+
+
+class Repeats(NamedTuple):
+    twins: list[Twins]
+    alike: list[Alike]  # the closest first
+
+
+def find(lessons: Sequence[Lesson]) -> Repeats:
+    """Of two that are alike, the earlier in ``lessons`` comes first."""
+    live = {each.id: each for each in lessons if not each.standing.pruned}
+    twins = list(_twins(list(live.values())))
+    for kept, duplicates in twins:
+        live[kept.id] = kept
+        for each in duplicates:
+            del live[each.id]
+    return Repeats(twins, _alike(list(live.values())))
+
+
+def _twins(lessons: list[Lesson]) -> Iterator[Twins]:
+    groups = defaultdict(list)
+    # The lowest id stays, so that two clones which both reconcile agree on it.
+    for each in sorted(filter(_stands_as_earned, lessons), key=lambda lesson: lesson.id):
+        groups[each.kind, *map(_wording, (each.title, each.context, each.pattern))].append(each)
+    for first, *others in groups.values():
+        if others and _stands_as_earned(kept := reduce(Lesson.taking_in, others, first)):
+            yield Twins(kept, others)
+
+
+def _stands_as_earned(lesson: Lesson) -> bool:
+    """A merge could undo a promotion or a demotion, or pass one on."""
+    standing = lesson.standing
+    return standing.confidence == earned(standing.reflections)
+
+
+def _wording(text: str) -> tuple[str, ...]:
+    """Case and punctuation count only outside plain words: `grep -r` is not `grep -R`."""
+    words = ((word, word.rstrip(".,;:!")) for word in text.split())
+    return tuple(bare.casefold() if bare.isalpha() else word for word, bare in words)
+
+
+def _alike(lessons: list[Lesson]) -> list[Alike]:
+    words = recall.telling_words([f"{e.title} {e.context} {e.pattern}" for e in lessons])
+    holders = defaultdict(list)
+    for number, own in enumerate(words):
+        for word in own:
+            holders[word].append(number)
+    pairs = {}
+    for number, own in enumerate(words):
+        near = Counter[int]()
+        for word in sorted(own):
+            near.update(holders[word] if len(holders[word]) <= MAX_HOLDERS else ())
+        del near[number]
+        for other, _ in near.most_common(NEAREST):
+            shared = len(own & words[other])
+            likeness = shared / math.sqrt(len(own) * len(words[other]))
+            if likeness == 1 or (shared >= MIN_SHARED and likeness >= MIN_LIKENESS):
+                pairs[min(number, other), max(number, other)] = likeness
+    closest = sorted(pairs, key=lambda pair: (-pairs[pair], pair))
+    return [Alike(lessons[a], lessons[b], round(pairs[a, b], 2)) for a, b in closest]
