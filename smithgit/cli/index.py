@@ -16,6 +16,7 @@ from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.index import database, descriptions, view
 from smithgit.index.view import Index, Progress
+from smithgit.wording import counted
 
 if TYPE_CHECKING:
     import rich.progress
@@ -53,6 +54,9 @@ def build(
     batch_size: Annotated[
         int, Option(metavar="N", min=1, help="With --describe: files in one request.")
     ] = 10,
+    per_method_threshold: Annotated[
+        int, Option(metavar="N", min=1, help="With --describe: one file's functions in a request.")
+    ] = 40,
     as_json: ui.Json = False,
 ) -> None:
     """Index the files that are new, or show what the index holds."""
@@ -66,7 +70,7 @@ def build(
     if check:
         _check(checkout, as_json)
     elif describe:
-        _describe(checkout, batch_size, as_json)
+        _describe(checkout, batch_size, per_method_threshold, as_json)
     else:
         if rebuild:
             database.discard(checkout)
@@ -116,13 +120,14 @@ def export(
 @index.command()
 def paths(
     write: Annotated[bool, Option("--write", help="Put them into the specs.")] = False,
+    top_n: Annotated[int, Option(metavar="N", min=1, help="Paths for one spec, at most.")] = 8,
     as_json: ui.Json = False,
 ) -> None:
     """Propose `paths:` for the system specs that lack it."""
     from smithgit.index import systems
 
     checkout = current()
-    specs = view.consult(checkout, systems.propose)
+    specs = view.consult(checkout, lambda found: systems.propose(found, top_n))
     for spec in specs:
         if write and spec.paths:
             systems.write(checkout, spec)
@@ -152,15 +157,18 @@ def _check(checkout: Checkout, as_json: bool) -> None:
         raise Exit(1)
 
 
-def _describe(checkout: Checkout, batch_size: int, as_json: bool) -> None:
-    from smithgit.index.describe import configured_agent, describe
+def _describe(checkout: Checkout, files: int, functions: int, as_json: bool) -> None:
+    from smithgit.index.describe import Sizes, configured_agent, describe
 
+    sizes = Sizes(files, functions)
     with _bar("Describing") as progress:
-        outcome = describe(checkout, configured_agent(checkout), None, batch_size, progress)
+        outcome = describe(checkout, configured_agent(checkout), None, sizes, progress)
     if outcome.left:
         raise outcome.shortfall
     ui.result(
-        as_json, {"described": outcome.described}, f"Described {len(outcome.described)} files."
+        as_json,
+        {"described": outcome.described},
+        f"Described {counted(len(outcome.described), 'file')}.",
     )
 
 

@@ -37,14 +37,19 @@ def exist(checkout: Checkout) -> bool:
     return bool(_records(checkout))
 
 
-def digests(text: str, outline: Outline) -> dict[str, str]:
-    """For each function, a mark that changes when its code does."""
-    lines = text.split("\n")
+def functions(text: str, outline: Outline) -> dict[str, str]:
+    """The code of each, by name."""
+    lines = [line.rstrip() for line in text.split("\n")]
     bodies: dict[str, list[str]] = {}
     for name, kind, start, end in outline.symbols:
         if kind in ("function", "method", "component"):
-            bodies.setdefault(name, []).extend(line.rstrip() for line in lines[start - 1 : end])
-    return {name: blob_id("\n".join(body).encode())[:12] for name, body in bodies.items()}
+            bodies.setdefault(name, []).extend(lines[start - 1 : end])
+    return {name: "\n".join(body) for name, body in bodies.items()}
+
+
+def digests(text: str, outline: Outline) -> dict[str, str]:
+    """For each function, a mark that changes when its code does."""
+    return {name: blob_id(body.encode())[:12] for name, body in functions(text, outline).items()}
 
 
 def stale(index: Index) -> list[str]:

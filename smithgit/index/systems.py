@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import os
 import re
 from collections import Counter
 from fnmatch import translate
 from itertools import compress
 from pathlib import Path
 from posixpath import basename, dirname
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smithgit import config, files
 from smithgit.config import document, schema
@@ -23,10 +25,13 @@ SPECS = ".specify/systems"
 TOP_LEVEL = "root"
 # Folders that hold systems without being one. So does any that has most of the code.
 CONTAINERS = frozenset("apps cmd crates internal lib libs packages pkg services src".split())
-MAX_PROPOSED = 8
-_FRONT_MATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
-
-_PATHS_FIELD = rb"""(?m)^["']?paths["']?[ \t]*:.*\n([ \t\]].*\n)*"""  # with its further lines
+_FRONT_MATTER = re.compile(
+    rb"\A(?:\xef\xbb\xbf)?\s*-{3,}[ \t]*\r?\n(.*?)^(?:-{3,}|\.\.\.)[ \t]*\r?$", re.S | re.M
+)
+_OPENING = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*-{3,}\s+\w+:")
+# With its further lines.
+_PATHS_FIELD = rb"""(?mi)^["']?paths?["']?[ \t]*:.*\n([ \t\]-].*\n)*"""
+_NOTHING = ("", "~", "null")
 
 
 class Spec(NamedTuple):
@@ -58,20 +63,19 @@ def pattern(*prefixes: str) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{re.escape(each)}|{translate(each)})()" for each in prefixes))
 
 
-def propose(index: Index) -> list[Spec]:
+def propose(index: Index, most: int) -> list[Spec]:
     """The specs that have no ``paths``, with those that their text suggests."""
-    lacking = (spec for spec in specs(index.checkout) if not spec.paths)
-    return [spec._replace(paths=_suggested(index, spec)[:MAX_PROPOSED]) for spec in lacking]
+    lacking = [spec for spec in specs(index.checkout) if not spec.paths]
+    folders = {folder for path in index.files for folder in folders_of(path)} if lacking else set()
+    return [spec._replace(paths=_suggested(index, spec, folders)[:most]) for spec in lacking]
 
 
 def write(checkout: Checkout, spec: Spec) -> None:
     """Put ``paths`` into the front matter, and leave every other byte as it is."""
-    import json
-
     content = files.read(f"{checkout.root}/{spec.path}") or b""
     newline = b"\r\n" if b"\r\n" in content else b"\n"
-    lines = ["paths:", *(f"  - {json.dumps(path)}" for path in spec.paths), ""]
-    block = newline.join(line.encode() for line in lines)
+    lines = ["paths:", *(f"  - {json.dumps(path, ensure_ascii=False)}" for path in spec.paths), ""]
+    block = newline.join(os.fsencode(line) for line in lines)
     if front := _FRONT_MATTER.match(content):
         kept = re.sub(_PATHS_FIELD, b"", front[1])
         _check_front_matter(spec, kept + block)
@@ -93,17 +97,40 @@ def _check_front_matter(spec: Spec, front: bytes) -> None:
 
 
 def _spec(checkout: Checkout, path: str) -> Spec:
-    front = _FRONT_MATTER.match(files.read(f"{checkout.root}/{path}") or b"")
-    # The newline stands for the opening dashes, so that an error names the right line.
-    fields = (front and document.parse(b"\n" + front[1], path)) or {}
+    written = _front_matter(files.read(f"{checkout.root}/{path}") or b"", path)
     try:
-        system = schema.text(fields.get("system") or basename(dirname(path)))
-        return Spec(path, system, schema.prefixes(fields.get("paths", [])))
+        fields = {key.lower(): value for key, value in written.items() if value not in _NOTHING}
+        system = schema.text(fields.get("system", basename(dirname(path))))
+        return Spec(path, system, _prefixes(fields.get("paths", fields.get("path", []))))
     except (AttributeError, schema.Expected):
         raise SmithError(
             f"{path}: the front matter has the wrong shape",
             'write "system: NAME" and "paths: [src/NAME/]"',
         ) from None
+
+
+def _front_matter(content: bytes, path: str) -> Any:
+    if b"\0" in content:
+        raise SmithError(f"{path} is UTF-16 or binary", "save it as UTF-8")
+    if front := _FRONT_MATTER.match(content):
+        # The newlines stand for what came before, so that an error names the right line.
+        return (
+            document.parse(b"\n" * content.count(b"\n", 0, front.start(1)) + front[1], path) or {}
+        )
+    if _OPENING.match(content):
+        raise SmithError(
+            f"{path}: the front matter does not end",
+            "close it with ---, and end lines with LF or CRLF",
+        )
+    return {}
+
+
+def _prefixes(value: Any) -> list[str]:
+    """A list, or text with commas or a line for each. Backslashes come from Windows."""
+    listed = re.split(r"[,\n]", value) if isinstance(value, str) else schema.texts(value)
+    if isinstance(value, str) and value.startswith("-"):  # a list that lacks its spaces
+        raise schema.Expected
+    return schema.prefixes([each.strip().replace("\\", "/") for each in listed])
 
 
 def _by_folders(indexed: Files) -> dict[str, str]:
@@ -127,10 +154,9 @@ def _by_folder(path: str, wide: set[str]) -> str:
     return folder
 
 
-def _suggested(index: Index, spec: Spec) -> list[str]:
+def _suggested(index: Index, spec: Spec, folders: set[str]) -> list[str]:
     """The paths that it names, and folders of its name; failing those, where its words lead."""
     text = Path(index.checkout.root, spec.path).read_text("utf-8-sig", "replace")
-    folders = {folder for path in index.files for folder in folders_of(path)}
     mentions = (word.removeprefix("./").rstrip(".") for word in re.findall(r"[\w@./-]+", text))
     named = Counter(
         word if word in index.files else f"{word.rstrip('/')}/"

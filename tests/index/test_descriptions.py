@@ -1,5 +1,8 @@
 import json
+import re
 
+from smithgit.errors import Refusal
+from smithgit.index import describe
 from tests.index.helpers import SHOP, found, page, script_agent
 from tests.steps.login import grades
 from tests.support import NO_HOOKS, Repo, begin
@@ -32,6 +35,33 @@ def test_batches_resume_and_the_text_is_kept_shared_and_searched(shop, tmp_path)
         assert found(repo, "zebra")[0] == MONEY
     shop.write({MONEY: "other = 1\n"})
     assert found(shop, "zebra") == []
+
+
+def test_many_functions_take_several_requests(plain):
+    log = script_agent(plain)
+    plain.write({"src/many.py": "".join(f"def {name}(): ...\n" for name in "abcde")})
+    plain.ask("index", "--describe", "--per-method-threshold", "2")
+    assert [each["src/many.py"] for each in requests(log)] == ["a b", "c d", "e"]
+    described = page(plain, "src/many.py")
+    assert described["description"] == "Call 1"
+    assert [each["description"][-1] for each in described["symbols"]] == list("11223")
+
+
+def test_a_function_past_the_cut_is_sent_and_a_failure_keeps_the_finished_files(plain, monkeypatch):
+    monkeypatch.setattr(describe, "BATCH_TEXT", 60)
+    plain.write({"src/long.py": "# filler\n" * 20 + "def late(): ...\n"})
+    prompts = []
+
+    def ask(prompt):
+        prompts.append(prompt)
+        if 'describe="late"' in prompt:
+            raise Refusal("out of credit", "wait")
+        paths = re.findall(r'<file path="(.*?)"', prompt)
+        return {"files": [{"path": path, "summary": "It", "functions": []} for path in paths]}
+
+    outcome = describe.describe(plain.checkout, ask)
+    assert outcome == (["src/app.py"], ["src/long.py"], "out of credit")
+    assert "def late(): ..." in prompts[-1]
 
 
 def test_finish_renews_only_what_its_workflow_made_stale(repo):

@@ -1,3 +1,7 @@
+import pytest
+
+from smithgit.errors import SmithError
+from smithgit.index import systems
 from tests.index.helpers import page
 
 INVOICE, LOGIN = "src/shop/billing/invoice.py", "src/shop/users/login.py"
@@ -5,14 +9,14 @@ SPEC = ".specify/systems/system-01-pay/spec.md"
 
 
 def test_systems_come_from_specs_then_config_then_folders(shop):
-    def systems():
+    def owners():
         return [page(shop, path)["system"] for path in (INVOICE, LOGIN, "README.md")]
 
-    assert systems() == ["src/shop/billing", "src/shop/users", "root"]
+    assert owners() == ["src/shop/billing", "src/shop/users", "root"]
     shop.write({".smith/config.yaml": "systems: {all: src/, people: ['./src/*/users/*']}\n"})
-    assert systems() == ["all", "people", "root"]
+    assert owners() == ["all", "people", "root"]
     shop.write({SPEC: "\ufeff---\r\npaths:\r\n  - src/shop/bill\r\n---\r\n"})
-    assert systems() == ["system-01-pay", "people", "root"]
+    assert owners() == ["system-01-pay", "people", "root"]
 
 
 def test_bad_front_matter_is_named(shop):
@@ -20,6 +24,33 @@ def test_bad_front_matter_is_named(shop):
         shop.write({SPEC: f"---\n{text}\n---\n"})
         run = shop.smith("index", "show")
         assert (run.status, cause in run.err) == (2, True)
+
+
+def test_front_matter_is_read_as_people_type_it(plain):
+    def read(text):
+        plain.write({SPEC: text})
+        return systems.specs(plain.checkout)[0][1:]
+
+    for typed in (
+        "paths: src/a/, b.py\n---",
+        "Paths:\n- src\\a\\\n- .\\b.py\n...",
+        "system: ~\npath: |\n  /src/a/\n  b.py\n-----",
+    ):
+        assert read(f"---\n{typed}\n") == ("system-01-pay", ["src/a/", "b.py"])
+    assert read("---\npaths: null\n---\n") == read("---\nA rule.\n") == ("system-01-pay", [])
+    for text, cause in {
+        "---\npaths: [a]\n# Pay\n": "does not end",
+        "---\rpaths: [a]\r---\r": "LF or CRLF",
+        "---\npaths:\n  -a\n---\n": "shape",
+        "---\npaths: [a]\n---\n".encode("utf-16"): "UTF-16",
+    }.items():
+        with pytest.raises(SmithError, match=cause):
+            read(text)
+
+
+def test_the_paths_that_a_spec_names_most_come_first(shop):
+    shop.write({SPEC: f"{INVOICE} calls {LOGIN}, as {LOGIN} says.\n"})
+    assert shop.ask("index", "paths", "--top-n", "1")[0]["paths"] == [LOGIN]
 
 
 def test_paths_are_proposed_and_then_written(shop):
