@@ -70,6 +70,12 @@ def test_tests_that_cannot_fail_by_the_script_prove_nothing(forge, test):
     forge.refuses(tool("x", "X", test=test), 1, "pass even when run.sh does nothing", "./run.sh")
 
 
+def test_a_status_that_a_test_hides_counts_if_it_is_a_success(forge):
+    test = "mkdir t; ./run.sh t | sort; rmdir t"
+    forge.refuses(tool("x", "X", "exit 3\n", test), 1, "pass even when")
+    forge.add(tool("x", "X", test=test)).check()
+
+
 def test_a_test_may_expect_any_failure(forge):
     forge.add(tool("x", "X", "exit 3\n", "'! ./run.sh'")).check()
 

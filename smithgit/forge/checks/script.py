@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 from smithgit import processes
@@ -19,6 +20,7 @@ SHEBANG = re.compile(r"#!.*?\b(bash|sh|dash)\b(.*)")
 SET = re.compile(r"\s*set\s+(.*)")
 LETTERS = {"e": "errexit", "u": "nounset"}
 IDLE_STATUSES = (97, 0)  # a failure that no test expects, and a success
+STRICT_SHELL = "bash -e -o pipefail"
 # Following a sourced file by a computed path is no fault of the script.
 SHELLCHECK = "shellcheck --norc --severity=warning --exclude=SC1090 --format=gcc --".split()
 
@@ -36,24 +38,31 @@ def check(spec: Spec, bench: Path, proof: Proof) -> Proof:
         raise trials.failure(spec, cause, hint=f"put this before its first command: {line}")
     content = bundle.read(bench)  # before the tests leave their files there
     passed = ["strict mode", _shellcheck(spec, bench), *trials.run(spec, bench)]
-    if all(_passes_idle(spec, bench, content, status) for status in IDLE_STATUSES):
+    if not _depends_on_script(spec, bench, content):
         cause = f"the tests pass even when {spec.script_path} does nothing"
         hint = f"add a test that runs ./{spec.script_path} and checks its status or its output"
         raise trials.failure(spec, cause, hint=hint)
     return proof._replace(passed=proof.passed + passed)
 
 
-def _passes_idle(spec: Spec, bench: Path, content: Bundle, status: int) -> bool:
-    """Whether the tests miss that the script exits at once. Reading its text is no test."""
+def _depends_on_script(spec: Spec, bench: Path, content: Bundle) -> bool:
+    """Whether the tests notice a script that exits at once. Reading its text is no test."""
     script = content[spec.script_path]
-    idle = script._replace(content=script.content.replace(b"\n", b"\nexit %d\n" % status, 1))
-    fresh = bench.with_name(f".idle-{status}") / bench.name
-    bundle.write(content | {spec.script_path: idle}, fresh)
-    try:
-        trials.run(spec, fresh)
-    except Refusal:
-        return False
-    return True
+
+    def passes(text: bytes, shell: str = "bash") -> bool:
+        fresh = Path(tempfile.mkdtemp(dir=bench.parent), bench.name)
+        bundle.write(content | {spec.script_path: script._replace(content=text)}, fresh)
+        try:
+            trials.run(spec, fresh, shell)
+        except Refusal:
+            return False
+        return True
+
+    failing, idle = (script.content.replace(b"\n", b"\nexit %d\n" % n, 1) for n in IDLE_STATUSES)
+    if not (passes(failing) and passes(idle)):
+        return True
+    # `./tool.sh | sort` and `./tool.sh; rm -r t` hide a status that a strict shell shows.
+    return not passes(failing, STRICT_SHELL) and passes(script.content, STRICT_SHELL)
 
 
 def options_set(script: str) -> set[str]:

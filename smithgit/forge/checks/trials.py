@@ -12,10 +12,10 @@ from smithgit.processes import StrPath
 SHOWN_CHARACTERS = 600
 
 
-def run(spec: Spec, bench: StrPath) -> list[str]:
+def run(spec: Spec, bench: StrPath, shell: str = "bash") -> list[str]:
     """The shell tests, in order, beside the script."""
     for test in spec.tests:
-        done = sandbox.run(f"bash -c {shlex.quote(test.action)}", bench, timeout=spec.timeout)
+        done = sandbox.run(f"{shell} -c {shlex.quote(test.action)}", bench, timeout=spec.timeout)
         if done.timed_out:
             cause = f"the test {test.name!r} did not end within {spec.timeout:g} s"
             raise failure(spec, cause, done.tail, "fix it, or raise timeout in the spec")
