@@ -56,6 +56,9 @@ def audit(
     system: Annotated[
         str | None, Argument(metavar="[SYSTEM]", help="Default: the whole project.")
     ] = None,
+    workflow: Annotated[
+        str | None, Option(metavar="BRANCH", help="Only this feature or fix, open or merged.")
+    ] = None,
     review: Annotated[
         list[str] | None,
         Option(metavar="DIMENSION", help="Also ask the model: security, quality, … or all."),
@@ -76,11 +79,12 @@ def audit(
     from smithgit.reports import audit_views, findings, reviewing
 
     checkout, dimensions = current(), reviewing.chosen(review or [])
-    found = auditing.run(checkout, system, since)
+    found = auditing.run(checkout, system, since, workflow)
     for dimension in dimensions:
         ui.note(f"Reviewing {dimension}")
         found = reviewing.review(checkout, found, dimension)
-    found = found._replace(findings=findings.with_tickets(checkout, found.findings, tickets))
+    filed = findings.file(checkout, found.findings) if tickets else found.filed
+    found = found._replace(findings=findings.with_tickets(found.findings, filed))
     page = audit_views.page(found, _project(checkout))
     _deliver(page, audit_views.data(found), form, output, as_json)
     if failed := [each for each in dimensions if reviewing.topic(each) not in found.topics]:

@@ -1,21 +1,21 @@
-"""Audits a system or the whole project for what needs no judgement."""
+"""Audits a system, a workflow or the whole project for what needs no judgement."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from smithgit import config
-from smithgit.errors import SmithError
+from smithgit.errors import Refusal, SmithError
 from smithgit.gate import history
-from smithgit.git import diffs
 from smithgit.git.checkout import Checkout
-from smithgit.git.ids import EMPTY_TREE
 from smithgit.index import manifest, roles, systems, view
-from smithgit.reports.findings import SEVERITIES, Finding, key
+from smithgit.reports.findings import SEVERITIES, Finding, filed, key
 from smithgit.steps.trace import links
-from smithgit.wording import listed
+from smithgit.tickets.model import Ticket
+from smithgit.wording import listed, shown
 from smithgit.workflow import SPECS, credit, markers, spans, survey
 from smithgit.workflow.markers import Marker
 
@@ -36,16 +36,39 @@ DRIFT_GAPS = ("no task", "ticked with no commit", "done against an older text")
 
 
 class Scope(NamedTuple):
-    system: str | None  # None is the whole project
+    """The whole project, unless it names a system or a workflow."""
+
+    system: str | None
+    workflow: Marker | None
     system_of: dict[str, str]  # for each file in scope
     long: dict[str, int]
 
+    @property
+    def part(self) -> str | None:
+        """In words. None is the whole project."""
+        if self.workflow:
+            return f"the {self.workflow.kind} {self.workflow.branch}"
+        return self.system and f"the system {self.system}"
+
     def touches(self, paths: Iterable[str]) -> bool:
-        return not self.system or any(path in self.system_of for path in paths)
+        return not self.part or any(path in self.system_of for path in paths)
+
+    def only(self, paths: Container[str]) -> Scope:
+        return self._replace(
+            system_of={path: name for path, name in self.system_of.items() if path in paths},
+            long={path: lines for path, lines in self.long.items() if path in paths},
+        )
+
+
+class Traced(NamedTuple):
+    marker: Marker
+    trace: links.Trace
+    paths: set[str]  # that its commits changed; empty if nobody asked
 
 
 class Audit(NamedTuple):
     scope: Scope
+    filed: dict[str, Ticket]  # the tickets of earlier findings, by key
     topics: list[str]  # those that were looked at
     findings: list[Finding]
     notes: list[str]
@@ -59,48 +82,59 @@ class Audit(NamedTuple):
         return self._replace(notes=[*self.notes, note])
 
 
-def run(checkout: Checkout, system: str | None, since: str | None) -> Audit:
-    scope = _scope(checkout, system)
-    audit = Audit(scope, [], [], [])
-    if base := since or _adoption(checkout):
-        audit = audit.plus(NO_WORKFLOW, _unaccounted(checkout, scope, base))
+def run(
+    checkout: Checkout, system: str | None, since: str | None, workflow: str | None = None
+) -> Audit:
+    if system and workflow:
+        raise SmithError("an audit is of a system or of a workflow", "name only one")
+    with ThreadPoolExecutor() as pool:  # git looks at every file meanwhile
+        scoping = pool.submit(_scope, checkout, system)
+        traced = _traces(checkout, workflow, with_paths=bool(system or workflow))
+        base = since or (workflow and traced[0].marker.base) or _adoption(checkout)
+        violations = history.verify(checkout, f"{base}..HEAD").violations if base else []
+        tickets = filed(checkout)
+    scope = scoping.result()
+    if workflow:
+        scope = scope._replace(workflow=traced[0].marker).only(traced[0].paths)
+    else:
+        traced = [each for each in traced if scope.touches(each.paths)]
+
+    audit = Audit(scope, tickets, [], [], [])
+    if base:
+        audit = audit.plus(NO_WORKFLOW, _unaccounted(scope, violations))
     else:
         audit = audit.noting(f"Commits were not judged: commit {config.PATH}, or pass --since.")
-    traced = list(_traces(checkout, scope))
-    drift = [*_system_drift(checkout, scope), *(f for t in traced for f in _drift(checkout, *t))]
-    evidence = [finding for each in traced for finding in _evidence(*each)]
-    return audit.plus(DRIFT, drift).plus(EVIDENCE, evidence).plus(SIZE, _oversized(scope))
+    drift = [finding for each in traced for finding in _drift(checkout, each.marker, each.trace)]
+    evidence = [finding for each in traced for finding in _evidence(each.marker, each.trace)]
+    audit = audit.plus(DRIFT, [*_system_drift(checkout, scope), *drift])
+    return audit.plus(EVIDENCE, evidence).plus(SIZE, _oversized(scope))
 
 
 def _scope(checkout: Checkout, system: str | None) -> Scope:
     system_of, long = view.consult(checkout, lambda i: (systems.assign(i), manifest.long_files(i)))
+    whole = Scope(None, None, system_of, long)
     if system is None:
-        return Scope(None, system_of, long)
+        return whole
     system = system.rstrip("/")
     names = {*system_of.values(), *(spec.system for spec in systems.specs(checkout))}
     if system not in names:
-        raise SmithError(f"there is no system {system!r}", "list them with: git smith index show")
-    own = {path: name for path, name in system_of.items() if name == system}
-    return Scope(system, own, {path: lines for path, lines in long.items() if path in own})
+        hint = "list them with: git smith index show; or for a feature, give --workflow BRANCH"
+        raise SmithError(f"there is no system {system!r}", hint)
+    own = {path for path, name in system_of.items() if name == system}
+    return whole._replace(system=system).only(own)
 
 
 def _adoption(checkout: Checkout) -> str | None:
     """The commit that last set smithgit up. What came before it owes no workflow."""
     if not _held(checkout, "HEAD", config.PATH):
         return None
-    plain = (
-        "--format=%H",
-        "--no-patch",
-        "--root",
-        "--no-follow",
-        "--no-renames",
-        "--no-show-signature",
-    )
-    return checkout.git.maybe("log", *plain, "-1", "--diff-filter=A", "HEAD", "--", config.PATH)
+    plain = ("--format=%H", "--no-patch", "--no-show-signature")
+    adding = ("--diff-filter=A", "--root", "--no-follow", "--no-renames")
+    return checkout.git.maybe("log", "-1", *plain, *adding, "HEAD", "--", config.PATH)
 
 
-def _unaccounted(checkout: Checkout, scope: Scope, base: str) -> Iterator[Finding]:
-    for each in history.verify(checkout, f"{base}..HEAD").violations:
+def _unaccounted(scope: Scope, violations: list[history.Violation]) -> Iterator[Finding]:
+    for each in violations:
         code = [path for path in each.paths if not path.startswith(SPECS)]
         if code and scope.touches(code):
             summary = f"{listed(code)}: {each.reason}"
@@ -109,7 +143,8 @@ def _unaccounted(checkout: Checkout, scope: Scope, base: str) -> Iterator[Findin
 
 
 def _system_drift(checkout: Checkout, scope: Scope) -> Iterator[Finding]:
-    specs = [spec for spec in systems.specs(checkout) if scope.system in (None, spec.system)]
+    concerned = {scope.system, *scope.system_of.values()}
+    specs = [spec for spec in systems.specs(checkout) if not scope.part or spec.system in concerned]
     tracked = checkout.git.fields("ls-files", "-z") if specs else []
     for spec in specs:
         for prefix in spec.paths:
@@ -126,27 +161,47 @@ def _system_drift(checkout: Checkout, scope: Scope) -> Iterator[Finding]:
             yield Finding(key(DRIFT, spec.path, last), DRIFT, "medium", spec.path, summary)
 
 
-def _traces(checkout: Checkout, scope: Scope) -> Iterator[tuple[Marker, links.Trace]]:
-    """Of the open workflows and the latest merged ones."""
+def _traces(checkout: Checkout, name: str | None, with_paths: bool) -> list[Traced]:
+    """Of the workflow with that name, or else of the open ones and the latest merged ones."""
     branches, workflows, _ = survey.everything(checkout)
     merged = [each for each in markers.scan_archive(checkout)[0] if each.outcome == "merged"]
     merged.sort(key=lambda marker: marker.closed or "")
-    known = [(marker, "merged", marker.tip) for marker in merged[-RECENT_MERGES:]] + [
-        (each.marker._replace(tip=each.fate.tip), each.fate.state, each.tip or each.fate.tip)
+    known = [(marker, "merged") for marker in (merged if name else merged[-RECENT_MERGES:])] + [
+        (each.marker._replace(tip=each.fate.tip), each.fate.state)
         for each in workflows
         if each.fate.state != "gone"
     ]
-    graph = spans.History(branches, [marker for marker, _, _ in known])
-    for marker, state, tip in known:
-        latest = marker._replace(tip=tip)
-        if not scope.system or scope.touches(_changed(checkout, latest)):
-            yield latest, links.of(checkout, graph, marker, state)
+    if name:
+        known = [_named(checkout, known, branches.plain_name(name))]
+    graph = spans.History(branches, [marker for marker, _ in known])
+
+    def changed(marker: Marker) -> set[str]:
+        own = (commit for span in graph.spans(marker) for commit in spans.own(checkout, span))
+        return {path for commit in own for path in commit.paths}
+
+    return [
+        Traced(
+            marker,
+            links.of(checkout, graph, marker, state),
+            changed(marker) if with_paths else set(),
+        )
+        for marker, state in known
+    ]
 
 
-def _changed(checkout: Checkout, marker: Marker) -> list[str]:
-    if not marker.tip:
-        return []
-    return diffs.between(checkout.git, marker.base or EMPTY_TREE, marker.tip)
+def _named(checkout: Checkout, known: list[tuple[Marker, str]], name: str) -> tuple[Marker, str]:
+    """The latest with that branch or spec folder. Its code has to be the code that is here."""
+    for marker, state in reversed(known):
+        if name.rstrip("/") in (marker.branch, marker.spec_dir, os.path.basename(marker.spec_dir)):
+            if state == "active" and marker.branch != checkout.branch():
+                raise Refusal(
+                    f"{marker.branch} is not merged, and so its code is not here",
+                    f"audit it in its worktree, or after: git switch {shown(marker.branch)}",
+                )
+            return marker, state
+    raise SmithError(
+        f"no open or merged workflow is named {name!r}", "list them with: git smith report all"
+    )
 
 
 def _drift(checkout: Checkout, marker: Marker, traced: links.Trace) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ MAX_BARS = 8
 
 def page(audit: Audit, project: str) -> Page:
     scope, found = audit.scope, audit.findings
-    title = f"Audit of {scope.system} in {project}" if scope.system else f"Audit of {project}"
+    title = f"Audit of {scope.part} in {project}" if scope.part else f"Audit of {project}"
     size = counted(len(scope.system_of), "file")
     if not scope.system:
         size += f" in {counted(len(set(scope.system_of.values())), 'system')}"
@@ -39,8 +39,9 @@ def page(audit: Audit, project: str) -> Page:
 
 def data(audit: Audit) -> dict[str, Any]:
     found = [finding._asdict() for finding in audit.findings]
-    about = {"system": audit.scope.system, "topics": audit.topics, "notes": audit.notes}
-    return about | {"findings": found}
+    workflow = audit.scope.workflow
+    about = {"system": audit.scope.system, "workflow": workflow and workflow.branch}
+    return about | {"topics": audit.topics, "notes": audit.notes, "findings": found}
 
 
 def _row(finding: Finding) -> tuple[str, ...]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
-import textwrap
 from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.git.checkout import Checkout
 from smithgit.tickets import operations, store
 from smithgit.tickets.model import Actor, Ticket
-from smithgit.wording import printable
+from smithgit.wording import clipped, printable
 from smithgit.workflow import trailers
 
 SEVERITIES = ("high", "medium", "low")
@@ -40,15 +39,18 @@ def filed(checkout: Checkout) -> dict[str, Ticket]:
     return {key: each for each in tickets for key in trailers.values(each.body, TRAILER)}
 
 
-def with_tickets(checkout: Checkout, findings: list[Finding], create: bool) -> list[Finding]:
-    """New tickets are todos, so that nothing runs before somebody queues it."""
-    if create:
-        with lock.exclusive(checkout):
-            known = filed(checkout)
-            for finding in findings:
-                if finding.key not in known:
-                    known[finding.key] = operations.add(checkout, AUTHOR, _draft(finding), "todo")
-    ids = {key: ticket.id for key, ticket in filed(checkout).items()}
+def file(checkout: Checkout, findings: list[Finding]) -> dict[str, Ticket]:
+    """Give each a ticket, unless it has one. They are todos, so nothing runs until it is queued."""
+    with lock.exclusive(checkout):
+        known = filed(checkout)
+        for finding in findings:
+            if finding.key not in known:
+                known[finding.key] = operations.add(checkout, AUTHOR, _draft(finding), "todo")
+    return known
+
+
+def with_tickets(findings: list[Finding], tickets: dict[str, Ticket]) -> list[Finding]:
+    ids = {key: ticket.id for key, ticket in tickets.items()}
     return [finding._replace(ticket=ids.get(finding.key)) for finding in findings]
 
 
@@ -56,4 +58,4 @@ def _draft(finding: Finding) -> operations.Draft:
     headline = printable(f"{finding.place}: {finding.summary}")
     parts = [f"An audit found this, under {finding.topic}.", headline, printable(finding.detail)]
     body = "\n\n".join([*filter(None, parts), f"{TRAILER}: {finding.key}"])
-    return operations.Draft(textwrap.shorten(headline, MAX_TITLE), body, finding.severity)
+    return operations.Draft(clipped(headline, MAX_TITLE), body, finding.severity)

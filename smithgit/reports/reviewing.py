@@ -74,10 +74,10 @@ def review(checkout: Checkout, audit: Audit, dimension: str) -> Audit:
     """A review that fails leaves a note, and never passes for one that found nothing."""
     settings, scope = config.load(checkout), audit.scope
     agents.require(settings["agent"], checkout.root)
-    filed = findings.filed(checkout).items()
+    filed = audit.filed.items()
     known = {key: ticket.title for key, ticket in filed if topic(dimension) in ticket.body}
     prompt = PROMPT.format(
-        scope=f"the system {scope.system}" if scope.system else "this project",
+        scope=_subject(scope),
         dimension=dimension,
         focus=DIMENSIONS[dimension],
         limit=MAX_FINDINGS,
@@ -95,6 +95,12 @@ def review(checkout: Checkout, audit: Audit, dimension: str) -> Audit:
     if lost := len(said) - len(found):
         audit = audit.noting(f"Left out of the review of {dimension}, for naming no file: {lost}.")
     return audit.plus(topic(dimension), found)
+
+
+def _subject(scope: Scope) -> str:
+    if scope.workflow and scope.workflow.kind != "bugfix":
+        return f"{scope.part}, which {scope.workflow.spec_dir} specifies,"
+    return scope.part or "this project"
 
 
 def _outline(scope: Scope) -> list[str]:

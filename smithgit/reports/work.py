@@ -88,8 +88,9 @@ def _piece(marker: Marker, state: str, at: datetime | None, commit: str | None) 
 def _unrecorded(checkout: Checkout, claimed: set[str], period: Period) -> list[Piece]:
     """Each such folder as the period's last commit in it left it."""
     root = Path(checkout.root)
-    inside = (path for path in discover.discover(root) if path.resolve().is_relative_to(root))
-    folders = {path.relative_to(root).as_posix() for path in inside} - claimed
+    found = (str(path).removeprefix(f"{root}/") for path in discover.discover(root))
+    unclaimed = (folder for folder in found if folder not in claimed)
+    folders = {each for each in unclaimed if (root / each).resolve().is_relative_to(root)}
     if not (folders and checkout.head()):
         return []
     options = ("--format=/%ct %H", "--name-only", "--no-renames", "--no-show-signature", "-z")

@@ -4,7 +4,7 @@ import sys
 from smithgit.reports import audit
 from smithgit.workflow import markers
 from tests.finishing import work
-from tests.support import NO_HOOKS
+from tests.support import NO_HOOKS, begin
 
 SYSTEM = "---\nsystem: billing\npaths: [src/billing/, src/gone/]\n---\n"
 REVIEWER = """import json, os, re, sys
@@ -32,6 +32,26 @@ def test_work_that_went_by_the_rules_has_no_findings_until_it_changes(repo):
     repo.git("rm", "src/login.py")
     repo.commit({}, "Drop\n\nSmith-Workflow: drop")
     assert ("Spec drift", markers.scan_archive(repo.checkout)[0][0].spec_dir) in found(repo)
+
+
+def test_a_workflow_is_audited_by_its_own_files_whether_open_or_merged(repo):
+    long = "x = 1\n" * 301
+    begin(repo.path, "fix")
+    repo.commit({"src/pay/tax.py": long}, "Tax\n\nSmith-Workflow: fix")
+    repo.git(*NO_HOOKS, "switch", "main")
+    repo.commit({"src/other/big.py": long})
+    assert repo.smith("audit", "--workflow", "fix").status == 1
+    repo.git(*NO_HOOKS, "rebase", "main", "fix")
+    assert found(repo, "--workflow", "fix") == {("Oversized files", "src/pay/tax.py")}
+
+    repo.git(*NO_HOOKS, "switch", "main")
+    repo.git(*NO_HOOKS, "merge", "--no-ff", "fix")
+    repo.ask("janitor")
+    patch = repo.commit({"src/pay/tax.py": "x = 2\n"})
+    own = {("Code with no workflow", patch[:12]), ("Stale evidence", "fix")}
+    assert found(repo, "--workflow", "fix") == own
+    assert ("Stale evidence", "fix") not in found(repo, "src/other")
+    assert repo.smith("audit", "--workflow", "none").status == 2
 
 
 def test_commits_are_judged_from_the_latest_setup(repo):
