@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from statistics import median
 from typing import NamedTuple
 
 from smithgit import clock
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import Git
 from smithgit.memory import sessions, usage
 from smithgit.memory.sessions import Entry, Totals
 from smithgit.reports.periods import Period
@@ -79,7 +81,7 @@ def merges(
         for each in workflows
         if each.fate.state == "merged"
     ]
-    dated = [(_merged_at(branches, each), each) for each in merged if closed(each) >= period.start]
+    dated = _dated(branches, [each for each in merged if closed(each) >= period.start])
     return sorted((pair for pair in dated if period.holds(pair[0])), key=lambda pair: pair[0])
 
 
@@ -103,15 +105,40 @@ def _shipped(marker: Marker, at: datetime, on_branch: list[Entry], known: list[M
     return Shipped(marker, at, lead, first_pass(own), sessions.totals(own))
 
 
-def _merged_at(branches: Branches, marker: Marker) -> datetime:
-    """The archive only knows when the merge was noticed, which can be days later."""
-    git, listing = branches.checkout.git, ("rev-list", "--no-commit-header", "--format=%ct")
-    stamps = marker.landed and git.maybe(*listing, "--no-walk", marker.landed)
-    if not stamps and marker.tip:
-        span = (f"^{marker.tip}", *branches.targets(marker.target))
-        stamps = git.maybe(*listing, "--ancestry-path", "--merges", *span)
-    moments = (datetime.fromtimestamp(int(stamp), UTC) for stamp in (stamps or "").split())
-    return max(started(marker), min([closed(marker), *moments]))
+def _dated(branches: Branches, merged: list[Marker]) -> Iterator[tuple[datetime, Marker]]:
+    """The archive only knows when a merge was noticed, which can be days later."""
+    git = branches.checkout.git
+    landings = [each.landed for each in merged if each.landed]
+    landed = {commit: at for at, commit, _ in _commits(git, landings, "--no-walk")}
+    unplaced = [each for each in merged if each.landed not in landed]
+    above = {
+        target: _first_merges(git, branches.targets(target), min(map(started, unplaced)))
+        for target in {each.target for each in unplaced}
+    }
+    for each in merged:
+        at = landed.get(each.landed or "") or above[each.target].get(each.tip or "")
+        yield max(started(each), min(closed(each), at or closed(each))), each
+
+
+def _first_merges(git: Git, tips: list[str], since: datetime) -> dict[str, datetime]:
+    """For each commit, the time of the earliest merge on top of it."""
+    found: dict[str, datetime] = {}
+    recent = f"--max-age={max(0, int(since.timestamp()))}"
+    for at, commit, parents in _commits(git, tips, "--topo-order", recent):
+        if times := [each for each in (found.get(commit), at if parents[1:] else None) if each]:
+            found |= {parent: min(*times, found.get(parent, times[0])) for parent in parents}
+    return found
+
+
+def _commits(
+    git: Git, revisions: list[str], *options: str
+) -> Iterator[tuple[datetime, str, list[str]]]:
+    """The time, id and parents of each."""
+    query = ("rev-list", "--stdin", "--ignore-missing", "--timestamp", "--parents", *options)
+    request = "".join(f"{revision}\n" for revision in revisions).encode()
+    for line in git(*query, stdin=request).splitlines() if revisions else ():
+        seconds, commit, *parents = line.split()
+        yield datetime.fromtimestamp(int(seconds), UTC), commit, parents
 
 
 def started(marker: Marker) -> datetime:

@@ -85,7 +85,7 @@ class Audit(NamedTuple):
 def run(
     checkout: Checkout, system: str | None, since: str | None, workflow: str | None = None
 ) -> Audit:
-    if system and workflow:
+    if system is not None and workflow is not None:
         raise SmithError("an audit is of a system or of a workflow", "name only one")
     with ThreadPoolExecutor() as pool:  # git looks at every file meanwhile
         scoping = pool.submit(_scope, checkout, system)
@@ -166,12 +166,14 @@ def _traces(checkout: Checkout, name: str | None, with_paths: bool) -> list[Trac
     branches, workflows, _ = survey.everything(checkout)
     merged = [each for each in markers.scan_archive(checkout)[0] if each.outcome == "merged"]
     merged.sort(key=lambda marker: marker.closed or "")
-    known = [(marker, "merged") for marker in (merged if name else merged[-RECENT_MERGES:])] + [
+    known = [
+        (marker, "merged") for marker in (merged[-RECENT_MERGES:] if name is None else merged)
+    ] + [
         (each.marker._replace(tip=each.fate.tip), each.fate.state)
         for each in workflows
         if each.fate.state != "gone"
     ]
-    if name:
+    if name is not None:
         known = [_named(checkout, known, branches.plain_name(name))]
     graph = spans.History(branches, [marker for marker, _ in known])
 
