@@ -11,7 +11,7 @@ from smithgit.errors import SmithError
 from smithgit.forge import SPEC, bundle, kinds, spec
 from smithgit.forge.bundle import Bundle, File
 from smithgit.forge.checks import containers
-from smithgit.forge.spec import Spec
+from smithgit.forge.spec import Spec, Test
 from smithgit.secrets.names import is_secret_path
 
 
@@ -29,6 +29,9 @@ def collect(draft: Spec, path: Path) -> tuple[Spec, Bundle]:
     if entry.lower() == SPEC:
         raise SmithError(f"{path}: a script cannot be named {SPEC}", "correct script_path")
     text = _text(script)
+    draft = draft._replace(
+        tests=[_run_beside(test, draft.script_path, entry) for test in draft.tests]
+    )
     beside = sorted({*_listed(draft, script.parent), *_mentioned(draft, script, text)})
     found = bundle.read(script.parent, beside)
     found = {
@@ -44,6 +47,15 @@ def collect(draft: Spec, path: Path) -> tuple[Spec, Bundle]:
     # Listed again, so that the kept spec can be added to another project as it is.
     kept = kept._replace(files=sorted({name.partition("/")[0] for name in found} - {entry}))
     return kept, found | {SPEC: File(spec.dump(kept))}
+
+
+def _run_beside(test: Test, script_path: str, entry: str) -> Test:
+    """A test may name the script as script_path does, but runs in a copy of the script's folder."""
+    typed = os.path.normpath(script_path)
+    if "/" not in typed:
+        return test
+    named = re.compile(rf"(?<![\w./-])(?:\./)?{re.escape(typed)}(?![\w./-])")
+    return test._replace(action=named.sub(lambda _: f"./{entry}", test.action))
 
 
 def _text(script: Path) -> str:

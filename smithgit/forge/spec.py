@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,7 +29,10 @@ SHELL_TEST = ("name", "description", "command", "expect_exit_code", "expect_outp
 CALL_TEST = ("name", "description", "tool", "arguments", "expect_error", "expect_output")
 EMPTY: tuple[object, ...] = ("", "~", "null", [], {})
 MAX_ARGUMENT_TOKENS = 10_000
+UNTYPABLE = (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError)
 FENCE = re.compile(rb"^(?:\xef\xbb\xbf)?(?:```|~~~)[^\n]*", re.MULTILINE)
+
+CLOSING_RULE = re.compile(rb"^---\s*\Z", re.MULTILINE)  # as front matter has
 
 
 class Test(NamedTuple):
@@ -70,7 +74,7 @@ def load(path: Path) -> Spec:
 
 def parse(content: bytes, path: Path) -> Spec:
     try:
-        return _spec(_unfenced(content), path)
+        return _spec(CLOSING_RULE.sub(b"", _unfenced(content)), path)
     except Expected as fault:
         raise SmithError(f"{path}: {fault}", "correct the spec") from None
 
@@ -141,8 +145,8 @@ def _spec(content: bytes, path: Path) -> Spec:
         description=" ".join(_text(fields, "description").split()),
         commands=[word for item in _words(needs, "commands") for word in item.split()],
         env=_words(needs, "env"),
-        inputs=[_port(port, "inputs") for port in _items(fields, "inputs")],
-        outputs=[_port(port, "outputs") for port in _items(fields, "outputs")],
+        inputs=_ports(fields, "inputs"),
+        outputs=_ports(fields, "outputs"),
         script_path=_text(fields, "script_path"),
         files=_texts(fields, "files"),
         tests=tests,
@@ -161,6 +165,7 @@ def _implied_kind(path: Path) -> str:
 def _test(item: Any, index: int, kind: Kind, content: bytes) -> Test:
     where = f"test {index + 1}"
     calls = kind is kinds.SERVER
+    item = {"command": item} if isinstance(item, str) and not calls else item
     fields = _mapping(item, where, CALL_TEST if calls else SHELL_TEST)
     try:
         status = _text(fields, "expect_exit_code", "0")
@@ -171,20 +176,40 @@ def _test(item: Any, index: int, kind: Kind, content: bytes) -> Test:
             action=_text(fields, "tool" if calls else "command"),
             arguments=_arguments(content, index) if "arguments" in fields else {},
             status=int(is_true(_text(fields, "expect_error", "no"))) if calls else int(status),
-            output=_texts(fields, "expect_output"),
+            output=_texts(fields, "expect_output") + _quoted_null(content, index),
         )
     except Expected as fault:
         raise Expected(f"{where}: {fault}") from None
 
 
-def _arguments(content: bytes, index: int) -> dict[str, Any]:
-    """The one place where 2 and "2" differ, so it is read again with YAML's types."""
+@lru_cache(maxsize=1)
+def _typed_tests(content: bytes) -> list[Any]:
+    return _items(_mapping(yaml.safe_load(content), "the file", KEYS, others=True), "tests")
+
+
+def _typed(content: bytes, index: int, key: str) -> Any:
+    """A test's value read again, with YAML's types, for the few places where 2 is not "2"."""
+    test = _typed_tests(content)[index]
+    return {_key(written): value for written, value in test.items()}.get(key)
+
+
+def _quoted_null(content: bytes, index: int) -> list[str]:
+    """Without quotes, null is no value. With them, it is what a JSON tool prints."""
+    if not re.search(rb"null['\"]", content):
+        return []
     try:
-        tests = _items(_mapping(yaml.safe_load(content), "the file", KEYS, others=True), "tests")
-        typed = _mapping(tests[index], "the test", CALL_TEST)["arguments"]
+        typed = _typed(content, index, "expect_output")
+    except UNTYPABLE:
+        return []
+    return ["null"] if "null" in (typed if isinstance(typed, list) else [typed]) else []
+
+
+def _arguments(content: bytes, index: int) -> dict[str, Any]:
+    try:
+        typed = _typed(content, index, "arguments")
         tokens = json.JSONEncoder(default=str).iterencode(typed)
         arguments = json.loads("".join(islice(tokens, MAX_ARGUMENT_TOKENS)))
-    except (yaml.YAMLError, ValueError, TypeError, LookupError):
+    except UNTYPABLE:
         arguments = None
     if not isinstance(arguments, dict):
         raise Expected("arguments must be a small mapping of plain values")
@@ -195,6 +220,14 @@ def is_true(word: str) -> bool:
     if word.lower() not in ("true", "yes", "on", "false", "no", "off"):
         raise Expected(f"{word!r} must be true or false")
     return word.lower() in ("true", "yes", "on")
+
+
+def _ports(fields: dict[str, Any], key: str) -> list[dict[str, str]]:
+    """A list, or a block under each name."""
+    blocks = fields.get(key)
+    if isinstance(blocks, dict) and all(isinstance(each, dict) for each in blocks.values()):
+        return [_port({"name": name} | block, key) for name, block in blocks.items()]
+    return [_port(item, key) for item in _items(fields, key)]
 
 
 def _port(item: Any, key: str) -> dict[str, str]:
@@ -214,7 +247,7 @@ def _mapping(
         raise Expected(f'{where} must hold lines such as "name: value"')
     fields = {}
     for written, item in value.items():
-        key = re.sub(r"[\s-]+", "_", str(written).strip().lower())
+        key = _key(written)
         close = [] if key in known else get_close_matches(key, known, n=1, cutoff=0.8)
         if close:
             raise Expected(f"{where} has the key {written!r}, which should be {close[0]!r}")
@@ -225,6 +258,10 @@ def _mapping(
         if item not in EMPTY:
             fields[key] = item
     return fields
+
+
+def _key(written: object) -> str:
+    return re.sub(r"[\s-]+", "_", str(written).strip().lower())
 
 
 def _items(fields: dict[str, Any], key: str) -> list[Any]:

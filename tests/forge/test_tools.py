@@ -2,6 +2,7 @@ import os
 import random
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,23 @@ def test_a_status_that_a_test_hides_counts_if_it_is_a_success(forge):
     test = "mkdir t; ./run.sh t | sort; rmdir t"
     forge.refuses(tool("x", "X", "exit 3\n", test), 1, "pass even when")
     forge.add(tool("x", "X", test=test)).check()
+
+
+def test_a_test_may_be_one_line_that_names_the_script_as_script_path_does(forge):
+    text = "---\nname: x\ndescription: X\nscript_path: bin/run.sh\ntests: [bash ./bin/run.sh]\n"
+    text += "inputs:\n  folder: {required: true}\n---\n"
+    added = forge.add({"spec.yaml": text, "bin/run.sh": f"{STRICT}echo ok\n"}).check()
+    assert "forge run x FOLDER" in added.out
+
+
+@pytest.mark.parametrize(
+    ("typed", "output"), [("null", []), ("'null'", ["null"]), ('[a, "null"]', ["a", "null"])]
+)
+def test_null_in_quotes_is_expected_output(typed, output):
+    text = tool("x", "X")["spec.yaml"] + f"    expect_output: {typed}\n"
+    read = spec.parse(text.encode(), Path("x"))
+    assert read.tests[0].output == output
+    assert spec.parse(spec.dump(read), Path("x")) == read
 
 
 def test_a_test_may_expect_any_failure(forge):
@@ -165,7 +183,7 @@ from smithgit.cli.main import run
 left = int(sys.argv[1])
 def count(event, args):
     global left
-    if event == "os.rename" and "/forge/" in str(args[1]) and not (left := left - 1):
+    if event == "os.rename" and "smith/forge/" in str(args[1]) and not (left := left - 1):
         os.kill(os.getpid(), 9)
 sys.addaudithook(count)
 sys.exit(run(["forge", "add", sys.argv[2]]))

@@ -25,6 +25,8 @@ def run(spec: Spec, bench: StrPath, shell: str = "bash") -> list[str]:
             cause = f"the test {test.name!r} exited with {done.status}, not {test.status}"
             if "Read-only file system" in done.tail:
                 raise failure(spec, cause, done.tail, "a test may write only in . and $TMPDIR")
+            if f"{spec.script_path}: command not found" in done.tail:
+                raise failure(spec, cause, done.tail, f"call it as ./{spec.script_path}")
             if "No such file" in done.tail:
                 raise failure(spec, cause, done.tail, "a test has to make or bring its own files")
             raise failure(spec, cause, done.tail)

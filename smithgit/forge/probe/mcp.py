@@ -10,7 +10,6 @@ import shutil
 import socket
 import sys
 import tomllib
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,8 @@ PORTS = range(9100, 9110)
 
 
 def probe() -> dict[str, Any]:
+    from importlib import metadata  # slow, and every proof imports this module
+
     found = programs.describe_all((*ENGINES, *RUNTIMES))
     usable = engines()
     return {
