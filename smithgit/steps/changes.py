@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from smithgit.files import is_within
 from smithgit.gate.rule import is_own
-from smithgit.git import commits, diffs
+from smithgit.git import commits, diffs, refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.git.ids import EMPTY_TREE
+from smithgit.git.program import Git, nul_separated
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
+
+NO_ENTRY = f"0 {refs.ABSENT}"
+SUBMODULES = "--ignore-submodules=none"  # a diff lists them, whatever .gitmodules says
+
+
+class Staged(NamedTuple):
+    """A path's two entries, each a mode and an id."""
+
+    committed: str
+    in_index: str
+    is_unmerged: bool
 
 
 def dirty(checkout: Checkout) -> dict[str, str]:
@@ -18,12 +33,36 @@ def dirty(checkout: Checkout) -> dict[str, str]:
     return {path: letters for letters, path in entries if not path.endswith("/")}
 
 
-def uncommitted(checkout: Checkout, marker: Marker) -> list[str]:
-    """The dirty paths that are code: neither the workflow's artifacts nor the tool's setup."""
-    return [path for path in dirty(checkout) if is_code(marker, path)]
+def staged(checkout: Checkout) -> dict[str, Staged]:
+    """Each path whose entry in the index differs from HEAD."""
+    diff = ("diff-index", "--cached", "-z", "--ita-invisible-in-index", SUBMODULES)
+    fields = checkout.git.fields(*diff, checkout.head() or EMPTY_TREE, "--")
+    found = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, mode, old_id, id, letter = details.removeprefix(":").split()
+        found[path] = Staged(f"{old_mode} {old_id}", f"{mode} {id}", letter == "U")
+    return found
+
+
+def set_entries(git: Git, entries: Mapping[str, str]) -> None:
+    if lines := [f"{entry}\t{path}" for path, entry in entries.items()]:
+        git("update-index", "-z", "--index-info", stdin=nul_separated(lines))
+
+
+def is_sparse(checkout: Checkout) -> bool:
+    return checkout.git.maybe("config", "--type=bool", "core.sparseCheckout") == "true"
+
+
+def uncommitted(checkout: Checkout, marker: Marker) -> dict[str, str]:
+    return code_among(marker, dirty(checkout))
+
+
+def code_among(marker: Marker, dirty: Mapping[str, str]) -> dict[str, str]:
+    return {path: letters for path, letters in dirty.items() if is_code(marker, path)}
 
 
 def is_code(marker: Marker, path: str) -> bool:
+    """Neither the workflow's artifacts nor the tool's setup."""
     return not (is_own(path) or is_within(path, marker.spec_dir))
 
 

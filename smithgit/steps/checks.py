@@ -55,7 +55,7 @@ def run_and_record(
     checks: list[dict[str, Any]],
     execute: Execute,
     task: str | None = None,
-    uncommitted: list[str] | None = None,
+    uncommitted: dict[str, str] | None = None,
 ) -> list[Result]:
     """Run those of the checks that apply to what the workflow has changed.
 
@@ -64,7 +64,7 @@ def run_and_record(
     marker = workflow.marker
     if uncommitted is None:
         uncommitted = changes.uncommitted(checkout, marker)
-    due = evidence.applicable(checks, changes.committed(checkout, workflow) + uncommitted)
+    due = evidence.applicable(checks, [*changes.committed(checkout, workflow), *uncommitted])
     if not due:
         return []
     # The tree is named first: whatever changes while the checks run makes their result stale.

@@ -1,38 +1,64 @@
-"""The commits that smithgit makes on a workflow's branch."""
+"""The commits that smithgit makes on a workflow's branch.
+
+`git commit --only` would be shorter, but it takes every path from the disk. So it fails where a
+file has become a folder, and misses what only the index holds, such as a submodule's older pointer.
+"""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from smithgit.errors import Refusal
+from smithgit.git import refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import BY_NAME, Git, nul_separated
+from smithgit.git.staging import INDEX, scratch_index
+from smithgit.steps import changes
+from smithgit.wording import listed
 from smithgit.workflow import janitor, trailers
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.standing import standing
 
 
+class Paths(NamedTuple):
+    """What a commit holds, by where each path's content is taken from."""
+
+    on_disk: Sequence[str] = ()
+    deleted: Sequence[str] = ()
+    in_index: Sequence[str] = ()
+
+
+def require_calm(checkout: Checkout) -> None:
+    """A commit would conclude a merge or a cherry-pick, and in a rebase would miss the branch."""
+    operation, heads = checkout.operation(), ("MERGE_HEAD", "CHERRY_PICK_HEAD")
+    would_conclude = operation and any(refs.resolve(checkout, head) for head in heads)
+    if would_conclude or not checkout.attached_branch():
+        raise Refusal(f"a {operation or 'bisect'} is in progress", "conclude it first")
+
+
 def commit(
-    checkout: Checkout,
-    marker: Marker,
-    paths: list[str],
-    subject: str,
-    stamps: list[tuple[str, str]],
+    checkout: Checkout, marker: Marker, paths: Paths, subject: str, stamps: list[tuple[str, str]]
 ) -> str:
     """Commit these paths alone, through the project's hooks. Whatever else is staged stays so."""
-    git = checkout.git.with_env({"GIT_LITERAL_PATHSPECS": "1"})
-    if present := [path for path in paths if os.path.lexists(f"{checkout.root}/{path}")]:
-        git("add", "--intent-to-add", "--force", *BY_NAME, stdin=nul_separated(present))
-    command = ("commit", "--quiet", "--only", "--allow-empty", "--cleanup=whitespace", *BY_NAME)
-    # Hooks inherit the environment, so here each path is marked as literal instead.
-    literal = nul_separated([f":(literal){path}" for path in paths])
-    with through_hooks(checkout) as git:
-        outcome = git.run(*command, "-m", message(marker, subject, stamps), stdin=literal)
-        if outcome.status:
-            said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()
-            raise Refusal(f"git refused the commit: {said[-2000:]}", "put that right and try again")
+    staged = changes.staged(checkout)
+    if unmerged := [path for path, each in staged.items() if each.is_unmerged]:
+        raise Refusal(f"{listed(unmerged)} has conflicts", "resolve them, then run: git add")
+    own = {*paths.on_disk, *paths.deleted, *paths.in_index}
+    others = {path: each.committed for path, each in staged.items() if path not in own}
+    command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace")
+    try:
+        _stage(checkout.git, paths)
+        with through_hooks(checkout) as git, _index_with(checkout, others) as index:
+            outcome = git.with_env(index).run(*command, "-m", message(marker, subject, stamps))
+            if outcome.status:
+                said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()[-2000:]
+                raise Refusal(f"git refused the commit: {said}", "put that right and try again")
+    except BaseException:
+        _unstage(checkout, staged)
+        raise
     return checkout.git("rev-parse", "HEAD")
 
 
@@ -51,3 +77,30 @@ def through_hooks(checkout: Checkout) -> Iterator[Git]:
     standing(checkout)
     yield checkout.git.with_env({"SMITH_AT_WORK": "1"})
     janitor.after_commit(checkout)
+
+
+def _stage(git: Git, paths: Paths) -> None:
+    changes.set_entries(git, dict.fromkeys(paths.deleted, changes.NO_ENTRY))
+    if paths.on_disk:
+        add = ("--literal-pathspecs", "add", "--force", "--sparse", *BY_NAME)
+        git(*add, stdin=nul_separated(list(paths.on_disk)))
+
+
+def _unstage(checkout: Checkout, before: dict[str, changes.Staged]) -> None:
+    """What stayed staged would go into the commit of whichever task is done next."""
+    now = changes.staged(checkout)
+    entries = {path: each.committed for path, each in now.items() if path not in before}
+    entries |= {path: each.in_index for path, each in before.items() if now.get(path) != each}
+    changes.set_entries(checkout.git, entries)
+
+
+@contextmanager
+def _index_with(checkout: Checkout, entries: dict[str, str]) -> Iterator[dict[str, str]]:
+    """The environment for a copy of the index with these entries. Without any, the index serves."""
+    if not entries:
+        yield {}
+        return
+    with scratch_index(checkout) as git:
+        shutil.copy2(f"{checkout.git_dir}/index", git.env[INDEX])
+        changes.set_entries(git, entries)
+        yield git.env

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import textwrap
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
 MAX_SUGGESTED = 10  # paths
+_EDITED_SUBMODULE = re.compile(r"1 .. S.(?:M.|.U) ")  # it has modified or untracked files
 
 
 class Done(NamedTuple):
@@ -35,9 +37,11 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
     """``named`` are paths relative to the worktree, to commit beside those that the task names."""
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
-    dirty = changes.dirty(checkout)
-    code = [path for path in dirty if changes.is_code(workflow.marker, path)]
+    with lock.exclusive(checkout):  # or what another task has staged for its commit would show
+        dirty = changes.dirty(checkout)
+    code = changes.code_among(workflow.marker, dirty)
     paths = _its_changes(dirty, workflow, task, named)
+    _require_settled_submodules(checkout, paths)
     # A folder such as "." also sweeps up notes and the tool's setup, which are no work.
     worked = any(changes.is_code(workflow.marker, p) or p in (*task.files, *named) for p in paths)
     if not (worked or evidence or _may_change_nothing(checkout, workflow, task)):
@@ -52,23 +56,28 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
             f"check it yourself, then run: git smith done {task.id} --evidence 'WHAT YOU SAW'",
         )
     notes = dirty.keys() & {f"{workflow.marker.spec_dir}/{PROGRESS}"}
-    commit = _commit(checkout, workflow.marker, task, [*paths, *notes], verified)
+    chosen = {path: dirty[path] for path in (*paths, *notes)}
+    commit = _commit(checkout, workflow.marker, task, chosen, verified)
     log.record(checkout, None, "done", task=task.id, commit=commit)
     return Done(task.id, commit, paths, verified, sorted(set(code).difference(paths)))
 
 
 def _commit(
-    checkout: Checkout, marker: Marker, task: Task, paths: list[str], verified: list[str]
+    checkout: Checkout, marker: Marker, task: Task, chosen: dict[str, str], verified: list[str]
 ) -> str:
-    """Commit these paths with the task's tick and its trailers."""
+    """Commit the chosen changes with the task's tick and its trailers."""
+    deleted = [path for path, letters in chosen.items() if "D" in letters]
+    edited = [path for path, letters in chosen.items() if "D" not in letters]
     # Tasks that run side by side share tasks.md.
     with lock.exclusive(checkout), marks.setting(checkout, marker, {task.id: True}) as tasks_file:
-        commit = committing.commit(checkout, marker, [*paths, tasks_file], *wording(task, verified))
+        paths = committing.Paths([*edited, tasks_file], deleted)
+        commit = committing.commit(checkout, marker, paths, *wording(task, verified))
 
     def rechecked(old: Marker) -> Marker:
         return old._replace(outdated=[each for each in old.outdated if each != task.id])
 
-    markers.update(checkout, marker.branch, f"Recheck {task.id}", rechecked)
+    if task.id in marker.outdated:
+        markers.update(checkout, marker.branch, f"Recheck {task.id}", rechecked)
     return commit
 
 
@@ -99,6 +108,7 @@ def needs_no_change(tasks: Sequence[Task], task: Task) -> bool:
 
 def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     marker, progress = workflow.marker, workflow.progress
+    committing.require_calm(checkout)
     if progress.phase not in OPEN_PHASES:
         raise progress.on_hold()
     workflow.due(task.id)
@@ -124,6 +134,16 @@ def _its_changes(
     ]
 
 
+def _require_settled_submodules(checkout: Checkout, paths: list[str]) -> None:
+    """A commit here holds only their pointers, so it would tick the task without its work."""
+    for path in (each for each in paths if os.path.exists(f"{checkout.root}/{each}/.git")):
+        status = checkout.git("--literal-pathspecs", "status", "--porcelain=v2", "--", path)
+        if _EDITED_SUBMODULE.match(status):
+            raise Refusal(
+                f"the submodule {path} has uncommitted changes", "commit them in it first"
+            )
+
+
 def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> bool:
     """Also where the work was committed by hand beforehand."""
     if needs_no_change(workflow.folder.tasks, task):
@@ -137,7 +157,7 @@ def _may_change_nothing(checkout: Checkout, workflow: Workflow, task: Task) -> b
 
 
 def _verify(
-    checkout: Checkout, workflow: Workflow, task: Task, uncommitted: list[str]
+    checkout: Checkout, workflow: Workflow, task: Task, uncommitted: dict[str, str]
 ) -> list[str]:
     """Run the task's own command, or else the project's checks. Returns what passed."""
     if task.verify:
@@ -165,4 +185,8 @@ def _strict(command: str) -> str:
 
 
 def _covers(names: list[str], path: str) -> bool:
-    return any(name == "." or files.is_within(path, os.path.normpath(name)) for name in names)
+    """Also a path above a name: a submodule, or a file that has made way for a folder."""
+    return any(
+        name == "." or files.is_within(path, name) or files.is_within(name, path)
+        for name in map(os.path.normpath, names)
+    )

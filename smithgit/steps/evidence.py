@@ -42,15 +42,21 @@ def code_tree(checkout: Checkout, marker: Marker, commit: str | None) -> str:
     return cache.memo(checkout, "code-tree", key, lambda: _without(checkout, *key))
 
 
-def working_tree(checkout: Checkout, marker: Marker, uncommitted: list[str]) -> str:
-    """What ``code_tree`` would be once these paths are committed."""
+def working_tree(checkout: Checkout, marker: Marker, uncommitted: dict[str, str]) -> str:
+    """What ``code_tree`` would be once these changes, with their status letters, are committed."""
     if not uncommitted:
         return code_tree(checkout, marker, checkout.head())
+    entries = {path: changes.NO_ENTRY for path, letters in uncommitted.items() if "D" in letters}
+    # The disk may lack these, as outside a sparse checkout.
+    if as_staged := {path for path, letters in uncommitted.items() if letters[1] == " "}:
+        staged = changes.staged(checkout)
+        entries |= {path: each.in_index for path, each in staged.items() if path in as_staged}
 
     def stage(git: Git) -> None:
+        changes.set_entries(git, entries)
         # Only the ids are needed, so the files themselves stay out of the object store.
         update = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-        git(*update, stdin=nul_separated(uncommitted))
+        git(*update, stdin=nul_separated([path for path in uncommitted if path not in entries]))
 
     return code_tree(checkout, marker, edited_tree(checkout, checkout.head(), uncommitted, stage))
 
@@ -124,8 +130,10 @@ def _code_gaps(
     changed = changes.committed(checkout, workflow)
     if not changed:
         yield Gap("nothing is committed yet", NEXT)
-    if left := changes.uncommitted(checkout, marker) if uncommitted is None else uncommitted:
-        cause = f"uncommitted (commit it, or have git ignore it): {listed(left)}"
+    if uncommitted is None:
+        uncommitted = list(changes.uncommitted(checkout, marker))
+    if uncommitted:
+        cause = f"uncommitted (commit it, or have git ignore it): {listed(uncommitted)}"
         yield Gap(cause, "git status --short", "uncommitted")
     tree = code_tree(checkout, marker, workflow.tip)
     due = applicable(config.load(checkout)["checks"], changed)

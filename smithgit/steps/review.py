@@ -42,7 +42,7 @@ def record(checkout: Checkout, workflow: Workflow, answer: bytes) -> dict[str, A
     marker, progress = workflow.marker, workflow.progress
     if progress.phase not in OPEN_PHASES or marker.kind == "prototype":
         raise Refusal(f"there is no code to review: {progress.blocker}", f"run: {progress.command}")
-    if left := changes.uncommitted(checkout, marker):
+    if left := list(changes.uncommitted(checkout, marker)):
         raise Refusal(
             f"a review is of commits, and {listed(left)} is not in one", "commit it first"
         )

@@ -35,6 +35,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             raise Refusal(
                 "there is no build to roll back", "to drop the workflow: git smith cancel"
             )
+        committing.require_calm(checkout)
         if task_id:
             tasks = [_last_in_line(workflow, task_id)]
             spans = [(each, f"{each}^") for each in _commits_of(checkout, workflow, tasks[0])]
@@ -42,24 +43,25 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             tasks = [task.id for task in workflow.folder.tasks if task.done]
             spans = [(tip, changes.fork_point(checkout, workflow))]
         tree = _reverted(checkout, marker, tip, spans)
-        paths = diffs.between(checkout.git, tip, tree)
+        paths = diffs.between(checkout.git, tip, tree, changes.SUBMODULES)
         if not (paths or tasks):
             raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
         if edited := unsaved.in_the_way(checkout, paths):
             raise Refusal(f"{listed(edited)} has uncommitted changes", "commit or stash them first")
 
         name = tasks[0] if task_id else EVERYTHING
-        unsaved.overwrite(checkout, tree, paths)
+        _move(checkout, tip, tree, paths)
         try:
             commit = _commit(checkout, marker, name, tasks, paths)
         except BaseException:
-            unsaved.overwrite(checkout, tip, paths)
+            _move(checkout, tree, tip, paths)
             raise
 
     def reopened(old: Marker) -> Marker:
         return old._replace(finished=False, outdated=[t for t in old.outdated if t not in tasks])
 
-    markers.update(checkout, marker.branch, f"Roll back {name}", reopened)
+    if reopened(marker) != marker:
+        markers.update(checkout, marker.branch, f"Roll back {name}", reopened)
     return RolledBack(tasks, paths, commit)
 
 
@@ -92,15 +94,27 @@ def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[st
 
     def revert(git: Git) -> None:
         for span in spans:
-            patch = git.run("diff-tree", "-p", "--binary", "--full-index", *span, *code).stdout
+            diff = ("diff-tree", "-p", "--binary", "--full-index", changes.SUBMODULES)
+            patch = git.run(*diff, *span, *code).stdout
             apply = ("apply", "--cached", "--3way", "--whitespace=nowarn", "--allow-empty")
             if git.run(*apply, stdin=patch).status:
                 raise Refusal(
                     "later commits changed the same lines", "roll those back first, or use --all"
                 )
 
-    paths = {path for span in spans for path in diffs.between(checkout.git, *span)}
+    paths = {
+        path for span in spans for path in diffs.between(checkout.git, *span, changes.SUBMODULES)
+    }
     return edited_tree(checkout, tip, paths, revert)
+
+
+def _move(checkout: Checkout, old: str, new: str, paths: list[str]) -> None:
+    """Take the index and the files from one tree to another, which differs in these paths."""
+    if changes.is_sparse(checkout):  # slower, but `git restore` reaches no path outside it
+        checkout.git.run("update-index", "-q", "--refresh")
+        checkout.git("read-tree", "-m", "-u", old, new)
+    else:
+        unsaved.overwrite(checkout, new, paths)
 
 
 def _commit(
@@ -108,7 +122,9 @@ def _commit(
 ) -> str:
     subject = f"Roll back {marker.branch if name == EVERYTHING else name}"
     stamps = [(trailers.ROLLBACK, name)]
+    code = committing.Paths(in_index=paths)
     if not tasks:
-        return committing.commit(checkout, marker, paths, subject, stamps)
+        return committing.commit(checkout, marker, code, subject, stamps)
     with marks.setting(checkout, marker, dict.fromkeys(tasks, False)) as tasks_file:
-        return committing.commit(checkout, marker, [*paths, tasks_file], subject, stamps)
+        both = code._replace(on_disk=[tasks_file])
+        return committing.commit(checkout, marker, both, subject, stamps)

@@ -14,7 +14,7 @@ from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
-from smithgit.steps import epics, texts
+from smithgit.steps import changes, epics, texts
 from smithgit.steps.trace import resume
 from smithgit.workflow import SPECS, janitor, markers, merges, names, survey, worktrees
 from smithgit.workflow.branches import Branches
@@ -250,5 +250,5 @@ def _enter(checkout: Checkout, plan: Plan, swaps: list[Swap]) -> Checkout:
 
 def _include_in_sparse_checkout(checkout: Checkout, marker: Marker) -> None:
     """Git refuses to stage files outside a sparse checkout."""
-    if checkout.git.maybe("config", "--type=bool", "core.sparseCheckout") == "true":
+    if changes.is_sparse(checkout):
         checkout.git("sparse-checkout", "add", ".smith", marker.spec_dir.partition("/")[0])

@@ -169,3 +169,16 @@ def test_the_first_workflow_of_an_empty_repository_founds_the_trunk(tmp_path, wa
     assert repo.git("rev-parse", "main^{tree}") == repo.git("rev-parse", "login^{tree}")
     assert "Smith-Workflow: login" in repo.git("log", "-1", "--format=%B")
     assert archived(repo) == {"login": "merged"}
+
+
+def test_a_refused_merge_is_taken_back_outside_a_sparse_checkout_too(plain):
+    plain.commit({"far/edited.py": "1\n", "far/deleted.py": "2\n"})
+    worktree = bugfix(plain, CODE | {"far/edited.py": "3\n", "far/new.py": "4\n"}, worktree=True)
+    worktree.git("rm", "--quiet", "far/deleted.py")
+    worktree.commit({})
+    reviewed(worktree)
+    plain.git("sparse-checkout", "set", "--sparse-index", "src")
+    hook(plain, "commit-msg", "echo needs a ticket; exit 1")
+    before = state(plain)
+    assert refused(worktree.smith("finish", "--merge"), "needs a ticket")
+    assert state(plain) == before and not (plain.path / "far").exists()

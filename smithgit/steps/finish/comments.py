@@ -78,8 +78,7 @@ def _require_settled(checkout: Checkout, workflow: Workflow) -> None:
         raise Refusal(f"this {marker.kind} has no tasks", "read them with: gh pr view --comments")
     if progress.stage:
         raise Refusal(progress.blocker, f"run: {progress.command}")
-    if operation := checkout.operation():
-        raise Refusal(f"a {operation} is in progress", "conclude it first")
+    committing.require_calm(checkout)
     path = phases.artifact_path(marker, workflow.folder, "tasks")
     if unsaved.in_the_way(checkout, [path]):
         commit = phases.commit_command(marker, "tasks")
@@ -124,7 +123,7 @@ def _add(checkout: Checkout, workflow: Workflow, threads: list[Thread]) -> Workf
     markers.update(checkout, marker.branch, reason, lambda old: old._replace(finished=False))
     files.replace(f"{checkout.root}/{path}", content)
     try:
-        committing.commit(checkout, marker, [path], reason, stamps=[])
+        committing.commit(checkout, marker, committing.Paths([path]), reason, stamps=[])
     except Refusal as failure:
         commit = phases.commit_command(marker, "tasks")
         raise Refusal(f"the tasks are in {path}, but {failure.cause}", f"run: {commit}") from None

@@ -18,7 +18,7 @@ from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import Git, GitError
 from smithgit.git.refs import Swap
-from smithgit.steps import committing
+from smithgit.steps import changes, committing
 from smithgit.wording import listed
 from smithgit.workflow import janitor, markers, trailers
 from smithgit.workflow.branches import Branches
@@ -91,12 +91,11 @@ def _foresee(place: Checkout, marker: Marker, onto: str, tip: str) -> set[str]:
             f"{marker.branch} conflicts with {target} in {listed(trial.conflicts)}",
             f"resolve that on this branch with: {shlex.join(['git', 'merge', source])}",
         )
-    submodules = "--ignore-submodules=none"
-    if not (incoming := set(diffs.between(place.git, onto, trial.tree, submodules))):
+    if not (incoming := set(diffs.between(place.git, onto, trial.tree, changes.SUBMODULES))):
         raise Refusal(f"{marker.branch} would change nothing in {target}", "run: git smith cancel")
     # Git itself would overwrite ignored files, and a squash would commit whatever is staged.
-    written = incoming.union(diffs.between(place.git, "HEAD", onto, submodules))
-    if at_risk := _staged(place) or unsaved.in_the_way(place, sorted(written)):
+    written = incoming.union(diffs.between(place.git, "HEAD", onto, changes.SUBMODULES))
+    if at_risk := list(changes.staged(place)) or unsaved.in_the_way(place, sorted(written)):
         raise Refusal(
             f"uncommitted work in {place.root} is in the way of the merge: {listed(at_risk)}",
             "commit it, stash it or move it away",
@@ -132,12 +131,12 @@ def _commit(place: Checkout, tip: str, message: str, squash: bool, incoming: set
 
 def _back_out(place: Checkout, incoming: set[str]) -> None:
     """`merge --abort` fails once a hook has formatted a file, and drops edits that one staged."""
-    unsaved.overwrite(place, "HEAD", [path for path in _staged(place) if path in incoming])
-    place.git("reset", "--quiet")
-
-
-def _staged(place: Checkout) -> list[str]:
-    return place.git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+    staged = changes.staged(place)
+    on_disk = (path for path in staged if os.path.lexists(f"{place.root}/{path}"))
+    unsaved.overwrite(place, "HEAD", [path for path in on_disk if path in incoming])
+    others = {path: each.committed for path, each in staged.items() if path not in incoming}
+    changes.set_entries(place.git, others)
+    place.git("reset", "--quiet", "--merge")  # for deleted files, and outside a sparse checkout
 
 
 @contextmanager
