@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import NamedTuple
 
-from smithgit import agents, clock, files, processes, sandbox
+from smithgit import agents, clock, config, files, processes, sandbox
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
 from smithgit.memory import expiry
@@ -19,6 +19,7 @@ from smithgit.runs.driving import course
 from smithgit.runs.driving.driver import Shift
 from smithgit.runs.landing import line, settling
 from smithgit.runs.limits import Budget, Halt
+from smithgit.runs.project import Project
 from smithgit.sharing import membership
 from smithgit.store import pulled
 from smithgit.tickets import moves, order, store
@@ -94,10 +95,7 @@ def run(
         if queue.refill() or (others and others.await_work(queue.refill)):
             if others:
                 others.require_pushed_trunk()
-            agents.require(project.settings["agent"], checkout.root)
-            sandbox.require()
-            screening.require_safe_filters(project)
-            line.prove(project, line.tip(project), project.settings["checks"])
+            _require_readiness(project, report)
             queue.drain(jobs)
             while others and others.await_work(queue.refill):
                 queue.drain(jobs)
@@ -116,6 +114,18 @@ def ask_to_stop(checkout: Checkout) -> None:
 
 def _stop_file(checkout: Checkout) -> str:
     return f"{checkout.local_dir}/stop"
+
+
+def _require_readiness(project: Project, report: Callable[[str, str], None]) -> None:
+    root, checks = project.checkout.root, project.settings["checks"]
+    if files.read(f"{root}/{config.PATH}") not in (None, project.rules[config.PATH]):
+        report(project.trunk, f"runs use the {config.PATH} committed there, and yours differs")
+    agents.require(project.settings["agent"], root)
+    sandbox.require()
+    screening.require_safe_filters(project)
+    if checks:
+        report(project.trunk, "checks, before any change")
+    line.prove(project, line.tip(project), checks)
 
 
 class _Queue:

@@ -20,7 +20,7 @@ from smithgit import files, processes
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
 from smithgit.runs.limits import Halt
-from smithgit.runs.project import Project
+from smithgit.runs.project import Project, identity
 from smithgit.runs.workspace import Workspace, remove
 from smithgit.workflow import worktrees
 
@@ -47,10 +47,7 @@ def take(
     """A worktree at the commit: the one that is reserved for the branch, or else a clean one."""
     number, slot, lock = _acquire(project, branch)
     try:
-        for stale in ("index.lock", "HEAD.lock"):  # left by a kill
-            Path(slot.git_dir, stale).unlink(missing_ok=True)
-        workspace = Workspace(slot.root, slot.git_dir)
-        workspace.mend_pointer()
+        workspace = _open(slot)
         if branch and slot.branch == branch:
             workspace.furnished = slot.furnished
             workspace.enter(commit, branch, keep_edits)
@@ -83,7 +80,10 @@ def require_unheld(project: Project, branch: str) -> None:
 
 
 def tidy(project: Project, dropped: Collection[str]) -> None:
-    """Free the worktrees that these branches reserve, and remove idle ones beyond a few."""
+    """Free the worktrees that these branches reserve, and remove idle ones beyond a few.
+
+    What is uncommitted in a reserved one, which the operator may have written, goes on its branch.
+    """
     idle = 0
     with project.lock("pool"):
         for number, slot in _slots(project).items():
@@ -91,11 +91,35 @@ def tidy(project: Project, dropped: Collection[str]) -> None:
                 continue
             branch = slot.branch
             idle += not branch
-            if branch in dropped if branch else idle > MAX_IDLE:
+            if (branch in dropped and _rescue(project, slot)) if branch else idle > MAX_IDLE:
                 _note(project, number).unlink()
                 remove(Path(slot.root))
                 remove(Path(slot.git_dir))
             lock.release()
+
+
+def _rescue(project: Project, slot: Slot) -> bool:
+    """Says whether all of it could be committed. A nested repository cannot."""
+    workspace = _open(slot)
+    workspace.furnished = slot.furnished
+    if not (commit := workspace.checkout.head()):
+        return True  # the operator has deleted the branch
+    workspace.enter(commit, slot.branch, keep_edits=True)
+    edits = workspace.edits()
+    if any(path.endswith("/") for path in edits):
+        return False
+    if edits:
+        workspace.stage(edits)
+        workspace.record("Keep what was left uncommitted\n", identity(project.checkout))
+    return True
+
+
+def _open(slot: Slot) -> Workspace:
+    for stale in ("index.lock", "HEAD.lock"):  # left by a kill
+        Path(slot.git_dir, stale).unlink(missing_ok=True)
+    workspace = Workspace(slot.root, slot.git_dir)
+    workspace.mend_pointer()
+    return workspace
 
 
 def _acquire(project: Project, branch: str | None) -> tuple[int, Slot, BaseFileLock]:

@@ -1,6 +1,7 @@
 """From the inbox to the trunk."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -223,3 +224,26 @@ def test_a_done_run_leaves_no_lock_and_only_a_branch_that_is_in_use(desk, tmp_pa
     for path, branch in (("plain.txt", plain), ("squashed.txt", squashed)):
         answer = desk.repo.ask("why", f"{path}:1")
         assert (answer["workflow"], answer["task"]) == (branch, "T001")
+
+
+def test_a_run_that_lands_on_a_moved_trunk_keeps_its_evidence(desk):
+    desk.configure(checks=["true"])
+    one = desk.add("one")
+    desk.run()
+    desk.repo.commit({"news.txt": "Meanwhile\n"})
+    desk.approve(one)
+    desk.sync()
+    proofs = desk.repo.ask("trace", desk.ticket(one).branch)["evidence"]
+    assert [(each["id"], each["gaps"]) for each in proofs] == [("checks", []), ("review", [])]
+
+
+def test_what_was_left_in_a_removed_runs_worktree_stays_on_its_branch(desk):
+    desk.configure(checks=["! ls one.txt"], limits={"run": {"attempts": 1}})
+    one = desk.add("one")
+    desk.run()
+    left = Repo(Path(desk.entry(one).worktree))
+    left.write({"mine.txt": "By hand\n"})
+    desk.repo.ask("queue", "remove", one)
+    desk.run()
+    assert not left.path.exists()
+    assert (desk.changed(one), desk.show(one, "mine.txt")) == (["mine.txt", "one.txt"], "By hand")

@@ -21,7 +21,7 @@ def look_back(driver: Driver) -> None:
         raise
     except Exception as error:
         cause = error if isinstance(error, Failure) else crash.explain(error)
-        driver.tell(f"skipped {reflect.NODE}: {cause}")
+        driver.tell(f"goes on without lessons: {cause}")
 
 
 def _reflect(driver: Driver) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from smithgit import lock, sandbox
+from smithgit import config, lock, sandbox
 from smithgit.errors import Refusal
 from smithgit.git import diffs, refs
 from smithgit.git.checkout import Checkout
@@ -94,14 +94,14 @@ def land(project: Project, case: Case, onto: str, place: int) -> Case:
     try:
         landed = copy(project, case, onto)
     except Conflict as conflict:
-        return send_back(project, case, f"{conflict.cause} with what has landed")
+        return send_back(project, case, f"{conflict.cause} with {_named(project, onto)}")
     # All that is new to this run or to the trunk counts: two parts may fail only together.
     olds = {str(case.run.base), project.commit}
     paths = [path for old in olds for path in diffs.between(checkout.git, old, landed)]
     due = evidence.applicable(project.settings["checks"], paths)
     if checker := _failing(project, landed, due, case):
         prove(project, onto, due)
-        cause = f"a check fails on top of what has landed: {checker.failed[0]}"
+        cause = f"a check fails on top of {_named(project, onto)}: {checker.failed[0]}"
         return send_back(project, case, cause, checker.feedback)
     moved = case.moved("landed", case.ticket.outcome, place=place, landed_on=onto, landed=landed)
     return cases.publish(checkout, case, moved, "Land", [Swap(REF, _stored(project), landed)])
@@ -127,10 +127,10 @@ def rebuild(project: Project, landed: Sequence[Case]) -> list[Case]:
 def prove(project: Project, commit: str, due: list[dict[str, object]]) -> None:
     """Checks that fail without a run's changes say nothing about the run."""
     if checker := _failing(project, commit, due, None):
-        where = project.trunk if commit == project.commit else f"the landed line ({REF})"
         raise Halt(
-            f"the checks fail on {where} before any change: {checker.failed[0]}",
-            f"they run in a sandbox without the network; see {project.log('base')}",
+            f"the checks fail on {_named(project, commit)} before any change: {checker.failed[0]}",
+            f"see {project.log('base')}. They have no network, and no ignored files but those "
+            f"from `setup` and `worktree.copy` in {config.PATH}",
         )
 
 
@@ -154,6 +154,10 @@ def send_back(
 def grades(marker: Marker | None) -> str:
     items = marker.review["items"] if marker and marker.review else []
     return f"{sum(item['met'] for item in items)} of {len(items)} acceptance items met"
+
+
+def _named(project: Project, commit: str) -> str:
+    return project.trunk if commit == project.commit else "what has landed"
 
 
 def _require_merged(project: Project, done: Ticket, commit: str | None) -> None:

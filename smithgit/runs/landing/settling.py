@@ -17,6 +17,7 @@ from smithgit.runs.project import Project
 from smithgit.runs.replay import moving
 from smithgit.sharing import membership
 from smithgit.sharing.remote import exclusive
+from smithgit.steps import evidence
 from smithgit.store import pulled
 from smithgit.tickets import store
 from smithgit.tickets.model import Run
@@ -142,7 +143,11 @@ def _on_its_copy(project: Project, branches: Branches, case: Case) -> Case:
         return case
     if branches.local(marker.branch) != run.commit or pool.holder(project, marker.branch):
         return case._replace(marker=marker._replace(landed=run.landed))
-    moved = case._replace(marker=marker._replace(base=run.landed_on, tip=run.landed))
+    # The checks ran again on the copy, and the operator approved it with that review.
+    copy = {"tree": evidence.code_tree(project.checkout, marker, run.landed)}
+    checks, review = (each and each | copy for each in (marker.checks, marker.review))
+    marker = marker._replace(base=run.landed_on, tip=run.landed, checks=checks, review=review)
+    moved = case._replace(marker=marker)
     branch = Swap(HEADS + marker.branch, run.commit, run.landed)
     reason = moving(marker.branch, str(run.landed_on))
     return cases.publish(project.checkout, case, moved, reason, [branch])
