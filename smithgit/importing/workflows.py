@@ -139,7 +139,8 @@ def _unfinished(plan: Plan, path: Path, taken: set[str]) -> None:
     if is_native and folder.dialect == "smithgit":
         return
     texts = {name: plan.text(path / name) for name in contents}
-    status = Page(texts.get(folder.names["spec"], "")).word("status").partition("-")[0]
+    stated = Page(texts.get(folder.names["spec"], "")).word("status")
+    status, is_begun = stated.partition("-")[0], stated.startswith("in-progress")
     left = len(order.remaining(folder.tasks))
     is_closed = status in (*tickets.ENDINGS, "implemented") and status not in ("failed", "blocked")
     if is_closed or (path / "release.md").exists() or (folder.tasks and not left):
@@ -149,8 +150,8 @@ def _unfinished(plan: Plan, path: Path, taken: set[str]) -> None:
     resuming = f"{shlex.join(['git', 'switch', '-c', branch])} && git smith new --here"
     body = f"{progress}. To take it up, commit the folder and run:\n\n    {resuming}"
     title = resume.unlabelled(folder.title) or path.name
-    ticket = Ticket(derived_id("t", "spec", spec_dir), title, body, "todo" if left else "idea")
-    tickets.offer(plan, path, ticket)
+    state = "todo" if left or is_begun else "idea"
+    tickets.offer(plan, path, Ticket(derived_id("t", "spec", spec_dir), title, body, state))
 
 
 def _write(checkout: Checkout, marker: Marker) -> None:

@@ -276,3 +276,11 @@ def test_an_agent_may_only_preview(repo):
     assert repo.verdict("Bash", command="git smith import")[0] == "ask"
     assert repo.verdict("Bash", command="git smith import --dry-run")[0] == "pass"
     assert "nothing to import" in repo.smith("import").check().err
+
+
+def test_a_spec_that_is_in_progress_is_a_todo_even_without_tasks(plain):
+    spec = "---\nstatus: {}\n---\n# Feature Specification: {}\n\n- **FR-001**: It works.\n"
+    plain.write({"specs/001-a/spec.md": spec.format("In Progress", "Begun")})
+    plain.write({"specs/002-b/spec.md": spec.format("draft", "Drafted")})
+    titles = [item.title for item in importing.survey(plain.checkout).items]
+    assert titles == ["Begun (todo)", "Drafted (idea)"]
