@@ -48,10 +48,8 @@ def update(as_json: ui.Json = False) -> None:
     _report(changed, kept, as_json)
     if str(homes.codex() / "hooks.json") in changed:
         _warn_of_codex()  # a hook that has changed loses its trust
-    if changed:
-        ui.note("Updated. Restart open sessions, and run this in your other projects too.")
-    elif is_installed or (checkout and checkout.initialised):
-        ui.note("There is nothing to refresh.")
+    if is_installed or (checkout and checkout.initialised):
+        ui.note("Up to date. Restart open sessions, and run this in each of your projects.")
     else:
         ui.note("Nothing is set up here. Run: git smith install, or git smith init")
 
