@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from smithgit.git import objects
@@ -16,6 +17,8 @@ from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key
 from smithgit.store.merge import Fields
 from smithgit.store.records import FILE, Collection, Record, RecordError
+from smithgit.tickets import chats
+from smithgit.workflow.branches import Branches, trunk
 
 # The kind of the records in each folder under refs/smith/.
 FOLDERS = {"workflows": "markers", "archive": "markers"} | {
@@ -86,24 +89,36 @@ class Stock:
             raise RecordError(f"old records stay for as long as {error.cause}", error.hint)
         free = [each for each in over if not self._is_needed(each)]
         holders = self._sole_holders(free)
-        going = {each.ref: each for each in free if each.ref not in holders}
-        # A ticket that stays can be run again, even if it has ended.
-        staying = (each for each in self.entries if each.ref not in going)
-        cards = (each.fields.get("card") for each in staying if each.key.kind == "tickets")
-        plugged = mentions({"cards": list(cards)})
-        return [each for each in going.values() if each.key.id not in plugged]
+        return self._without_needs({each.key: each for each in free if each.ref not in holders})
+
+    def _without_needs(self, going: dict[Key, Entry]) -> list[Entry]:
+        """A ticket that stays keeps its assets, and its dependencies if it can be reopened."""
+        staying = [each for each in self.entries if each.key not in going]
+        while staying:
+            needs = [_needs(each.fields) for each in staying if each.key.kind == "tickets"]
+            ids = mentions({"needs": needs})
+            keys = (Key(kind, id) for kind in ("tickets", "assets") for id in ids)
+            staying = [going.pop(key) for key in keys if key in going]
+        return list(going.values())
 
     def _has_ended(self, entry: Entry) -> bool:
         return has_ended(self._checkout, entry.key.kind, entry.fields)
 
     def _is_needed(self, entry: Entry) -> bool:
         key, fields = entry.key, entry.fields
-        if key.kind == "descriptions":
-            paths = fields["files"] if isinstance(fields.get("files"), dict) else ()
-            return any(os.path.dirname(str(path)) in self._folders for path in paths)
+        match key.kind:
+            case "forgotten":
+                return False
+            case "descriptions":
+                paths = fields["files"] if isinstance(fields.get("files"), dict) else ()
+                return any(os.path.dirname(str(path)) in self._folders for path in paths)
+            case "chats" if any((self._scratch / key.id).glob("*")):
+                return True  # that folder has a limit of its own
+            case "assets" if isinstance(versions := fields.get("versions"), list) and versions[1:]:
+                return True  # what a run has made of it is nowhere else
         # An epic does not name its children, but knows by them how far it has come.
         is_child = Key("markers", str(fields.get("parent"))) in self._open
-        return key.kind != "forgotten" and (is_child or key.id in self._mentioned)
+        return is_child or key.id in self._mentioned
 
     def _sole_holders(self, entries: list[Entry]) -> set[str]:
         """The refs of those that keep commits which have reached no branch or tag."""
@@ -151,8 +166,22 @@ class Stock:
 
     @cached_property
     def _folders(self) -> set[str]:
-        listing = self._checkout.git.maybe("ls-tree", "-r", "-d", "-z", "--name-only", "HEAD")
-        return {"", *(listing or "").split("\0")}
+        """HEAD alone could be an old commit, or a branch of web pages."""
+        checkout, found = self._checkout, {""}
+        name = trunk(checkout)
+        for commit in {"HEAD", *(Branches(checkout).targets(name) if name else ())}:
+            listing = checkout.git.maybe("ls-tree", "-r", "-d", "-z", "--name-only", commit)
+            found.update((listing or "").split("\0"))
+        return found
+
+    @cached_property
+    def _scratch(self) -> Path:
+        return chats.scratch_root(self._checkout)
+
+
+def _needs(ticket: Fields) -> list[object]:
+    is_final = ticket.get("state") == "done" and ticket.get("run")
+    return [ticket.get("card"), None if is_final else ticket.get("after")]
 
 
 def _is_retired(checkout: Checkout, fields: Fields) -> bool:

@@ -47,7 +47,12 @@ def select(checkout: Checkout, kind: str, before: datetime | None, every: bool) 
     stock = Stock(checkout)
     found = [each for each in stock.entries if each.key.kind == kind]
     found = [each for each in found if not before or each.changed < before.timestamp()]
-    return sorted(found if every else stock.spent(found), key=lambda each: each.changed)
+    if not every:
+        # Only the clone that gave a workflow up can tell whether its record keeps commits there.
+        foreign = pulled.sources(checkout, pulled.MARKER)
+        unsure = {each.key for each in found if each.key.id in foreign and not _is_merged(each)}
+        found = stock.spent(each for each in found if each.key not in unsure)
+    return sorted(found, key=lambda each: each.changed)
 
 
 def forget(checkout: Checkout, ids: Several[str]) -> None:
@@ -74,6 +79,10 @@ def purge(checkout: Checkout, ids: set[str]) -> None:
             for folder in folders:
                 Collection(checkout, folder).clear_cache()
             break
+
+
+def _is_merged(workflow: Entry) -> bool:
+    return workflow.fields.get("outcome") == "merged"
 
 
 def _holders(checkout: Checkout, ids: set[str]) -> dict[str, tuple[str, str]]:

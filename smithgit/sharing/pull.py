@@ -15,7 +15,7 @@ from smithgit.sharing import claims, ended, forgetting, rules, vetting
 from smithgit.sharing.remote import KINDS, Key, Remote, Sides, fields_of, trees
 from smithgit.store import pulled
 from smithgit.store.merge import Fields, omit, pick
-from smithgit.store.records import Collection, NewerRecord, Record, RecordError
+from smithgit.store.records import FILE, Collection, NewerRecord, Record, RecordError
 from smithgit.tickets import store
 from smithgit.workflow import markers, renames, worktrees
 from smithgit.workflow.branches import Branches
@@ -45,6 +45,7 @@ def catch_up(remote: Remote) -> tuple[Pulled, Sides | None]:
             if _Intake(remote, sides, result).run():
                 break
         doomed = _still_here(sides, result)
+        result.skipped.update(_lost_with(remote, sides, doomed))
         forgetting.purge(remote.checkout, doomed)
         remote.pack_after(len(result.changed))
     return result, None if result.changed or doomed else sides
@@ -56,6 +57,21 @@ def _still_here(sides: Sides, result: Pulled) -> set[str]:
     old = (id for kind, id in sides.local if kind == "forgotten")
     kinds = [kind for kind in KINDS if kind != "forgotten"]
     return new | {id for id in old if any((kind, id) in sides.local for kind in kinds)}
+
+
+def _lost_with(remote: Remote, sides: Sides, doomed: set[str]) -> dict[Key, SmithError]:
+    """Tells of the changes to forgotten records that no other clone has seen."""
+    keys = (Key(kind, id) for id in doomed for kind in KINDS if kind != "forgotten")
+    pairs = {key: (sides.local[key], sides.agreed.get(key)) for key in keys if key in sides.local}
+    tree = trees(remote.checkout, (id for pair in pairs.values() for id in pair if id))
+    return {
+        key: Refusal(
+            f"{key.id} was forgotten in another clone, so your changes to it are gone too",
+            f"until git gc, you can read them with: git show {ours[:12]}:{FILE}",
+        )
+        for key, (ours, agreed) in pairs.items()
+        if tree.get(ours) != tree.get(agreed or "")
+    }
 
 
 class _Intake:

@@ -2,23 +2,21 @@
 
 Expiry leaves no tombstone, so it deletes no other clone's copy. A clone goes by its own config. A
 remote goes by the config on its trunk, which is the same for all who push there, so none of them
-sends back what another has trimmed.
+sends back what another has trimmed. Where a limit cannot be read, all is kept.
 """
 
 from __future__ import annotations
 
 import contextlib
-import time
-from collections.abc import Mapping
-from typing import NamedTuple
 
-from smithgit import config, lock
+from smithgit import lock
 from smithgit.errors import SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
 from smithgit.git.refs import Swap
 from smithgit.sharing import ended, membership
 from smithgit.sharing.ended import Entry, Stock
+from smithgit.sharing.limits import Limits
 from smithgit.sharing.remote import (
     COPIES,
     LEASES,
@@ -35,43 +33,18 @@ from smithgit.store import pulled
 from smithgit.store.merge import Fields, omit
 from smithgit.store.records import Collection, Record
 from smithgit.tickets import chats
-from smithgit.workflow.branches import Branches, trunk
+from smithgit.workflow.branches import Branches
 
-DAY = 86400
-MIN_TOMBSTONE_DAYS = 90  # a clone that has been away for longer may send the record back
-
-
-class Limits(NamedTuple):
-    days: int
-    workflows: int
-
-    @classmethod
-    def of(cls, settings: config.Config) -> Limits:
-        return cls(settings["records.days"], settings["records.workflows"])
-
-    def exceeded(self, changed: Mapping[Key, int]) -> set[Key]:
-        """Given when each record last changed. The only markers among them are the archived."""
-        archived = sorted((at, key) for key, at in changed.items() if key.kind == "markers")
-        surplus = {key for _, key in archived[: -self.workflows]} if self.workflows else set()
-        others = ((key, at) for key, at in changed.items() if key.kind != "markers")
-        return surplus | {key for key, at in others if self.is_old(key.kind, at)}
-
-    def is_old(self, kind: str, changed: int) -> bool:
-        days = max(self.days, MIN_TOMBSTONE_DAYS) if kind == "forgotten" else self.days
-        return bool(self.days) and time.time() - changed > days * DAY
+IMPORT = "Import"  # the reason for the first state of a record that `import` has made
 
 
 def sweep(checkout: Checkout, dry_run: bool = False) -> list[Entry]:
     """Delete this clone's records that have expired, and what they and others have left behind."""
-    limits = Limits.of(config.load(checkout))
+    limits = Limits.in_clone(checkout)
     with exclusive(checkout):
         names = Branches(checkout).remotes
         shared = _shared_with(checkout, names)
-        due = _due(checkout, limits)
-        for remote, sides in shared.items():
-            behind = _behind(remote, sides, due)
-            due = [each for each in due if each.key not in behind]
-        due = [each for each in due if _may_go(checkout, each, list(shared.values()))]
+        due = _due(checkout, limits, shared)
         if not dry_run:
             due = due if _expire(checkout, due, shared) else []
             _tidy(checkout, limits, names, shared)
@@ -80,14 +53,13 @@ def sweep(checkout: Checkout, dry_run: bool = False) -> list[Entry]:
 
 def beyond_limits(remote: Remote, sides: Sides) -> set[str]:
     """The ids of the records that the remote has dropped by right, and is not to get again."""
-    dropped = sides.agreed.keys() - sides.fetched.keys()
-    if not (dropped := {key for key in dropped if key in sides.local}):
+    if not (dropped := (sides.agreed.keys() - sides.fetched.keys()) & sides.local.keys()):
         return set()
     try:
-        due = [each for each in _due(remote.checkout, _limits_on(remote)) if each.key in dropped]
+        due = _due(remote.checkout, Limits.on_remote(remote), {remote: sides})
     except SmithError:
         return set()
-    return {each.key.id for each in due} - {key.id for key in _behind(remote, sides, due)}
+    return {each.key.id for each in due if each.key in dropped}
 
 
 def trim(remote: Remote) -> None:
@@ -99,7 +71,7 @@ def trim(remote: Remote) -> None:
     times = ended.changed(remote.checkout, prefix)
     changed = {Key(*ref.removeprefix(prefix).split("/", 1)): at for ref, at in times.items()}
     closed = {key: at for key, at in changed.items() if key not in sides.opened}
-    doomed = gone & _limits_on(remote).exceeded(closed)
+    doomed = gone & Limits.on_remote(remote).exceeded(closed)
     doomed |= {Key(LEASES, key.id) for key in doomed} & sides.fetched.keys()
     # What the remote will not delete does no harm there.
     refused = remote.send(sides, dict.fromkeys(sorted(doomed)))
@@ -107,16 +79,7 @@ def trim(remote: Remote) -> None:
     refs.swap(remote.checkout, [Swap(*each, None) for each in notes.items()], "Expire")
 
 
-def _limits_on(remote: Remote) -> Limits:
-    checkout = remote.checkout
-    try:
-        branch = f"refs/remotes/{remote.name}/{trunk(checkout)}"
-        return Limits.of(config.load_committed(checkout, branch))
-    except config.ConfigError:
-        return Limits(0, 0)
-
-
-def _due(checkout: Checkout, limits: Limits) -> list[Entry]:
+def _due(checkout: Checkout, limits: Limits, shared: dict[Remote, Sides]) -> list[Entry]:
     """Reads no record unless one is past a limit."""
     places = (f"refs/smith/{folder}/" for folder in ended.FOLDERS if folder != "workflows")
     rows = ((ref.split("/", 3), at) for ref, at in ended.changed(checkout, *places).items())
@@ -125,7 +88,35 @@ def _due(checkout: Checkout, limits: Limits) -> list[Entry]:
         return []
     stock = Stock(checkout)
     past = limits.exceeded({each.key: each.changed for each in stock.entries if each.key in named})
-    return stock.spent(each for each in stock.entries if each.key in past)
+    old = [each for each in stock.entries if each.key in past and _may_go(each.key, shared)]
+    kept = _would_return(checkout, old).union(*(_behind(*each, old) for each in shared.items()))
+    # Last, so that whatever stays for any reason keeps what it needs.
+    return stock.spent(each for each in old if each.key not in kept)
+
+
+def _would_return(checkout: Checkout, entries: list[Entry]) -> set[Key]:
+    """Those that keep the next `import` or `audit` from bringing back what has been settled."""
+    found = set()
+    for key, *_, fields in (each for each in entries if each.key.kind == "tickets"):
+        author = fields.get("author")
+        if author == "import" or (author == "audit" and fields.get("state") == "cancelled"):
+            found.add(key)
+    lessons = [each for each in entries if each.key.kind == "ledger"]
+    imported = _begun_by(checkout, IMPORT, [each.commit for each in lessons])
+    return found | {each.key for each in lessons if each.commit in imported}
+
+
+def _begun_by(checkout: Checkout, reason: str, tips: list[str]) -> set[str]:
+    """The commits of those chains that have this reason, from there on."""
+    request = "".join(f"{tip}\n" for tip in tips).encode()
+    query = ("rev-list", "--topo-order", "--reverse", "--no-commit-header", "--format=%H %P%x00%s")
+    listing = checkout.git(*query, "--stdin", stdin=request) if tips else ""
+    found = set[str]()
+    for family, _, subject in (line.partition("\0") for line in listing.split("\n") if line):
+        commit, *parents = family.split()
+        if subject == reason or found.intersection(parents):
+            found.add(commit)
+    return found
 
 
 def _shared_with(checkout: Checkout, names: list[str]) -> dict[Remote, Sides]:
@@ -160,15 +151,15 @@ def _always_sent(fields: Fields) -> Fields:
     return omit(fields, ("run", "base", "approvals", *unmerged))
 
 
-def _may_go(checkout: Checkout, entry: Entry, shared: list[Sides]) -> bool:
-    kind, id = entry.key
-    if kind == "chats":  # which stay in their clone; its scratch folder has a limit of its own
-        return not any((chats.scratch_root(checkout) / id).glob("*"))
-    if kind == "forgotten":
-        records = [Key(other, id) for other in ended.FOLDERS.values() if other != kind]
-        if any(key in sides.fetched for sides in shared for key in records):
+def _may_go(key: Key, shared: dict[Remote, Sides]) -> bool:
+    """Not before a remote has had it, or for a tombstone has lost its record."""
+    if key.kind == "chats" or not shared:  # chats stay in their clone
+        return True
+    if key.kind == "forgotten":
+        records = [Key(kind, key.id) for kind in ended.FOLDERS.values() if kind != key.kind]
+        if any(each in sides.fetched for sides in shared.values() for each in records):
             return False
-    return not shared or any(entry.key in sides.agreed for sides in shared)
+    return any(key in sides.agreed for sides in shared.values())
 
 
 def _expire(checkout: Checkout, due: list[Entry], shared: dict[Remote, Sides]) -> bool:

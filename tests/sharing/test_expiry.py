@@ -7,7 +7,11 @@ import pytest
 
 from smithgit import lock
 from smithgit.git import objects
+from smithgit.importing import lessons as imported_lessons
+from smithgit.importing import tickets as imported_tickets
+from smithgit.importing.plan import Plan
 from smithgit.memory import ledger
+from smithgit.reports import findings
 from smithgit.sharing import claims, forgetting, retention
 from smithgit.store.records import Collection
 from smithgit.tickets import assets, chats, operations, store
@@ -109,6 +113,78 @@ def test_the_oldest_archives_expire_unless_they_alone_hold_work(plain):
     assert len(expire(plain)) == 2
     left = {each.branch for each in markers.scan_archive(plain.checkout)[0]}
     assert left == {"newest", "child", "dropped", "reverted"}
+
+
+def test_a_ticket_that_stays_keeps_what_it_would_run_with(hub, ada):
+    with days_ago(400):
+        first = ended(ada, "First")
+        second = ended(ada, "Second", after=(first,))
+        plugged, worked_on = (assets.add(ada.checkout, ada.path / "src", t).asset.id for t in "AB")
+        assets.publish(ada.checkout, worked_on, ada.path / ".git/hooks", "From a run")
+        old = ended(ada, "Old")
+        push(ada)
+        ended(ada, "Unpushed", after=(second,), card=Card(assets=(Plug(plugged),)))
+    assert expire(ada) == {old}
+
+
+def test_what_was_imported_or_dismissed_does_not_come_back(plain):
+    plain.write(
+        {
+            ".smith/vault/bank/idea.md": "# An idea\n",
+            ".smith/vault/ledger/patterns.md": "## Mock it all\n**Pattern**: Always.\n",
+        }
+    )
+    with days_ago(400):
+        plan = Plan(plain.checkout)
+        for source in (imported_tickets, imported_lessons):
+            source.survey(plan)
+        plan.carry_out()
+        idea, wrong = (item.id for item in plan.items)
+        change(plain, idea, state="cancelled")
+        ledger.prune(plain.checkout, wrong, datetime.now(UTC))
+        _, fixed = (ended(plain, title, author=findings.AUTHOR.name) for title in "AB")
+        change(plain, fixed, state="done")
+    assert expire(plain) == {fixed}
+
+
+def test_the_branch_that_is_checked_out_cuts_nothing_that_the_trunk_keeps(plain, monkeypatch):
+    plain.commit({CONFIG: "records: {days: 0}"})
+    with days_ago(400):
+        old = ended(plain, "Old")
+        described = {"id": "d-1", "files": {"src/app.py": []}}
+        Collection(plain.checkout, "descriptions").create("d-1", described, "Add")
+    plain.git("switch", "--quiet", "--orphan", "pages")
+    assert expire(plain) == set()
+    monkeypatch.setenv("SMITH_RECORDS_DAYS", "30")
+    assert expire(plain) == {old}
+
+
+def test_a_clone_that_lacks_the_trunk_trims_nothing_on_the_remote(hub, ada):
+    with days_ago(400):
+        old = ended(ada, "Old")
+        push(ada)
+    ada.git("update-ref", "-d", "refs/remotes/origin/main")
+    assert expire(ada) == {old}
+    push(ada)
+    assert len(hub.refs("tickets")) == 1
+
+
+def test_forgetting_many_spares_or_names_what_only_another_clone_has(hub, ada, bob):
+    begin(bob.path, "dropped")
+    work = bob.commit({"draft.py": "Work\n"})
+    janitor.sweep(bob.checkout)
+    bob.git("switch", "--quiet", "main")
+    bob.git("branch", "-D", "dropped")
+    janitor.sweep(bob.checkout)
+    reopened, untouched = ended(bob, "Reopened"), ended(bob, "Untouched")
+    push(bob, ada)
+    operations.comment(bob.checkout, OPERATOR, reopened, "Not pushed")
+    assert forgetting.select(ada.checkout, "markers", None, every=False) == []
+    forgetting.forget(ada.checkout, [reopened, untouched])
+    push(ada)
+    (told,) = pull(bob).skipped.values()
+    assert "Not pushed" in bob.git(*told.hint.split("git ")[-1].split())
+    assert tickets(bob) == set() and bob.git("for-each-ref", "--contains", work)
 
 
 def test_an_unreadable_record_may_refer_to_anything(plain):

@@ -1,0 +1,67 @@
+"""How many records are kept and for how long, and whose config says so."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from smithgit import config
+from smithgit.git import refs
+from smithgit.git.checkout import Checkout
+from smithgit.sharing.remote import Key, Remote
+from smithgit.workflow.branches import Branches, trunk
+
+DAY = 86400
+MIN_TOMBSTONE_DAYS = 90  # a clone that has been away for longer may send the record back
+KEYS = ("records.days", "records.workflows")
+
+
+class Limits(NamedTuple):
+    """Zero keeps all."""
+
+    days: int
+    workflows: int
+
+    @classmethod
+    def in_clone(cls, checkout: Checkout) -> Limits:
+        """Records belong to the whole clone, so a branch with an older config may not cut them."""
+        own, others = config.load(checkout), _trunks_configs(checkout)
+
+        def most(key: str) -> int:
+            is_overridden = os.environ.get(config.variable(key))
+            asked: list[int] = [each[key] for each in ([own] if is_overridden else [own, *others])]
+            return max(asked) if all(asked) else 0
+
+        return cls(*map(most, KEYS))
+
+    @classmethod
+    def on_remote(cls, remote: Remote) -> Limits:
+        checkout = remote.checkout
+        try:
+            tip = refs.resolve(checkout, f"refs/remotes/{remote.name}/{trunk(checkout)}")
+            settings = config.load_committed(checkout, tip) if tip else None
+        except config.ConfigError:
+            settings = None
+        return cls(*(settings[key] if settings else 0 for key in KEYS))
+
+    def exceeded(self, changed: Mapping[Key, int]) -> set[Key]:
+        """Given when each record last changed. The only markers among them are the archived."""
+        archived = sorted((at, key) for key, at in changed.items() if key.kind == "markers")
+        surplus = {key for _, key in archived[: -self.workflows]} if self.workflows else set()
+        others = ((key, at) for key, at in changed.items() if key.kind != "markers")
+        return surplus | {key for key, at in others if self.is_old(key.kind, at)}
+
+    def is_old(self, kind: str, changed: int) -> bool:
+        days = max(self.days, MIN_TOMBSTONE_DAYS) if kind == "forgotten" else self.days
+        return bool(self.days) and time.time() - changed > days * DAY
+
+
+def _trunks_configs(checkout: Checkout) -> list[config.Config]:
+    """As it is on disk where the trunk is checked out, and else as it is committed."""
+    if not (name := trunk(checkout)):
+        return []
+    on_disk = [config.load(each) for each in checkout.worktrees() if each.branch() == name]
+    tips = Branches(checkout).targets(name)
+    return on_disk or [config.load_committed(checkout, tip) for tip in tips]
