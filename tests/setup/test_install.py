@@ -197,6 +197,12 @@ def test_a_failed_update_takes_back_what_it_had_done(repo, me, monkeypatch):
     assert "An old last" not in repo.read(project.CONSTITUTION)
 
 
+def test_a_resident_gate_that_the_person_has_given_options_is_named_as_kept(me):
+    user.install([user.HOOKS], as_resident=True)
+    me.write({".codex/config.toml": me.read(".codex/config.toml") + "startup_timeout_sec = 30\n"})
+    assert user.uninstall().kept == [str(me.path / ".codex/config.toml")]
+
+
 def test_a_refused_resident_gate_installs_nothing(me):
     me.write({".codex/config.toml": '[plugins."smithgit@smithgit"]\nenabled = true\n'})
     before = snapshot(me.path)

@@ -67,7 +67,7 @@ def can_add_server(path: Path) -> bool:
 
 def has_server(path: Path) -> bool:
     if path.suffix == ".toml":
-        return codex.server(path) is not None
+        return any(codex.server(path, name) is not None for name in (SERVER, resident.SERVER))
     return SERVER in (claude.read(path).get("mcpServers") or {})
 
 
