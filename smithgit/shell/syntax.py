@@ -23,14 +23,20 @@ STRINGS = ("string", "string_content", "raw_string", "ansi_c_string")
 HOLDS_WORDS = ("command", "file_redirect", "declaration_command", "unset_command")
 
 
-class _LateRe:
-    """All that the binding wants of `re`, whose import is a quarter of a hook. Queries use it."""
+class _StandIn:
+    """All that the binding wants of `re` and `enum`, whose imports are a third of a hook."""
 
     @staticmethod
     def compile(*args: Any) -> Any:
+        """For queries, which the hooks never make."""
         import re
 
         return re.compile(*args)
+
+    @staticmethod
+    def IntEnum(name: str, members: dict[str, int]) -> type:  # noqa: N802
+        """For the kinds of message in a parser's log, which nothing here turns on."""
+        return type(name, (), members)
 
 
 def _binding(package: str) -> Any:
@@ -47,12 +53,17 @@ def _binding(package: str) -> Any:
     return module
 
 
-sys.modules.setdefault("re", _LateRe)  # type: ignore[arg-type]
-try:
-    _tree_sitter = _binding("tree_sitter")
-finally:
-    if sys.modules["re"] is _LateRe:  # type: ignore[comparison-overlap]
-        del sys.modules["re"]
+def _binding_with_stand_ins(package: str) -> Any:
+    unloaded = {"re", "enum"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(unloaded, _StandIn))  # type: ignore[arg-type]
+    try:
+        return _binding(package)
+    finally:
+        for name in unloaded:
+            del sys.modules[name]
+
+
+_tree_sitter = _binding_with_stand_ins("tree_sitter")
 _BASH = _tree_sitter.Language(_binding("tree_sitter_bash").language())
 
 

@@ -251,3 +251,17 @@ def test_no_valid_command_hides_the_one_after_it(seen):
     for _ in range(1500):
         script = "\n".join([*rng.sample(corpus, 3), "/bin/rm /marker 2>/dev/null"])
         assert "delete /marker" in seen(script), script
+
+
+def test_the_grammar_loads_lightly_and_leaves_tree_sitter_whole():
+    script = """
+import sys
+sys.path += sys.argv[1:]
+from smithgit.shell.reader import read
+assert not read("git status && sed -n 1p a | head", "/").opaque
+assert not {"re", "enum", "typing"} & sys.modules.keys()
+import tree_sitter
+from smithgit.shell.syntax import _BASH
+tree_sitter.Query(_BASH, '((word) @w (#match? @w "^a"))')
+"""
+    subprocess.run([sys.executable, "-I", "-S", "-c", script, ROOT, *sys.path], check=True)
