@@ -15,12 +15,6 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.ids import blob_id
 from smithgit.undo import states
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from smithgit.undo.states import Stamp
-
-    Survey = dict[str, tuple[str, Stamp, int]]  # each path's blob, stamp and form
-
 UNCONVERTED = ":(exclude,attr:!text !eol !crlf !filter !ident !working-tree-encoding)"
 SETTINGS = r"^core\.(autocrlf|attributesfile)$"
 MAX_MODES = 5000  # tracked files; past this, a look at each would cost more than the snapshot
@@ -83,27 +77,34 @@ def _convertible(checkout: Checkout, listing: bytes) -> list[str]:
 
 
 def _forms(checkout: Checkout, entries: list[str]) -> dict[str, int]:
-    """Reads only the files that changed since the last survey."""
+    """The paths that are not plain. Reads only the files that changed since the last survey."""
     if not entries:
         return {}
-    last: tuple[int, Survey] = cache.load(checkout, "forms") or (0, {})
-    seen_at, seen = last
+    last: tuple[dict[str, int], dict[str, int]] = cache.load(checkout, "conversions") or ({}, {})
+    old_marks, old_forms = last
     started = time.time_ns()
-    found: Survey = {}
+    marks: dict[str, int] = {}  # by entry: a number that changes whenever its file does
+    forms: dict[str, int] = {}
     for entry in entries:
         fields, _, path = entry.partition("\t")
-        blob, full = fields.split()[1], f"{checkout.root}/{path}"
+        full = f"{checkout.root}/{path}"
         try:
             info = os.lstat(full)
-            key = (blob, states.stamp_of(info))
-            if seen.get(path, ())[:2] == key and states.is_settled(info, seen_at):
-                found[path] = seen[path]
+            mark = hash((info.st_ctime_ns, info.st_ino))
+            if old_marks.get(entry) == mark:
+                form = old_forms.get(path, PLAIN)
             elif stat.S_ISREG(info.st_mode):
-                found[path] = (*key, _form(full, info.st_size, blob))
+                form = _form(full, info.st_size, blob=fields.split()[1])
+            else:
+                continue
         except OSError:
             continue
-    cache.save(checkout, "forms", (started, found))
-    return {path: form for path, (_, _, form) in found.items()}
+        if states.is_settled(info, started):
+            marks[entry] = mark
+        if form != PLAIN:
+            forms[path] = form
+    cache.save(checkout, "conversions", (marks, forms))
+    return forms
 
 
 def _form(full: str, size: int, blob: str) -> int:
