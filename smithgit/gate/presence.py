@@ -29,27 +29,34 @@ def leave(checkout: Checkout, session: str) -> None:
 
 def others(checkout: Checkout, session: str) -> int:
     """How many other live sessions were last seen in this worktree."""
-    folder, own = os.path.split(_path(checkout, session))
-    count = 0
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name == own or name.startswith("."):  # a note that is being written
+    own, count = _path(checkout, session), 0
+    for path, client, root in _notes(checkout):
+        if path == own:
             continue
-        client, _, root = os.fsdecode(files.read(f"{folder}/{name}") or b"").partition(" ")
-        if _is_live(f"{folder}/{name}", client):
+        if _is_live(path, client):
             count += root == checkout.root
         else:
-            _forget(f"{folder}/{name}")
+            _forget(path)
     return count
 
 
 def everyone(checkout: Checkout) -> dict[str, str]:
     """Each live session, and the worktree in which it was last seen."""
-    folder, found = os.path.dirname(_path(checkout, "")), {}
+    return {
+        bytes.fromhex(os.path.basename(path)[1:]).decode(errors="replace"): root
+        for path, client, root in _notes(checkout)
+        if _is_live(path, client)
+    }
+
+
+def _notes(checkout: Checkout) -> list[tuple[str, str, str]]:
+    """Each note's path, its client's process id, and its worktree."""
+    folder, notes = os.path.dirname(_path(checkout, "")), []
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        client, _, root = os.fsdecode(files.read(f"{folder}/{name}") or b"").partition(" ")
-        if not name.startswith(".") and _is_live(f"{folder}/{name}", client):
-            found[bytes.fromhex(name[1:]).decode(errors="replace")] = root
-    return found
+        if not name.startswith("."):  # or else it is still being written
+            client, _, root = os.fsdecode(files.read(f"{folder}/{name}") or b"").partition(" ")
+            notes.append((f"{folder}/{name}", client, root))
+    return notes
 
 
 def _is_live(path: str, client: str) -> bool:
