@@ -64,6 +64,17 @@ def test_a_page_that_may_be_live_counts_as_live(repo):
         assert asks(repo, f"{PLAYWRIGHT}evaluate")
 
 
+def test_a_script_that_opens_a_live_page_acts_on_it(repo):
+    configure(repo, production=["shop.example"])
+    assert not click_asks_at(repo, "localhost")
+    assert not asks(
+        repo, f"{PLAYWRIGHT}run_code", code="page.goto('http://localhost/shop.example')"
+    )
+    assert asks(repo, f"{PLAYWRIGHT}run_code", code='await page.goto("https://shop.example/pay")')
+    assert asks(repo, f"{PLAYWRIGHT}click")
+    assert not click_asks_at(repo, "localhost")
+
+
 def test_each_tab_has_its_own_site(repo):
     configure(repo, production=["shop.example"])
     for tab, url in enumerate(["shop.example", "localhost"]):

@@ -34,6 +34,7 @@ CHROME_ACTS = """
     shortcuts_execute
     """.split()
 ONLY_LOOKS = ("screenshot", "zoom", "wait", "scroll", "scroll_to", "hover")  # actions of `computer`
+GOES_TO = r"""\.goto\(\s*["'`](https?://[^"'`]+)"""
 LOCAL_SCHEMES = ("about:", "data:", "file:")
 LOCAL = "localhost"
 VISITED = "visited"  # in place of a tab: every host that the session has opened
@@ -58,7 +59,9 @@ def judge(here: Checkout, session: str, tool: str, tool_input: Input) -> Verdict
     for name, given in steps:
         if not _acts(name, given):
             tabs.move(name, given)
-        elif cause := _objection(tabs.at(_tab(given)), settings):
+            continue
+        tabs.widen(_tab(given), _opened_by_script(given))
+        if cause := _objection(tabs.at(_tab(given)), settings):
             verdict = verdict or ask("browser", f"{name} would act on {cause}.")
     tabs.save(also=earlier)
     return verdict
@@ -98,6 +101,12 @@ class Tabs:
         elif given.get("type") != "reload" and given.get("action") != "list":
             self.hosts.pop(tab, None)  # back, or to another tab: it may be any that was opened
 
+    def widen(self, tab: str, hosts: set[str]) -> None:
+        """From now on, the tab may be at these too."""
+        if hosts:
+            self.hosts[tab] = self.at(tab) | hosts
+            self.hosts[VISITED] = self.at(VISITED) | hosts
+
     def save(self, also: dict[str, set[str]]) -> None:
         hosts = self.hosts
         if also:
@@ -131,6 +140,15 @@ def _steps(tool: str, tool_input: Input) -> tuple[str, list[tuple[str, Input]]]:
 def _acts(name: str, given: Input) -> bool:
     is_script = str(given.get("url")).strip().lower().startswith("javascript:")
     return is_script or name in PLAYWRIGHT_ACTS or name in CHROME_ACTS
+
+
+def _opened_by_script(given: Input) -> set[str]:
+    """The hosts that a Playwright script plainly opens, and may then act on."""
+    if not (code := given.get("code")):
+        return set()
+    import re
+
+    return set(map(host_of, re.findall(GOES_TO, str(code))))
 
 
 def _tab(given: Input) -> str:
