@@ -169,7 +169,8 @@ def _gated_path(effect: Effect) -> str | None:
     if effect.kind in (effects.DELETE_TREE, effects.EMPTY):
         # `rm -rf dist` changes nothing where there is no dist.
         return effect.target.rstrip("/") + "/" if os.path.lexists(effect.target) else None
-    return effect.target if effect.kind in effects.CHANGES else None
+    is_change = effect.kind in effects.CHANGES and effect.detail != effects.IF_THERE
+    return effect.target if is_change else None
 
 
 def _settings(here: Checkout | None) -> config.Config | None:

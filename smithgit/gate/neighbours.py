@@ -81,8 +81,7 @@ def _stages_everything(git: GitCall, checkout: Checkout) -> bool:
     if git.name not in SWEEPS or git.has(*CHOOSES) or (git.name != "commit" and git.has("-n")):
         return False
     # A pathspec that excludes narrows the sweep, but names nothing.
-    named = [path for path in git.args.operands if not path.startswith((":!", ":^", ":(exclude"))]
-    if not named:
+    if not (named := git.included()):
         return bool(git.args.operands) or git.has(*SWEEPS[git.name])
     return any(_is_root(path, git.directory, checkout) for path in named)
 

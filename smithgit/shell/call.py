@@ -75,9 +75,20 @@ class Call:
         if path := self.path(word):
             is_folder = path.endswith("/") or self.is_folder(word)
             real = os.path.realpath(path)
+            if kind == effects.WRITE and self._only_if_missing(path):
+                kind = effects.AMEND
             if (folder := os.path.dirname(real)) in self.shell.new_folders:
                 self.shell.reading.withdraw(effects.AMEND, below(folder))  # Its file says more.
             self.shell.reading.add(kind, below(real) if is_folder else real)
+
+    def _only_if_missing(self, path: str) -> bool:
+        """Whether a test sees to it that this file is not overwritten."""
+        shell = self.shell
+        if not shell.stage or not any(sign in shell.script.source for sign in (b"[ ", b"test ")):
+            return False
+        from smithgit.shell.conditions import missing_files
+
+        return path in map(self.path, missing_files(shell.script, shell.stage))
 
     def write(self, *words: str) -> None:
         for word in words:
@@ -106,6 +117,8 @@ class Call:
                 reading.add(effects.DELETE, path)
             elif recursive and not os.path.isfile(path) and not os.path.islink(path):
                 reading.add(effects.DELETE_TREE, path)
+            elif self.args.has("-f", "--force") and not os.path.lexists(path):
+                reading.add(effects.DELETE, path, effects.IF_THERE)
             else:
                 reading.add(effects.DELETE, path)
 
@@ -129,6 +142,11 @@ class Call:
             return text
         # With no such file, they may be values of options that the table lacks: `fold -w 20`.
         return text + derived(self.shell.stdin)
+
+    def variable(self, name: str) -> str:
+        """What a program finds under this name in its environment."""
+        unset = [UNKNOWN + trace(effects.READ_VARIABLE, name)]
+        return " ".join(self.shell.variables.get(name, unset))
 
     def expose(self, text: str, into: str = "") -> None:
         """Record that this text is printed or sent, or stored in a file."""

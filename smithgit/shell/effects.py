@@ -20,6 +20,7 @@ DELETE_TREE = "delete tree"
 EMPTY = "empty"  # everything in the folder is deleted, as by `rm -r *`; a detail names a variable
 CHMOD_TREE = "chmod tree"
 CHANGES = (WRITE, AMEND, DELETE, DELETE_TREE, EMPTY, CHMOD_TREE)
+IF_THERE = "if it is there"  # the detail of a forced DELETE of a file that is missing now
 # For these, the detail is the file that the content goes to, or empty if it is printed or sent.
 READ = "read"
 READ_VARIABLE = "read variable"
@@ -30,7 +31,7 @@ WIPE = "wipe"  # the target is the program that erases a disk
 DOWNLOAD = "download"  # only ever a trace; the target is the program that fetched the text
 NAME = "name"  # only ever a trace: the text before it, such as a date, is no absolute path
 RUN_DOWNLOAD = "run download"
-ERASE_DATA = "erase data"  # the target is a database's client, and the detail is the statement
+ERASE_DATA = "erase data"  # the target is a database's client, and the detail any statement
 DESTROY = "destroy"  # the target is the command that deletes something hosted
 DELETE_ELSEWHERE = "delete elsewhere"  # a folder in a container or on a host; the detail got there
 OUTSIDE = (RUN_DOWNLOAD, ERASE_DATA, DESTROY, DELETE_ELSEWHERE)

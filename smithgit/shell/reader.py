@@ -54,6 +54,8 @@ class Shell:
     """The state of one shell. Running something gives what it would print."""
 
     script: Script
+    stage: Node | None = None  # the command of that script that is running
+    typed = False  # whether this was typed at a prompt, which need not be a shell's
 
     def __init__(self, reading: Reading, cwd: str, extra_programs: dict[str, str]) -> None:
         self.reading = reading
@@ -123,9 +125,10 @@ class Shell:
         return " ".join(child.variables.get("expanded", [UNKNOWN]))
 
     def _within(self, script: Script, node: Node) -> str:
-        outer, self.script = getattr(self, "script", script), script
+        outer = getattr(self, "script", script), self.stage
+        self.script = script
         output = self._statement(node)
-        self.script = outer
+        self.script, self.stage = outer
         return output
 
     def _statement(self, node: Node, redirects: Sequence[Node] = ()) -> str:
@@ -146,7 +149,7 @@ class Shell:
         return flowing
 
     def _stage(self, node: Node, redirects: Sequence[Node]) -> str:
-        kind = node.type
+        kind, self.stage = node.type, node
         if kind in ("command", "declaration_command", "unset_command"):
             return self._command(node.children, redirects)
         if kind == "redirected_statement":  # redirects alone, as in `> file`
@@ -201,7 +204,7 @@ class Shell:
                 self.stdin = words.value(self, targets[0]) + "\n"
             elif operator == "<":
                 self.stdin = self._input(targets[0], files)
-            elif ">" in operator:
+            elif ">" in operator and not (self.typed and self._compares(argv, targets[0])):
                 target = self._output(operator, targets[0], files)
                 if not descriptor or self.script.text(descriptor) == "1":
                     sink = target
@@ -215,6 +218,12 @@ class Shell:
             return output
         files.expose(output, into=sink)
         return ""
+
+    def _compares(self, argv: list[str], target: Node) -> bool:
+        """Whether `a > b` is more likely meant for a REPL: neither side is known to a shell."""
+        if argv and programs.is_program(self, argv[0]):
+            return False
+        return not os.path.lexists(os.path.join(self.cwd, words.value(self, target)))
 
     def _input(self, target: Node, files: Call) -> str:
         if heredoc := self.script.heredocs.get(self.script.text(target)):

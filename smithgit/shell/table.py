@@ -89,11 +89,11 @@ PROGRAMS = {
     "sort|shuf": "lines values=-k,-t,-T,-S out=-o,--output",
     "cut": "cut values=-d,-f,-c,-b,--delimiter,--fields",
     "tee|sponge": "tee",
-    "grep|egrep|fgrep|zgrep|ggrep": "grep values=-e,--regexp,-f,--file,-A,-B,-C,-m,--include,--exclude,--exclude-dir",
-    "rg|ag|ack": "grep values=-e,--regexp,-f,--file,-A,-B,-C,-m,-g,--glob,--iglob,-t,--type,-T,-r,--replace,-j,-M,--max-depth",
+    "grep|egrep|fgrep|zgrep|ggrep": "grep values=-e,--regexp,-f,--file,-A,-B,-C,-m,--after-context,--before-context,--context,--max-count,--include,--exclude,--exclude-dir",
+    "rg|ag|ack": "grep values=-e,--regexp,-f,--file,-A,-B,-C,-m,--after-context,--before-context,--context,--max-count,-g,--glob,--iglob,-t,--type,-T,--type-not,--sort,--sortr,--color,--max-columns,--max-filesize,-r,--replace,-j,-M,--max-depth",
     "sed|gsed": "sed values=-e,--expression,-f,--file,-l",
     "awk|gawk|mawk|nawk": "awk values=-F,-v,-f,--file,-i,--include",
-    "jq|yq|gojq": "jq values=--indent,-o,-I,-L",
+    "jq|yq|gojq": "jq values=--indent,-o,--output-format,-p,--input-format,-I,-L",
     "openssl": "unknown out=-out,-keyout",
     "openssl rsa|openssl pkey|openssl ec|openssl base64": "looks in=-in out=-out unless=-pubout,-check",
 
@@ -139,12 +139,12 @@ PROGRAMS = {
 
     # Formatters and fixers
     "ruff": "unknown values=--config,--select,--ignore,--extend-select,--exclude,--line-length,--target-version,--output-format",
-    "ruff format": "writes default=. unless=--check,--diff",
-    "ruff check": "writes default=. if=--fix,--fix-only,--add-noqa unless=--diff,--no-fix",
-    "black": "writes unless=--check,--diff,-c,--code values=-l,--line-length,-t,--target-version,--config,--exclude",
+    "ruff format": "writes default=. unless=--check,--diff,--stdin-filename",
+    "ruff check": "writes default=. if=--fix,--fix-only,--add-noqa unless=--diff,--no-fix,--stdin-filename",
+    "black": "writes unless=--check,--diff,-c,--code,--stdin-filename values=-l,--line-length,-t,--target-version,--config,--exclude",
     "isort": "writes unless=--check,--check-only,-c,--diff,--stdout values=--profile,-l,--line-length,--skip",
     "autopep8|autoflake|yapf|docformatter|clang-format": "writes if=-i,--in-place values=--style,-style,--max-line-length",
-    "pyupgrade|mdformat|rustfmt|stylua|taplo fmt|taplo format|mix format": "writes unless=--check values=--edition",
+    "pyupgrade|mdformat|rustfmt|stylua|taplo fmt|taplo format|mix format": "writes unless=--check,stdout,--emit=stdout values=--edition,--config,--config-path",
     "prettier": "writes if=-w,--write values=--config,--ignore-path,--parser,--plugin,--log-level,--tab-width,--print-width",
     "eslint|stylelint|oxlint|markdownlint|markdownlint-cli2|standard|next lint|golangci-lint run|swiftlint": "writes default=. if=--fix values=-c,--config,--ext,--rule,-f,--format,--max-warnings",
     "biome format|biome check|biome lint": "writes default=. if=--write,--fix,--apply",
@@ -163,8 +163,8 @@ PROGRAMS = {
     "cargo insta": "writes file=. if=accept,approve,review,--accept",
 
     # Package managers. They keep their own lock files, so only the manifest is named.
-    "npm": "unknown values=-w,--workspace,--registry,--omit,--include,--loglevel,--cache cd=--prefix",
-    "yarn|pnpm": "launches values=--filter,-F,--registry cd=-C,--dir,--cwd",
+    "npm": "unknown values=-w,--workspace,--registry,--omit,--include,--loglevel,--cache cd=--prefix,-C",
+    "yarn|pnpm": "launches values=--filter,-F,--registry,--reporter,--loglevel,--store-dir cd=-C,--dir,--cwd",
     "bun": "node values=-e,--eval,-p,--print cd=--cwd",
     "npm install|npm i|npm add|pnpm install|pnpm i|bun install|bun i": "writes adds=package.json unless=-g,--global,--no-save,--dry-run",
     "npm uninstall|npm remove|npm rm|npm un|npm version|npm pkg set|npm pkg delete": "writes adds=package.json unless=-g,--global,--no-save,--dry-run",
@@ -189,10 +189,15 @@ PROGRAMS = {
     "psql|pgcli|dropdb": "sql values=-c,--command",
     "mysql|mariadb|mycli": "sql values=-e,--execute",
     "sqlite3|duckdb|sqlcmd|clickhouse-client|cockroach": "sql",
+    "redis-cli|valkey-cli": "redis values=-h,-p,-n,-a,-u,-s,--user,--pass",
+    "mongosh|mongo": "mongo",
+    "prisma migrate reset|supabase db reset|rails db:drop|rails db:reset|rake db:drop|rake db:reset|mix ecto.drop|mix ecto.reset": "erases",
+    "prisma db push": "erases if=--force-reset",
 
     # Hosting and clouds
     "gh": "unknown values=-R,--repo",
     "gh repo delete|gh release delete|gh release delete-asset|gh issue delete|gh gist delete|gh project delete|gh secret delete|glab repo delete|glab release delete": "destroys",
+    "gh gist create": "shows values=-d,--desc,-f,--filename",
     "gh api": "gh_api values=-X,--method",
     "terraform|tofu": "unknown cd=-chdir",
     "terraform destroy|tofu destroy|terragrunt destroy|pulumi destroy|cdk destroy|sam delete|serverless remove": "destroys unless=-help,-h,--preview-only",
@@ -221,7 +226,7 @@ PROGRAMS = {
     "security find-generic-password|security find-internet-password": "reveals if=-w,-g",
     "sops": "reveals if=-d,--decrypt",
     "gpg": "reveals if=--export-secret-keys,--export-secret-subkeys",
-    "kubectl get secret|kubectl get secrets": "reveals if=-o,--output values=-o,--output",
+    "kubectl get secret|kubectl get secrets": "reveals if=-o,--output unless=name,wide,-oname,-owide,--output=name,--output=wide values=-o,--output",
     "kubectl config view": "reveals if=--raw",
 }
 # fmt: on

@@ -21,7 +21,8 @@ def judge(effect: Effect) -> Verdict | None:
             "download",
             f"This runs what {effect.target} fetches, unread. Save it to a file and read it first.",
         )
-    return ask("database", f"{effect.detail}, sent by {effect.target}, erases data for good.")
+    deed = f"{effect.detail}, sent by {effect.target}," if effect.detail else effect.target
+    return ask("database", f"{deed} erases data for good.")
 
 
 def judge_words(command: str, settings: Config) -> Verdict | None:

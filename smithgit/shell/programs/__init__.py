@@ -27,7 +27,7 @@ READERS = {
         "elsewhere": "container pod ssh cloud kubectl_delete gh_api",
         "filters": "lines cut tee grep sed awk jq ls",
         "transfers": "copies moves links rsync mkdir chmod dd tar unzip compress archive curl wget",
-        "databases": "sql",
+        "databases": "sql redis mongo",
         "find": "find",
         "git": "git git_smith",
         "patches": "patch apply_patch",
@@ -62,6 +62,13 @@ def run(shell: Shell, argv: list[str]) -> str:
         call.write(name)
         call.expose(output, into=name)
     return "" if files else output
+
+
+def is_program(shell: Shell, word: str) -> bool:
+    """Whether a word names a program that the table has, or a file."""
+    name = known_as(word)
+    is_file = "/" in word and os.path.isfile(os.path.join(shell.cwd, word))
+    return is_file or word.startswith("./") or name in WITH_SUBCOMMANDS or bool(_line(shell, name))
 
 
 def _reader(role: str) -> Callable[[Call], str]:

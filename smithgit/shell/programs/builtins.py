@@ -104,7 +104,4 @@ def read_path_part(call: Call) -> str:
 
 
 def _values(call: Call) -> str:
-    return "".join(
-        " ".join(call.shell.variables.get(name, [UNKNOWN + trace(effects.READ_VARIABLE, name)]))
-        for name in call.operands
-    )
+    return "".join(map(call.variable, call.operands))

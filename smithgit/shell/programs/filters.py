@@ -13,6 +13,7 @@ from smithgit.shell.text import EVERY_NAME, UNKNOWN, derived, trace
 
 GREP_COUNTS = ("-q", "--quiet", "--silent", "-c", "--count")
 GREP_LISTS = ("-l", "--files-with-matches", "--files-without-match", "--files")
+GREP_AROUND = ("-A", "-B", "-C", "--after-context", "--before-context", "--context")
 FD_RUNS = ("-x", "-X", "--exec", "--exec-batch")
 GREP_RECURSES = ("-r", "-R", "--recursive", "--dereference-recursive")
 
@@ -62,13 +63,13 @@ def read_grep(call: Call) -> str:
         return UNKNOWN
     if args.has(*GREP_LISTS) or (call.name != "rg" and args.has("-L")):
         return _names(call, files)
-    if args.has("-o", "--only-matching") and all(map(_ends_at_equals, patterns)):
+    if args.has("-o", "--only-matching") and _picks_names(patterns):
         return UNKNOWN
     pattern = "" if args.has("-v", "--invert-match") else "|".join(patterns)
     named = [name for name in files if name not in call.shell.swept_up]
     text = _picked(call, named) if named or not files else UNKNOWN
     if text == ENVIRONMENT:
-        return UNKNOWN + trace(effects.READ_ENVIRONMENT, pattern)
+        return UNKNOWN + trace(effects.READ_ENVIRONMENT, "" if args.has(*GREP_AROUND) else pattern)
     unnamed = [*call.shell.swept_up.intersection(files), *_searched_below(call, named or ["."])]
     places = filter(None, map(call.path, unnamed))
     return text + "".join(trace(effects.SEARCH, place, pattern or ".") for place in places)
@@ -97,8 +98,12 @@ def read_sed(call: Call) -> str:
 
         call.opaque()
         call.write(*re.findall(r"(?m)(?:^|[/$;\d])[gp]?w ([\w./-]+)$", script))
-    masks_values = script.startswith("s/=.*/") and "&" not in script
-    return UNKNOWN if masks_values else derived(call.contents(files))
+    if "=" in script and "." in script:
+        from smithgit.shell.programs import masks
+
+        if masks.in_sed(script):
+            return UNKNOWN
+    return derived(call.contents(files))
 
 
 def read_awk(call: Call) -> str:
@@ -117,8 +122,12 @@ def read_awk(call: Call) -> str:
         from smithgit.shell.programs.scripts import awk_program
 
         output += awk_program(call, program)
-    names_only = args.value("-F") == "=" and program.replace(" ", "").endswith("{print$1}")
-    return UNKNOWN if names_only else output
+    if args.value("-F") == "=" and "ENVIRON" not in program:
+        from smithgit.shell.programs import masks
+
+        if masks.in_awk(program):
+            return UNKNOWN
+    return output
 
 
 def read_jq(call: Call) -> str:
@@ -150,9 +159,12 @@ def _names(call: Call, places: list[str], inside: str = UNKNOWN) -> str:
     )
 
 
-def _ends_at_equals(pattern: str) -> bool:
-    """Whether a pattern picks out the name in NAME=value, and no more."""
-    return pattern.startswith("^") and "." not in pattern and "=" in pattern[-4:]
+def _picks_names(patterns: list[str]) -> bool:
+    if not patterns or not all(pattern.startswith("^") for pattern in patterns):
+        return False
+    from smithgit.shell.programs import masks
+
+    return all(map(masks.in_grep, patterns))
 
 
 def _searched_below(call: Call, places: list[str]) -> list[str]:

@@ -48,10 +48,11 @@ VALUED = {
     "diff": "-S -G --output",
     "blame": "-L",
     "notes": f"{MESSAGE} --ref",
-    "smith": "--body --note --title --reason",
+    "smith": "--body --note --title --reason --evidence --add --set",
     "submodule": "-b --branch --name",
     **dict.fromkeys("am cherry-pick gc init mv pull reset revert rm".split(), ""),
 }
+EXCLUDES = (":!", ":^", ":(exclude")
 NAMES_ONLY = ("--stat", "--name-only", "--name-status", "--quiet", "--numstat", "-l", "-q", "-c")
 
 
@@ -77,6 +78,10 @@ class GitCall:
             for given, _ in self.args.options
             for name in names
         )
+
+    def included(self) -> list[str]:
+        """Its operands, without the pathspecs that exclude."""
+        return [word for word in self.args.operands if not word.startswith(EXCLUDES)]
 
     def restored(self) -> tuple[str, list[str]]:
         """For checkout and restore: the source, "" being the index, and the paths overwritten."""
@@ -156,12 +161,13 @@ def _output(call: Call, git: GitCall) -> str:
         return "".join(os.path.join(path, UNKNOWN) + "\n" for path in places_named or ["."])
     if args.has(*NAMES_ONLY):
         return UNKNOWN
+    named = git.included()
     if name in ("show", "cat-file"):
-        return "".join(call.content(word.rpartition(":")[2]) for word in args.operands)
+        return "".join(call.content(word.rpartition(":")[2]) for word in named)
     if name in ("diff", "blame", "annotate") or (name == "log" and args.has("-p", "--patch")):
-        return derived(*map(call.content, args.operands))
+        return derived(*map(call.content, named))
     if name == "grep":
-        return derived(*map(call.content, args.operands[not args.has("-e") :]))
+        return derived(*map(call.content, named[not args.has("-e") :]))
     return UNKNOWN
 
 

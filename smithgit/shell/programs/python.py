@@ -12,7 +12,7 @@ from smithgit.shell.call import Call
 from smithgit.shell.programs import python_files
 from smithgit.shell.programs.builtins import ENVIRONMENT
 from smithgit.shell.programs.roles import read_unknown
-from smithgit.shell.text import UNKNOWN, clean, derived, known, trace
+from smithgit.shell.text import UNKNOWN, clean, derived, known
 
 PRINTS = ("print", "pprint", "pp")
 # Their result holds their arguments, as far as showing a secret goes.
@@ -23,7 +23,7 @@ CARRIES = frozenset(
     """.split()
 )
 RUNS = ("system", "popen", "run", "call", "check_call", "check_output", "Popen", "getoutput")
-MODULES = ("os", "path", "shutil", "pathlib", "Path", "io", "codecs", "glob", "dotenv")
+MODULES = "os path shutil pathlib Path io codecs gzip bz2 lzma glob dotenv".split()
 CODE_OPTION = r"-[^-WXcm]*([cm])(.*)"  # its value may be glued on, as in -mjson.tool
 MAX_CHOICES = 50
 
@@ -146,13 +146,9 @@ class _Code:
 
     def _item(self, node: ast.Subscript, subject: str, key: str) -> str:
         if _is_environ(node.value) or (subject == ENVIRONMENT and known(key)):
-            return self._variable(key)
+            return self.call.variable(key)
         is_argument = isinstance(node.slice, ast.Constant) and _name(node.value) == "argv"
         return self.names.get(ast.unparse(node), UNKNOWN) if is_argument else derived(subject)
-
-    def _variable(self, name: str) -> str:
-        unset = [UNKNOWN + trace(effects.READ_VARIABLE, name)]
-        return "".join(self.call.shell.variables.get(name, unset))
 
     def _call(self, node: ast.Call) -> str:
         name = _name(node.func)
@@ -163,7 +159,7 @@ class _Code:
         args = [self.value(arg) for arg in node.args]
         named = {keyword.arg: self.value(keyword.value) for keyword in node.keywords}
         if args and (name == "getenv" or (name == "get" and subject == ENVIRONMENT)):
-            return self._variable(args[0])
+            return self.call.variable(args[0])
         if not owner and name in self.functions:
             return self._enter(name, args, named)
         if name in PRINTS or _name(owner) in ("stdout", "stderr"):

@@ -30,6 +30,8 @@ def read_shows(call: Call) -> str:
 def read_writes(call: Call) -> str:
     row = call.row
     call.opaque()
+    if call.words == ["-h"]:
+        return UNKNOWN
     if row["adds"]:
         call.write(*(row["adds"] if call.operands else ()))
     else:
@@ -68,6 +70,11 @@ def read_wipes(call: Call) -> str:
 
 def read_destroys(call: Call) -> str:
     call.shell.reading.add(effects.DESTROY, call.name)
+    return read_unknown(call)
+
+
+def read_erases(call: Call) -> str:
+    call.shell.reading.add(effects.ERASE_DATA, call.name)
     return read_unknown(call)
 
 

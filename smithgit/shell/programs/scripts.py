@@ -13,7 +13,7 @@ from smithgit.shell import effects
 from smithgit.shell.call import Call
 from smithgit.shell.programs.builtins import ENVIRONMENT
 from smithgit.shell.programs.roles import read_unknown
-from smithgit.shell.text import UNKNOWN, derived, trace
+from smithgit.shell.text import UNKNOWN, derived
 
 STRING = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?|`(?:[^`\\]|\\.)*+`?"""
 LITERAL = r"\s*+§(\d{1,9})§"
@@ -147,7 +147,7 @@ class _Code:
                 ):
                     continue
                 name = use[1] or use[2] or (use[3] and self.literal(use[3]))
-                shown.append(trace(effects.READ_VARIABLE, name) if name else ENVIRONMENT)
+                shown.append(self.call.variable(name) if name else ENVIRONMENT)
         return "".join(shown)
 
     def _change_files(self) -> None:

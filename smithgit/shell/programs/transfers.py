@@ -7,16 +7,17 @@ import os
 from smithgit.shell import effects
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call, below
-from smithgit.shell.text import UNKNOWN, derived, trace
+from smithgit.shell.text import UNKNOWN, derived, plain, trace, traces
 
-CURL_SENDS = ("-d", "--data", "--data-binary", "--data-urlencode", "--json", "-F", "--form")
+CURL_SENDS = ("-d", "--data", "--data-binary", "--json", "--data-raw")
+CURL_FORMS = ("-F", "--form")
 UNPACKS = ("-d", "--decompress", "--uncompress")
 
 
 def read_copies(call: Call) -> str:
     if call.name == "install" and call.args.has("-d", "--directory"):
         return read_mkdir(call)
-    keeps_old = call.args.has("-n", "--no-clobber")
+    keeps_old = call.args.has("-n", "--no-clobber") or "none" in call.args.values("--update")
     for source, target in _pairs(call):
         if not (call.name == "scp" and _is_remote(target)):
             call.change(effects.AMEND if keeps_old else effects.WRITE, target)
@@ -140,12 +141,11 @@ def read_compress(call: Call) -> str:
 
 def read_curl(call: Call) -> str:
     args = call.args
-    for data in args.values(*CURL_SENDS):
-        _, at, name = data.partition("@")
-        if at:
-            call.expose(call.content(name.partition(";")[0]))
-    for name in args.values("-T", "--upload-file"):
-        call.expose(call.content(name))
+    for option, value in args.options:
+        if name := _uploaded(option, value):
+            call.expose(call.content(name))
+        elif option in CURL_SENDS and _is_whole_file(value):
+            call.expose(value)
     names = args.values("-o", "--output", "-D", "--dump-header", "-c", "--cookie-jar")
     if args.has("-O", "--remote-name", "--remote-name-all"):
         names += map(_download_name, call.operands)
@@ -161,6 +161,23 @@ def read_wget(call: Call) -> str:
     fetched = [os.path.join(folder, _download_name(url)) for url in call.operands]
     call.write(*(name for name in args.values("-O", "--output-document") or fetched if name != "-"))
     return UNKNOWN + trace(effects.DOWNLOAD, call.name)
+
+
+def _uploaded(option: str, value: str) -> str:
+    """The file that one of curl's options sends. Elsewhere, an `@` is text, as in an address."""
+    if option in ("-T", "--upload-file"):
+        return value
+    if option in CURL_FORMS:
+        content = value.partition("=")[2]
+        return content[1:].partition(";")[0] if content.startswith(("@", "<")) else ""
+    before, _, name = value.partition("@")
+    if option == "--data-urlencode":
+        return "" if "=" in before else name
+    return name if option in CURL_SENDS and not before else ""
+
+
+def _is_whole_file(text: str) -> bool:
+    return plain(text) == UNKNOWN and {kind for kind, _, _ in traces(text)} == {effects.READ}
 
 
 def _pairs(call: Call) -> list[tuple[str, str]]:

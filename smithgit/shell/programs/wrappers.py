@@ -86,7 +86,9 @@ def read_keys(call: Call) -> str:
     call.opaque()
     words, rest = _tmux_command(call)
     typed = words if call.args.has("-l") else [_typed(word) for word in words]
-    return call.subshell().source("".join(typed)) + call.shell.run(rest)
+    shell = call.subshell()
+    shell.typed = True
+    return shell.source("".join(typed)) + call.shell.run(rest)
 
 
 def _typed(key: str) -> str:
