@@ -13,7 +13,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from smithgit.memory import recall
-from smithgit.memory.lesson import Lesson, earned
+from smithgit.memory.lesson import Lesson, earned, ordered
 
 MIN_LIKENESS = 0.35  # the cosine of two lessons' sets of telling words
 MIN_SHARED = 3  # words
@@ -27,7 +27,7 @@ class Twins(NamedTuple):
 
 
 class Alike(NamedTuple):
-    first: Lesson
+    first: Lesson  # the more confident
     second: Lesson
     likeness: float
 
@@ -38,14 +38,13 @@ class Repeats(NamedTuple):
 
 
 def find(lessons: Sequence[Lesson]) -> Repeats:
-    """Of two that are alike, the earlier in ``lessons`` comes first."""
     live = {each.id: each for each in lessons if not each.standing.pruned}
     twins = list(_twins(list(live.values())))
     for kept, duplicates in twins:
         live[kept.id] = kept
         for each in duplicates:
             del live[each.id]
-    return Repeats(twins, _alike(list(live.values())))
+    return Repeats(twins, _alike(ordered(live.values())))
 
 
 def _twins(lessons: list[Lesson]) -> Iterator[Twins]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import NamedTuple
 
 from smithgit import config
 from smithgit.errors import Refusal, SmithError
 from smithgit.gate import history
+from smithgit.git import objects
 from smithgit.git.checkout import Checkout
 from smithgit.index import manifest, roles, systems, view
 from smithgit.reports.findings import SEVERITIES, Finding, filed, key
@@ -126,7 +128,7 @@ def _scope(checkout: Checkout, system: str | None) -> Scope:
 
 def _adoption(checkout: Checkout) -> str | None:
     """The commit that last set smithgit up. What came before it owes no workflow."""
-    if not _held(checkout, "HEAD", config.PATH):
+    if not _held(checkout, "HEAD", [config.PATH]):
         return None
     plain = ("--format=%H", "--no-patch", "--no-show-signature")
     adding = ("--diff-filter=A", "--root", "--no-follow", "--no-renames")
@@ -217,13 +219,14 @@ def _drift(checkout: Checkout, marker: Marker, traced: links.Trace) -> Iterator[
         named = {path for task in tasks if task.done for path in task.files}
         gone = [path for path in sorted(named) if not os.path.lexists(f"{checkout.root}/{path}")]
         # Only what the workflow left behind: a task may well have been to delete a file.
-        if gone := [path for path in gone if _held(checkout, marker.tip, path)]:
+        if gone := _held(checkout, marker.tip, gone):
             summary = f"its tasks name files that are gone: {listed(gone)}"
             yield Finding(key(DRIFT, marker.id, "gone"), DRIFT, "low", marker.spec_dir, summary)
 
 
-def _held(checkout: Checkout, commit: str | None, path: str) -> bool:
-    return bool(commit) and checkout.git.maybe("cat-file", "-e", f"{commit}:{path}") is not None
+def _held(checkout: Checkout, commit: str | None, paths: list[str]) -> list[str]:
+    found = objects.read(checkout, [f"{commit}:{path}" for path in paths] if commit else [])
+    return list(compress(paths, found))
 
 
 def _evidence(marker: Marker, traced: links.Trace) -> Iterator[Finding]:

@@ -49,7 +49,8 @@ def test_twins_are_merged_once_and_the_rest_is_left_to_the_person(plain):
 )
 def test_what_could_mean_something_else_is_only_listed(other):
     twins, alike = reconcile.find([lesson("a"), other, lesson("c", ruled="pruned")])
-    assert (twins, [(each.first.id, each.second.id) for each in alike]) == ([], [("a", "b")])
+    surer_first = ("b", "a") if other.rulings else ("a", "b")
+    assert (twins, [(each.first.id, each.second.id) for each in alike]) == ([], [surer_first])
 
 
 def test_the_case_of_an_option_counts():
