@@ -75,7 +75,7 @@ class Call:
         if path := self.path(word):
             is_folder = path.endswith("/") or self.is_folder(word)
             real = os.path.realpath(path)
-            if kind == effects.WRITE and self._only_if_missing(path):
+            if kind == effects.WRITE and os.path.isfile(real) and self._only_if_missing(path):
                 kind = effects.AMEND
             if (folder := os.path.dirname(real)) in self.shell.new_folders:
                 self.shell.reading.withdraw(effects.AMEND, below(folder))  # Its file says more.

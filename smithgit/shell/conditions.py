@@ -29,17 +29,18 @@ def missing_files(script: Script, node: Node) -> list[str]:
 
 def _condition(parent: Node, branch: Node) -> tuple[Node, bool] | None:
     """The test that leads to this branch, and whether it has to hold or to fail."""
-    first, second, *_ = [*parent.children, parent]
-    if parent.type == "list" and branch != first:
-        both = second.type == "&&"
-        if both and first.type == "list" and first.children[1].type == "&&":
-            first = first.children[-1]
-        return first, both
-    if parent.type == "if_statement" and branch != second:
+    if parent.type == "list" and branch != (test := parent.children[0]):
+        holds = _is_and(parent)
+        return (test.children[-1] if holds and _is_and(test) else test), holds
+    if parent.type == "if_statement":
         tests = [each for each in parent.children_by_field_name("condition") if each.is_named]
         holds = branch.type not in ("elif_clause", "else_clause")
-        return (second, holds) if tests == [second] else None
+        return (tests[0], holds) if len(tests) == 1 and branch != tests[0] else None
     return None
+
+
+def _is_and(node: Node) -> bool:
+    return node.type == "list" and node.children[1].type == "&&"
 
 
 def _found_missing(words: list[str], holds: bool) -> list[str]:
