@@ -60,15 +60,9 @@ class Briefs:
     def say(self, name: str, **values: str) -> str:
         """One prompt, with its variables filled in."""
         marker = self.workflow.marker
-        common = {
-            "title": marker.title,
-            "branch": marker.branch,
-            "target": marker.target,
-            "spec_dir": marker.spec_dir,
-            "size": TASK_SIZES.get(marker.tasks_size, ""),
-            "next": self._next,
-        }
-        return self._render(f"prompts/{name}.md", common | self._paths | values).strip()
+        common = {"size": TASK_SIZES.get(marker.tasks_size, ""), "next": self._next}
+        common |= texts.variables(marker) | self._paths
+        return self._render(f"prompts/{name}.md", common | values).strip()
 
     def commit(self, what: str) -> str:
         return self.say("then/commit", commit=phases.commit_command(self.workflow.marker, what))

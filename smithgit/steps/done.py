@@ -17,11 +17,13 @@ from smithgit.memory import log
 from smithgit.steps import changes, checks, committing, marks
 from smithgit.wording import listed
 from smithgit.workflow import PROGRESS, credit, folders, markers, phases, survey, trailers
+from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
 MAX_SUGGESTED = 10  # paths
+_SUBJECT = re.compile(r"^[ \t]+[-*+] [*_]*Commit[*_]*:[*_ ]*`([^`\n]+)`", re.I | re.MULTILINE)
 _EDITED_SUBMODULE = re.compile(r"1 .. S.(?:M.|.U) ")  # it has modified or untracked files
 
 
@@ -83,7 +85,9 @@ def _commit(
 
 def wording(task: Task, verified: list[str]) -> tuple[str, list[tuple[str, str]]]:
     """The subject and the trailers of a task's commit."""
-    subject = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...") or task.id
+    title = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...")
+    stated = _SUBJECT.search(task.text)
+    subject = (stated and stated[1].strip()) or title or task.id
     return subject, [(trailers.TASK, task.id), *((trailers.VERIFIED, each) for each in verified)]
 
 
@@ -112,11 +116,22 @@ def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     if progress.phase not in OPEN_PHASES:
         raise progress.on_hold()
     workflow.due(task.id)
+    if earlier := _open_before(workflow.folder.tasks, task):
+        cause = f"{task.id} checks the tasks before it, and {earlier[0]} is not done"
+        raise Refusal(cause, f"run: {phases.NEXT}")
     drafts = folders.working(checkout, marker).fingerprints
     if drafts.get("tasks") != workflow.folder.fingerprints["tasks"]:
         commit = phases.commit_command(marker, "tasks")
         raise Refusal("the task list has uncommitted changes", f"run: {commit}")
     return task
+
+
+def _open_before(tasks: Sequence[Task], task: Task) -> list[str]:
+    """The open tasks above a checkpoint that names no dependency, unless it is next anyway."""
+    if not task.checkpoint or task.depends_on or task.done or task in order.ready(tasks):
+        return []
+    above = {each.id for each in tasks[: tasks.index(task)]} - {each.parent for each in tasks}
+    return [each.id for each in order.remaining(tasks) if each.id in above]
 
 
 def _its_changes(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple
 
+from smithgit import files
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.steps import changes, epics, evidence, texts
@@ -13,9 +14,11 @@ from smithgit.workflow import folders, markers, phases, survey
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Stage
 from smithgit.workflow.branches import Branches
+from smithgit.workflow.markers import Marker
 from smithgit.workflow.survey import Workflow
 
 WRITING: dict[str, Stage] = {"requirements": "spec", "design": "plan", "tasks": "tasks"}
+WRITERS: dict[str, str] = {stage: step for step, stage in WRITING.items()}
 # What a step's commit is said to write, where that is not a stage.
 PRODUCTS = {"triage": "spec", "clarify": "answers", "debug": "report"}
 IN_A_WORKFLOW = ("research", *WRITING, "clarify", "checklist", "review")
@@ -41,9 +44,7 @@ class Step(NamedTuple):
 def next_step(checkout: Checkout, wish: Wish) -> Step:
     workflow = survey.on_branch(Branches(checkout), checkout.branch())
     phase = workflow.phase if workflow else None
-    if wish.step and wish.step not in IN_A_WORKFLOW + IN_ANY_STATE:
-        known = ", ".join(IN_A_WORKFLOW + IN_ANY_STATE)
-        raise SmithError(f"there is no step {wish.step!r}", f"choose from: {known}")
+    wish = wish._replace(step=wish.step and _step_named(wish.step))
     if wish.step in IN_ANY_STATE:
         return Step(phase, wish.step, texts.render(checkout, f"prompts/{wish.step}.md").strip())
     if not workflow or not phase:
@@ -52,6 +53,15 @@ def next_step(checkout: Checkout, wish: Wish) -> Step:
         workflow = workflow._replace(marker=workflow.marker._replace(tasks_size=wish.tasks_size))
     name, prompt, tasks = _choose(Briefs(checkout, workflow, wish.delegate), wish)
     return Step(phase, name, prompt, tasks)
+
+
+def _step_named(typed: str) -> str:
+    """A phase stands for the step that writes its artifact."""
+    word = typed.strip().lower()
+    if (step := WRITERS.get(word, word)) not in IN_A_WORKFLOW + IN_ANY_STATE:
+        known = ", ".join(IN_A_WORKFLOW + IN_ANY_STATE)
+        raise SmithError(f"there is no step {typed!r}", f"choose from: {known}")
+    return step
 
 
 def _starting(checkout: Checkout) -> str:
@@ -95,8 +105,10 @@ def _named(briefs: Briefs, step: str) -> str:
     if step == "review":
         return briefs.join(briefs.review(), briefs.say("then/review"))
     research = briefs.say("then/research") if step == "requirements" else ""
-    commit = briefs.commit((WRITING | PRODUCTS).get(step, step))
-    return briefs.join(briefs.work(step), research, briefs.asking, commit)
+    product = (WRITING | PRODUCTS).get(step, step)
+    own_template = texts.override(briefs.checkout, texts.template_of(briefs.workflow.marker))
+    template = briefs.say("template") if product == "spec" and own_template else ""
+    return briefs.join(briefs.work(step), template, research, briefs.asking, briefs.commit(product))
 
 
 def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
@@ -106,9 +118,9 @@ def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
     draft = folders.working(checkout, marker)
     path = phases.artifact_path(marker, draft, stage)
     unsplit = marker.kind == "epic" and not draft.children
-    if stage not in draft.fingerprints or _is_skeleton(draft, stage) or unsplit:
-        step = next(name for name, written in WRITING.items() if written == stage)
-        step = "triage" if marker.kind == "epic" else step
+    is_skeleton = stage == "spec" and _is_skeleton(checkout, marker, draft)
+    if stage not in draft.fingerprints or is_skeleton or unsplit:
+        step = "triage" if marker.kind == "epic" else WRITERS[stage]
         return step, _named(briefs, step)
     if any(question.path == draft.names[stage] for question in draft.questions):
         return "clarify", _named(briefs, "clarify")
@@ -121,10 +133,13 @@ def _settling(briefs: Briefs, stage: Stage) -> tuple[str, str]:
     return "approve", briefs.say("then/amend" if amended else "then/approve", artifact=path)
 
 
-def _is_skeleton(draft: Folder, stage: Stage) -> bool:
-    """Whether the file is still the template that `new` wrote."""
+def _is_skeleton(checkout: Checkout, marker: Marker, draft: Folder) -> bool:
+    """Whether the spec is still the template that `new` wrote. A project's may pass the lint."""
+    on_disk = files.read(f"{checkout.root}/{phases.artifact_path(marker, draft, 'spec')}") or b""
+    if on_disk.split() == texts.skeleton(checkout, marker).encode().split():
+        return True
     written = [each for each in draft.requirements if "[TODO:" not in each.text]
-    return stage == "spec" and bool(draft.errors(stage)) and not (written or draft.questions)
+    return bool(draft.errors("spec")) and not (written or draft.questions)
 
 
 def _due_tasks(workflow: Workflow, wanted: str | None) -> tuple[str, ...]:

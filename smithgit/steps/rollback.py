@@ -37,7 +37,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
             )
         committing.require_calm(checkout)
         if task_id:
-            tasks = [_last_in_line(workflow, task_id)]
+            tasks = _with_checkpoints(workflow, _last_in_line(workflow, task_id))
             spans = [(each, f"{each}^") for each in _commits_of(checkout, workflow, tasks[0])]
         else:
             tasks = [task.id for task in workflow.folder.tasks if task.done]
@@ -74,6 +74,13 @@ def _last_in_line(workflow: Workflow, task_id: str) -> str:
     ]:
         raise Refusal(f"{later[-1]} builds on {task.id}", f"first: git smith rollback {later[-1]}")
     return task.id
+
+
+def _with_checkpoints(workflow: Workflow, task_id: str) -> list[str]:
+    """One that names no dependency has checked all the tasks before it, so it is due again."""
+    tasks = workflow.folder.tasks
+    below = tasks[tasks.index(workflow.task(task_id)) + 1 :]
+    return [task_id, *(t.id for t in below if t.checkpoint and t.done and not t.depends_on)]
 
 
 def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
@@ -120,7 +127,8 @@ def _move(checkout: Checkout, old: str, new: str, paths: list[str]) -> None:
 def _commit(
     checkout: Checkout, marker: Marker, name: str, tasks: list[str], paths: list[str]
 ) -> str:
-    subject = f"Roll back {marker.branch if name == EVERYTHING else name}"
+    # Linters of commit messages let this word through, as git's own.
+    subject = f"Revert {marker.branch if name == EVERYTHING else name}"
     stamps = [(trailers.ROLLBACK, name)]
     code = committing.Paths(in_index=paths)
     if not tasks:

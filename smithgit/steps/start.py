@@ -97,6 +97,7 @@ def plan(checkout: Checkout, request: Request) -> Plan:
 def begin(checkout: Checkout, plan: Plan) -> Checkout:
     """Carry out the plan, and return the worktree that the workflow is in."""
     marker = plan.marker
+    skeleton = texts.skeleton(checkout, marker) if marker.kind in STAGES else None
     if plan.replaces:
         janitor.close(Branches(checkout), plan.replaces, plan.replaces.fate.state)
     reason = f"smith: start {marker.kind}"
@@ -112,10 +113,8 @@ def begin(checkout: Checkout, plan: Plan) -> Checkout:
     if plan.create_branch and marker.base:
         checkout = _enter(checkout, plan, swaps)
     _include_in_sparse_checkout(checkout, marker)
-    if marker.kind in STAGES and not any(Path(checkout.root, marker.spec_dir).glob("*.md")):
-        name = "epic.md" if marker.kind == "epic" else "spec.md"
-        template = texts.render(checkout, f"templates/{name}", title=marker.title)
-        files.replace(f"{checkout.root}/{marker.spec_dir}/spec.md", template.encode())
+    if skeleton and not any(Path(checkout.root, marker.spec_dir).glob("*.md")):
+        files.replace(f"{checkout.root}/{marker.spec_dir}/spec.md", skeleton.encode())
     return checkout
 
 

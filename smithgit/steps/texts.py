@@ -2,19 +2,45 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
-from string import Template
 
+from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.workflow.markers import Marker
+
+SHIPPED = Path(__file__).parent
+# Not string.Template, which makes one dollar of the two in a shell command or a formula.
+_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}", re.ASCII)
 
 
 def render(checkout: Checkout, name: str, **values: str) -> str:
-    """The text of ``name``, such as ``templates/spec.md``, with its ``$variables`` filled in."""
-    override = Path(checkout.root, ".smith", name)
-    text = override.read_text("utf-8-sig", "replace") if override.is_file() else None
-    return fill(name, text, values)
+    """The text of ``name``, such as ``prompts/review.md``, with its ``$variables`` filled in."""
+    file = override(checkout, name)
+    return fill(name, file.read_text("utf-8-sig", "replace") if file else None, values)
+
+
+def override(checkout: Checkout, name: str) -> Path | None:
+    """As with the config, the main worktree's serves too: it may not be committed yet."""
+    roots = [checkout.root, checkout.common_dir.removesuffix("/.git")]
+    return next(filter(Path.is_file, (Path(root, ".smith", name) for root in roots)), None)
 
 
 def fill(name: str, override: str | None, values: dict[str, str]) -> str:
-    text = (Path(__file__).parent / name).read_text("utf-8") if override is None else override
-    return Template(text).safe_substitute(values)
+    text = (SHIPPED / name).read_text("utf-8") if override is None else override
+    if "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:
+        raise SmithError(f".smith/{name} is not UTF-8 text", "save it as UTF-8")
+    return _VARIABLE.sub(lambda found: values.get(found[1] or found[2], found[0]), text)
+
+
+def variables(marker: Marker) -> dict[str, str]:
+    return {name: getattr(marker, name) for name in ("title", "branch", "target", "spec_dir")}
+
+
+def template_of(marker: Marker) -> str:
+    return "templates/epic.md" if marker.kind == "epic" else "templates/spec.md"
+
+
+def skeleton(checkout: Checkout, marker: Marker) -> str:
+    """The spec that a workflow starts with."""
+    return render(checkout, template_of(marker), **variables(marker))

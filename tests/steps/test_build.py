@@ -199,3 +199,14 @@ def test_a_review_may_come_in_a_fence_as_its_prompt_shows_it(building):
     answer = f"Here it is.\r\n\r\n```json\r\n{grades(True, False)}\r\n```\r\nDone."
     recorded = building.smith("review", "--json", stdin=answer).check().json
     assert [item["met"] for item in recorded["items"]] == [True, False]
+
+
+def test_a_checkpoint_without_dependencies_stands_for_the_tasks_before_it(building):
+    tasks = "- [ ] 1.1 Add `src/login.py` (FR-001, FR-002)\n  - **Commit**: `feat(auth): sign in`\n"
+    building.commit({TASKS_FILE: tasks + "- [ ] V1 [VERIFY] Try it\n  - **Verify**: `true`\n"})
+    building.write(CODE)
+    assert "1.1 is not done" in building.smith("done", "V1").err
+    building.ask("done", "1.1")
+    assert building.git("log", "-1", "--format=%s") == "feat(auth): sign in"
+    building.ask("done", "V1")
+    assert building.ask("rollback", "1.1")["tasks"] == ["1.1", "V1"]

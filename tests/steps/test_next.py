@@ -1,4 +1,7 @@
 import shlex
+from pathlib import Path
+
+import pytest
 
 from tests.steps.login import CODE, FOLDER, SPEC, TASKS, build, grades
 from tests.support import PLAN, Repo, begin
@@ -73,6 +76,23 @@ def test_a_project_overrides_prompts_and_templates(repo):
     repo.ask("new", "Pay $spec_dir")
     assert repo.read(".specify/specs/pay-spec-dir/spec.md") == "# Pay $spec_dir [TODO: x]"
     assert "Costs $5: Pay $spec_dir" in step(repo)[1]
+
+
+def test_a_template_that_passes_the_lint_is_still_to_be_written(repo):
+    own = {"templates/spec.md": f"{SPEC}On $branch.\n", "prompts/design.md": "kill $$ ${plan}"}
+    repo.write({f".smith/{name}": "\ufeff" + text for name, text in own.items()})
+    worktree = Repo(Path(begin(repo.path, "pay", "feature", worktree=True).root))
+    assert worktree.read(".specify/specs/pay/spec.md").endswith("On pay.\n")
+    name, prompt = step(worktree)
+    assert name == "requirements" and "template of its own" in prompt
+    assert "kill $$ .specify/specs/pay/plan.md" in worktree.ask("next", "--step", "Plan")["prompt"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_an_override_in_another_encoding_is_named_and_starts_nothing(repo, encoding):
+    repo.write({".smith/templates/spec.md": "# Café\n".encode(encoding)})
+    assert ".smith/templates/spec.md is not UTF-8" in repo.smith("new", "Pay").err
+    assert repo.git("branch") == "* main"
 
 
 def test_a_bugfix_starts_from_the_debug_report(repo):
