@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from smithgit import config, files
 from smithgit.cli import ui
-from smithgit.errors import SmithError
+from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.steps import approve as approving
 from smithgit.steps import checks, evidence
@@ -19,6 +19,7 @@ from smithgit.wording import listed
 from smithgit.workflow import survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import NEXT
+from smithgit.workflow.standing import standing
 
 NOT_FOUND = 127  # the status that a shell gives for an unknown program
 
@@ -43,6 +44,11 @@ def approve(
         return
     checkout = current()
     config.load(checkout)
+    if not standing(checkout).kind:
+        raise Refusal(
+            f"no workflow is active on {checkout.branch() or 'a detached HEAD'}",
+            "to approve a run, give its id from: git smith inbox",
+        )
     approval = approving.approve(checkout, dry_run)
     progress = approval.workflow.progress
     what = " and the ".join(approval.stages)
@@ -142,6 +148,7 @@ def rollback(
     outcome = take_back(current(), task)
     what = ", ".join(outcome.tasks) or listed(outcome.paths)
     ui.result(as_json, outcome._asdict(), f"Rolled back {what}, in {outcome.commit[:12]}.")
+    ui.note(f"Next, run: {NEXT}")
 
 
 def _relative(checkout: Checkout, path: str) -> str:

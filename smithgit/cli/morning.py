@@ -46,7 +46,7 @@ def approve(typed: list[str], commit: str | None, as_json: bool) -> None:
             raise Refusal(f"{id} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}")
         approved.append(_facts(case))
         if not as_json:
-            _report(case, as_json, None)
+            ui.result(as_json, None, f"{id} is {case.state}.")
     ui.result(as_json, approved if typed[1:] else approved[0], "")
     if any(each["state"] == "landed" for each in approved):
         ui.note("Next, run: git smith sync")
@@ -58,7 +58,7 @@ def reject(
     as_json: ui.Json = False,
 ) -> None:
     """Send a run back to its worker. The acceptance list stays as it is."""
-    _report(morning.reject(current(), id, reason), as_json, AGAIN)
+    _report_return(morning.reject(current(), id, reason), as_json)
 
 
 def scope(
@@ -75,7 +75,7 @@ def scope(
         raise SmithError("no edit was given", "use --add TEXT, --drop AC-2 or --set AC-1=TEXT")
     pairs = [each.partition("=") for each in reword or ()]
     edit = Edit(add or (), drop or (), {item: words for item, _, words in pairs})
-    _report(morning.rescope(current(), id, edit), as_json, AGAIN)
+    _report_return(morning.rescope(current(), id, edit), as_json)
 
 
 def sync(as_json: ui.Json = False) -> None:
@@ -87,29 +87,37 @@ def sync(as_json: ui.Json = False) -> None:
     data = synced._asdict() | {"changed": list(map(_facts, synced.changed))}
     ui.result(as_json, data, ui.table(rows))
     ui.note(f"{synced.trunk} is at {synced.commit[:12]}." if rows else NOTHING_LANDED)
+    if synced.lacks:
+        ui.note(f"It lacks commits of {synced.lacks}. Before you push, run there: git pull")
+    if any(case.state == "ready" for case in synced.changed):
+        ui.note(f"For those that were sent back, run: {AGAIN}")
 
 
 def _facts(case: Case) -> dict[str, str | None]:
     return {key: getattr(case.ticket, key) for key in ("id", "title", "state", "branch", "outcome")}
 
 
-def _report(case: Case, as_json: bool, command: str | None) -> None:
-    ui.result(as_json, _facts(case), f"{case.ticket.id} is {case.state}.")
-    if command:
-        ui.note(f"Next, run: {command}")
+def _report_return(sent: list[Case], as_json: bool) -> None:
+    case, *dependents = sent
+    ui.result(as_json, _facts(case), f"{case.ticket.id} is queued again.")
+    for each in dependents:
+        ui.note(f"So is {each.ticket.id}, which builds on it. It will need a new approval.")
+    ui.note(f"Next, run: {AGAIN}")
 
 
 def _page(entry: Entry, in_full: bool) -> Iterator[str]:
     yield f"{entry.id}  {entry.state}  {entry.title}"
     cost = "cost unknown" if entry.cost is None else f"cost ${entry.cost:.2f}"
     yield "; ".join(filter(None, [entry.outcome, cost]))
+    if entry.after and entry.state == "waiting":
+        yield f"Builds on, and lands only after: {', '.join(entry.after)}"
     if in_full or entry.state == "waiting":
         yield from _evidence(entry)
     if in_full and entry.base and entry.commit:
         yield f"Branch: {entry.branch}"
         yield f"Diff: git diff {entry.base[:12]} {entry.commit[:12]}"
     if entry.worktree:
-        yield f"Files: {entry.worktree}"
+        yield f"Files, with what is uncommitted: {entry.worktree}"
     if (in_full or entry.state == "failed") and os.path.exists(entry.log):
         yield f"Log: {entry.log}"
     commands = {
@@ -130,7 +138,7 @@ def _evidence(entry: Entry) -> Iterator[str]:
         yield f"Finding on {finding['path'] or finding['kind']}: {finding['message']}"
     for check in entry.checks:
         yield f"Check {'FAILED' if check['status'] else 'passed'}: {check['run']}"
-    if not entry.checks:
+    if not entry.checks and entry.state != "failed":
         yield "No project check has run."
     for node, answer in entry.answers.items():
         yield from (f"{node} {field}: {value}" for field, value in answer.items())

@@ -54,9 +54,15 @@ def run(
     def work(checkout: Checkout) -> Shown:
         selection = night.select(checkout, ids or (), limit, priorities)
         if dry_run:
-            due = night.forecast(checkout, selection)
+            due, held = night.forecast(checkout, selection)
+            for id, reason in held.items():
+                ui.note(f"{id} would not run: {reason}")
             return {"runs": list(map(pages.summary, due))}, pages.listing(due, {})
-        outcome = night.run(checkout, jobs, _progress, selection, model)
+        try:
+            outcome = night.run(checkout, jobs, _progress, selection, model)
+        except KeyboardInterrupt:
+            ui.note("\nStopped. To take the running tickets up again, run: git smith queue run")
+            raise
         for id, reason in outcome.held.items():
             ui.note(f"{id} has not run: {reason}")
         if outcome.halt:

@@ -56,8 +56,8 @@ def select(
     return Selection({ticket.id for ticket in named}, limit, priorities)
 
 
-def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
-    """The tickets that a night would take in turn, if every run went well."""
+def forecast(checkout: Checkout, selection: Selection) -> tuple[list[Ticket], dict[str, str]]:
+    """The tickets that a night would take in turn if all went well, and why others would wait."""
     distrusted = membership.distrusted(checkout, pulled.GO)
     tickets = {ticket.id: ticket for ticket in store.scan(checkout)[0]}
     taken: dict[str, Ticket] = {}
@@ -69,7 +69,20 @@ def forecast(checkout: Checkout, selection: Selection) -> list[Ticket]:
                 taken[ticket.id] = ticket
                 tickets[ticket.id] = ticket._replace(state="waiting")
         if len(taken) == count:
-            return list(taken.values())
+            return list(taken.values()), _held(list(tickets.values()), {})
+
+
+def _held(tickets: list[Ticket], obstacles: dict[str, str]) -> dict[str, str]:
+    """Why ready tickets cannot start, unless it is just not their time or turn."""
+    ready = [each for each in tickets if each.state in ("ready", "running")]
+    drafts = {each.id for each in tickets if each.state in ("idea", "todo", "proposed")}
+    reasons = {
+        each.id: f"its dependency {other} has had no go"
+        for each in ready
+        for other in drafts.intersection(each.after)
+    }
+    reasons |= obstacles | order.blocked(tickets)
+    return {each.id: reasons[each.id] for each in ready if each.id in reasons}
 
 
 def run(
@@ -175,9 +188,7 @@ class _Queue:
                     self._shift.budget.stop(Halt("the night was cut short", f"run: {limits.AGAIN}"))
 
     def held(self) -> dict[str, str]:
-        reasons = self._obstacles | order.blocked(self._tickets)
-        ready = (each.id for each in self._tickets if each.state in ("ready", "running"))
-        return {id: reasons[id] for id in ready if id in reasons}
+        return _held(self._tickets, self._obstacles)
 
     def _start(self, threads: ThreadPoolExecutor, jobs: int) -> bool:
         """Fill the free places. Says whether anything is running."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from smithgit.errors import Refusal, SmithError
@@ -91,10 +90,14 @@ def approve(checkout: Checkout, id: str, commit: str | None = None) -> Case:
         return landed
 
 
-def reject(checkout: Checkout, id: str, reason: str) -> Case:
-    """Send a run back with a reason, which its worker reads. A landed one leaves the line."""
+def reject(checkout: Checkout, id: str, reason: str) -> list[Case]:
+    """Send a run back with a reason, which its worker reads. A landed one leaves the line.
+
+    Returns its case, and then those of the runs that built on it and go back too.
+    """
     reason = text.required(text.prose(reason, "reason", text.REMARK_LIMIT), "reason")
-    with _deciding(checkout, id) as (project, case):
+
+    def decide(project: Project, case: Case) -> Case:
         _require(case, "waiting", "landed")
         run = case.run._replace(reasons=[*case.run.reasons, reason])
         feedback = f"The operator says:\n\n{reason}"
@@ -103,10 +106,13 @@ def reject(checkout: Checkout, id: str, reason: str) -> Case:
         log.record(checkout, run.id, "setback", **about)
         return sent
 
+    return _with_dependents(checkout, id, decide)
 
-def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = None) -> Case:
-    """Commit another acceptance list, and queue the run to be graded by it."""
-    with _deciding(checkout, id) as (project, case):
+
+def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = None) -> list[Case]:
+    """Commit another acceptance list, and queue the run to be graded by it. Returns as `reject`."""
+
+    def decide(project: Project, case: Case) -> Case:
         _require(case, "waiting")
         _require_at(checkout, case, commit)
         marker, old = case.marker, str(case.run.commit)
@@ -118,15 +124,17 @@ def rescope(checkout: Checkout, id: str, edit: scope.Edit, commit: str | None = 
         branch = Swap(HEADS + marker.branch, old, new)
         return line.send_back(project, case, "its scope was edited", "", edited, [branch])
 
+    return _with_dependents(checkout, id, decide)
 
-@contextmanager
-def _deciding(checkout: Checkout, id: str) -> Iterator[tuple[Project, Case]]:
+
+def _with_dependents(
+    checkout: Checkout, id: str, decide: Callable[[Project, Case], Case]
+) -> list[Case]:
     id = store.get(checkout, id).id
     with line.locked(checkout) as project:
         known = settling.conclude(project, settling.everything(project)[0])
-        yield project, known[id]
-        decided = cases.of(project.checkout, store.get(checkout, id))
-        settling.redo_dependents(project, known | {id: decided})
+        decided = decide(project, known[id])
+        return [decided, *settling.redo_dependents(project, known | {id: decided})]
 
 
 def _require(case: Case, *states: str) -> None:

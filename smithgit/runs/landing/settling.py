@@ -91,12 +91,13 @@ def conclude(
     return known | {case.ticket.id: case for case in concluded}
 
 
-def redo_dependents(project: Project, known: dict[str, Case]) -> None:
+def redo_dependents(project: Project, known: dict[str, Case]) -> list[Case]:
     """Send back each run whose base has changed, and then those that build on it."""
 
     def is_changed(id: str, commit: str) -> bool:
         return id not in known or known[id].state not in BUILT or known[id].run.commit != commit
 
+    sent = []
     while stale := [
         (case, id)
         for case in known.values()
@@ -105,6 +106,8 @@ def redo_dependents(project: Project, known: dict[str, Case]) -> None:
     ]:
         for case, id in stale:
             known[case.ticket.id] = line.send_back(project, case, f"its base, {id}, has changed")
+            sent.append(known[case.ticket.id])
+    return sent
 
 
 def _concluded(

@@ -27,6 +27,7 @@ class Synced(NamedTuple):
     changed: list[Case]  # done, sent back, or failed because a pull request was closed
     pull_requests: dict[str, str] = {}  # noqa: RUF012  # ticket: address
     held: dict[str, str] = {}  # noqa: RUF012  # ticket: why it has no pull request yet
+    lacks: str | None = None  # a remote's copy of the trunk that has gone another way
 
 
 def sync(checkout: Checkout) -> Synced:
@@ -38,7 +39,17 @@ def sync(checkout: Checkout) -> Synced:
         if tip != project.commit:
             _advance(project, tip)
             changed += settling.close_landed(project._replace(commit=tip), settled)
-        return Synced(project.trunk, tip, changed)
+        return Synced(project.trunk, tip, changed, lacks=_diverged(project, tip))
+
+
+def _diverged(project: Project, tip: str) -> str | None:
+    branches = Branches(project.checkout)
+    for ref in branches.target_refs(project.trunk)[1:]:
+        if (commit := branches.commits.get(ref)) and not refs.is_ancestor(
+            project.checkout, commit, tip
+        ):
+            return ref.removeprefix("refs/remotes/")
+    return None
 
 
 def _is_protected(project: Project) -> bool:
