@@ -73,6 +73,12 @@ def oldest(git: Git, ids: Iterable[str]) -> str:
     return git(*_LISTING, "--no-walk", stdin=_request(ids))[-40:]
 
 
+def is_older(git: Git, commit: str, other: str) -> bool:
+    """By the dates on which they were committed."""
+    dates = git(*_LISTING, "--no-walk=unsorted", "--format=%ct", stdin=_request([commit, other]))
+    return int(dates.split()[0]) < int(dates.split()[-1])
+
+
 def _request(revisions: Iterable[str]) -> bytes:
     return "".join(f"{revision}\n" for revision in revisions).encode()
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pygit2
 from pygit2.enums import DeltaStatus, DiffOption, FileMode, ObjectType
@@ -13,6 +14,7 @@ from smithgit.git.checkout import Checkout
 
 TEXT_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 CONFLICT = b"<<<<<<< file"
+SIDES = re.compile(rb"^<{7} file\r?\n(.*?)^={7}\r?\n(.*?)^>{7} file\r?\n", re.M | re.S)
 MISSING_OBJECT = (KeyError, pygit2.GitError)  # in a partial clone; libgit2 never fetches
 
 # The default cache would keep every tree of a long history.
@@ -32,6 +34,17 @@ class Change(NamedTuple):
     new_path: str
     old: Entry | None
     new: Entry | None
+
+
+class Merge(NamedTuple):
+    """Three versions of a text, merged. No merge driver runs."""
+
+    is_clean: bool
+    text: bytes  # with conflict markers, unless it is clean
+
+    def favouring(self, side: Literal["ours", "theirs"]) -> list[bytes]:
+        """The lines, with every conflict settled for one side."""
+        return SIDES.sub(rb"\1" if side == "ours" else rb"\2", self.text).splitlines()
 
 
 class Trees:
@@ -68,13 +81,35 @@ class Trees:
         )
         return [change for change in later if change.old != change.new]
 
-    def absorbs(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
-        """Whether merging ``theirs`` leaves the text of ``ours`` as it is. No merge driver runs."""
-        merged = self._merge(ancestor, ours, theirs)
-        return merged is not None and merged == self._repository[ours.id].peel(pygit2.Blob).data
+    def text(self, entry: Entry) -> bytes | None:
+        """None for what is no text, or is not in this clone."""
+        if entry.mode not in TEXT_MODES:
+            return None
+        try:
+            blob = self._repository[entry.id].peel(pygit2.Blob)
+        except MISSING_OBJECT:
+            return None
+        return None if blob.is_binary or b"\0" in blob.data else blob.data
+
+    def merge(self, ancestor: Entry | None, ours: Entry, theirs: Entry) -> Merge | None:
+        """None unless every version is text. A file that both have added has no ancestor."""
+        sides = (ancestor, ours, theirs)
+        texts = [self.text(side) if side else b"" for side in sides]
+        if None in texts:
+            return None
+        base, left, right = (
+            pygit2.IndexEntry("file", side.id, FileMode.BLOB) if side else None for side in sides
+        )
+        try:
+            merged = self._repository.merge_file_from_index(base, left, right)
+        except UnicodeDecodeError as undecoded:  # pygit2 insists on UTF-8, but hands the bytes over
+            marks_before = max(text.count(CONFLICT) if text else 0 for text in texts)
+            return Merge(undecoded.object.count(CONFLICT) <= marks_before, undecoded.object)
+        return Merge(merged.automergeable, merged.contents.encode())
 
     def merges_cleanly(self, ancestor: Entry, ours: Entry, theirs: Entry) -> bool:
-        return self._merge(ancestor, ours, theirs) is not None
+        merged = self.merge(ancestor, ours, theirs)
+        return merged is not None and merged.is_clean
 
     def has_folder(self, commit: str, path: str) -> bool:
         tree = self._tree(commit)
@@ -103,24 +138,6 @@ class Trees:
             name = os.fsdecode(each.raw_name or b"")
             found[f"{name}/" if mode == FileMode.TREE else name] = each.id, mode
         return found
-
-    def _merge(self, *sides: Entry) -> bytes | None:
-        """The merged text. None for a conflict, and for what is no text or is not in this clone."""
-        if any(side.mode not in TEXT_MODES for side in sides):
-            return None
-        try:
-            blobs = [self._repository[side.id].peel(pygit2.Blob) for side in sides]
-        except MISSING_OBJECT:
-            return None
-        if any(blob.is_binary or b"\0" in blob.data for blob in blobs):
-            return None
-        base, left, right = (pygit2.IndexEntry("file", side.id, FileMode.BLOB) for side in sides)
-        try:
-            merged = self._repository.merge_file_from_index(base, left, right)
-        except UnicodeDecodeError as undecoded:  # pygit2 insists on UTF-8, but hands the bytes over
-            marks = [text.count(CONFLICT) for text in (undecoded.object, *(b.data for b in blobs))]
-            return None if marks[0] > max(marks[1:]) else undecoded.object
-        return merged.contents.encode() if merged.automergeable else None
 
     def _tree(self, commit: str) -> pygit2.Tree:
         return self._repository[commit].peel(pygit2.Tree)

@@ -10,6 +10,7 @@ from smithgit.git.checkout import HEADS, Checkout
 
 USUAL_TRUNKS = ("main", "master", "trunk", "develop", "development")
 USUAL_REMOTES = ("upstream", "origin")
+UPSTREAM = ("remote", "merge")  # the settings that say what a branch tracks
 
 
 class Branches:
@@ -28,6 +29,10 @@ class Branches:
     def local(self, branch: str) -> str | None:
         return self.commits.get(HEADS + branch)
 
+    @property
+    def local_names(self) -> list[str]:
+        return [ref.removeprefix(HEADS) for ref in self.commits if ref.startswith(HEADS)]
+
     def copies(self, branch: str) -> list[str]:
         """The commits of this branch on the remotes."""
         return self._existing(self.copy_refs(branch))
@@ -38,6 +43,13 @@ class Branches:
     def targets(self, branch: str) -> list[str]:
         """The commits that stand for a branch that work is merged into, the local one first."""
         return self._existing(self.target_refs(branch))
+
+    def is_deleted(self, target: str) -> bool:
+        """Whether no remote has it, and it is either missing here or tracks one that had it."""
+        if self._existing(self.target_refs(target)[1:]):
+            return False
+        remote, upstream = (self._settings.get(f"branch.{target}.{key}") for key in UPSTREAM)
+        return not self.local(target) or (remote in self.remotes and upstream == HEADS + target)
 
     def latest(self, branch: str) -> str | None:
         """The local commit of a target, unless it has merely fallen behind the remote's."""

@@ -2,22 +2,27 @@
 
 The test is that merging the branch into one of the target's commits would change nothing. Patch
 ids would be quicker, but they ignore whitespace, position, and edits made in merge commits.
+Where that merge would conflict, reworks.py looks closer.
 """
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from enum import IntEnum
+from functools import cache, cached_property, lru_cache, partial
 from itertools import dropwhile, islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from smithgit.git import commits
 from smithgit.git.checkout import Checkout
-from smithgit.git.commits import oldest
 from smithgit.git.diffs import between, changed_paths
 from smithgit.git.program import FEW_PATHS, OFFLINE, GitError
+from smithgit.workflow import reworks
+from smithgit.workflow.markers import Marker
 
 if TYPE_CHECKING:
     from smithgit.git.trees import Change, Entry, Trees
@@ -25,6 +30,14 @@ if TYPE_CHECKING:
 BATCH = 2500  # commits for one git process to compare
 MAX_PROCESSES = 4
 MAX_FOLLOW_UPS = 16  # commits to look back for a state of the branch that landed earlier
+
+
+class Held(IntEnum):
+    """How much of a change a commit has."""
+
+    NOT = 0
+    BUT_FOR_CONFLICTS = 1
+    WHOLLY = 2
 
 
 class Line(NamedTuple):
@@ -40,44 +53,38 @@ class Target:
 
     def __init__(self, checkout: Checkout, commit: str, tips: Iterable[str]) -> None:
         self.commit = commit
-        self._checkout = checkout
-        self._git = checkout.git.with_env(OFFLINE)
+        self._checkout = copy.copy(checkout)
+        self._git = self._checkout.git = checkout.git.with_env(OFFLINE)
         request = "".join(f"{tip}\n" for tip in {*tips, f"^{commit}"}).encode()
         listing = self._git("rev-list", "--parents", "--stdin", stdin=request)
         self._outside = {line[:40]: line.split()[1:] for line in listing.splitlines()}
         self._changes: dict[tuple[str, str], list[Change]] = {}
-        self._absorbed: dict[tuple[Entry, Entry, Entry], bool] = {}
+        self._absorbed = cache(self._absorbs)
+        self._met = cache(self._has_met)
         self._lines: list[Line] = []
         self._line_of = lru_cache(maxsize=1)(self._read_line)
 
     def contains(self, tip: str) -> bool:
         return tip not in self._outside
 
+    def leads_to(self, commit: str, tip: str) -> bool:
+        """Whether a commit that the target lacks is part of the history of ``tip``."""
+        return commit in self._own(tip)
+
     def prepare(self, work: Collection[tuple[str, str | None]]) -> None:
         """Read the history for all these tips and bases in one pass, instead of one for each."""
         forks = {fork for tip, base in work if (fork := self._fork(tip, base))}
         if len(forks) > 1:
             with suppress(GitError):  # each branch then meets the missing tree on its own
-                self._lines.append(self._read_line(oldest(self._git, forks), paths=()))
+                self._lines.append(self._read_line(commits.oldest(self._git, forks), paths=()))
 
     def landing(self, tip: str, base: str | None) -> str | None:
         """The first commit of the target that holds all that ``tip`` changed since ``base``."""
-        fork = self._fork(tip, base)
-        if not fork or self.commit in (fork, base):
-            return None
-        is_stacked = base in self._own(tip)
-        if not (is_stacked or self._lines or self._has_met(tip, fork)):
-            return None
-        from smithgit.git.trees import MISSING_OBJECT
+        return self._first_answer(tip, base, self._whole_landing)
 
-        # A stacked branch answers for its own changes, whatever became of those below it.
-        with suppress(*MISSING_OBJECT):
-            for ancestor in dict.fromkeys([base, fork] if is_stacked else [fork]):
-                if not (ancestor and (changes := self._diff(ancestor, tip))):
-                    return None
-                if found := self._first_holding(changes, fork):
-                    return found if self._follow_ups_landed(ancestor, tip, fork) else None
-        return None
+    def reworked_landing(self, tip: str, marker: Marker) -> str | None:
+        """The commit in which a workflow landed with some of its lines edited on the way."""
+        return self._first_answer(tip, marker.base, partial(self._reworked_landing, marker))
 
     def before_catching_up(self, tip: str) -> str:
         """Looks past merges of the target that left the branch with nothing of its own."""
@@ -99,6 +106,44 @@ class Target:
         from smithgit.git.trees import Trees
 
         return Trees(self._checkout)
+
+    def _first_answer(
+        self, tip: str, base: str | None, search: Callable[[str, str, str], str | None]
+    ) -> str | None:
+        """Calls ``search`` with each commit that the work may be counted from, its tip and fork."""
+        fork = self._fork(tip, base)
+        if not fork or self.commit in (fork, base):
+            return None
+        is_stacked = base in self._own(tip)
+        if not (is_stacked or self._lines or self._met(tip, fork)):
+            return None
+        from smithgit.git.trees import MISSING_OBJECT
+
+        # A stacked branch answers for its own changes, whatever became of those below it.
+        with suppress(*MISSING_OBJECT):
+            for ancestor in dict.fromkeys([base, fork] if is_stacked else [fork]):
+                if not (ancestor and self._diff(ancestor, tip)):
+                    return None
+                if found := search(ancestor, tip, fork):
+                    return found
+        return None
+
+    def _whole_landing(self, ancestor: str, tip: str, fork: str) -> str | None:
+        found = self._first_holding(self._diff(ancestor, tip), fork)
+        return found if found and self._follow_ups_landed(ancestor, tip, fork) else None
+
+    def _reworked_landing(self, marker: Marker, ancestor: str, tip: str, fork: str) -> str | None:
+        changes = self._diff(ancestor, tip)
+        candidates, holds_all = self._search(changes, fork, fork, Held.BUT_FOR_CONFLICTS)
+        if not (suspects := set(filter(holds_all, candidates))):
+            return None
+        try:
+            own = commits.select(self._checkout, tip, f"^{ancestor}", f"^{self.commit}")
+            line = commits.read(self._checkout, candidates)
+        except GitError:  # in a treeless clone
+            return None
+        branch = reworks.Branch(self._checkout, self._trees, marker, own, changes)
+        return branch.landing(line, suspects)
 
     def _own(self, tip: str) -> set[str]:
         """The commits of ``tip`` that the target lacks."""
@@ -151,22 +196,28 @@ class Target:
     def _first_holding(
         self, changes: list[Change], fork: str, not_before: str | None = None
     ) -> str | None:
-        moved = self._moved(changes, fork)
-        paths = {path for change in changes for path in (change.old_path, change.new_path)}
-        candidates = self._touching(paths | set(moved.values()), not_before or fork)
-        waiting = list(changes)
-
-        def holds_all(commit: str) -> bool:
-            for index, change in enumerate(waiting):
-                if not self._holds(commit, change, moved.get(change.old_path)):
-                    waiting.insert(0, waiting.pop(index))  # likely to fail the next one too
-                    return False
-            return True
-
+        candidates, holds_all = self._search(changes, fork, not_before or fork, Held.WHOLLY)
         if not_before:
             return next(filter(holds_all, [not_before, *candidates]), None)
         # What already held at the fork, such as the undoing of a stacked change, has not landed.
         return next(filter(holds_all, dropwhile(holds_all, [fork, *candidates])), None)
+
+    def _search(
+        self, changes: list[Change], fork: str, after: str, enough: Held
+    ) -> tuple[list[str], Callable[[str], bool]]:
+        """The later commits that touch these changes' files, and a test for holding them all."""
+        moved = self._moved(changes, fork)
+        paths = {path for change in changes for path in (change.old_path, change.new_path)}
+        waiting = list(changes)
+
+        def holds_all(commit: str) -> bool:
+            for index, change in enumerate(waiting):
+                if self._held(commit, change, moved.get(change.old_path)) < enough:
+                    waiting.insert(0, waiting.pop(index))  # likely to fail the next one too
+                    return False
+            return True
+
+        return self._touching(paths | set(moved.values()), after), holds_all
 
     def _moved(self, changes: list[Change], fork: str) -> dict[str, str]:
         """The new names of changed files that the target has renamed since the fork."""
@@ -180,22 +231,29 @@ class Target:
         renames = (each for each in theirs if each.old_path in lost and each.new_path not in ours)
         return {each.old_path: each.new_path for each in renames}
 
-    def _holds(self, commit: str, change: Change, moved_to: str | None) -> bool:
+    def _held(self, commit: str, change: Change, moved_to: str | None) -> Held:
         old, new = change.old, change.new
         if change.old_path != change.new_path and self._trees.entry(commit, change.old_path):
-            return False
+            return Held.NOT
         found = self._trees.entry(commit, change.new_path)
         if not found and moved_to and change.old_path == change.new_path:
             found = self._trees.entry(commit, moved_to)
         if found == new:
-            return True
+            return Held.WHOLLY
+        if found and new and not old:  # both have added the file
+            return min(self._absorbed(None, found, new), Held.BUT_FOR_CONFLICTS)
         if not (found and old and new) or (new.mode != old.mode and found.mode != new.mode):
-            return False
-        if new.id in (old.id, found.id):
-            return True
-        if (old, found, new) not in self._absorbed:
-            self._absorbed[old, found, new] = self._trees.absorbs(old, found, new)
-        return self._absorbed[old, found, new]
+            return Held.NOT
+        return Held.WHOLLY if new.id in (old.id, found.id) else self._absorbed(old, found, new)
+
+    def _absorbs(self, old: Entry | None, found: Entry, new: Entry) -> Held:
+        """Whether merging the change from ``old`` to ``new`` would leave ``found`` as it is."""
+        merged, text = self._trees.merge(old, found, new), self._trees.text(found)
+        if not merged or text is None:
+            return Held.NOT
+        if merged.is_clean:
+            return Held.WHOLLY if merged.text == text else Held.NOT
+        return Held.BUT_FOR_CONFLICTS if merged.favouring("ours") == text.splitlines() else Held.NOT
 
     def _touching(self, paths: set[str], fork: str) -> list[str]:
         """The commits after the fork that changed any of these paths, oldest first."""
@@ -211,8 +269,8 @@ class Target:
     def _read_line(self, start: str, paths: Collection[str]) -> Line:
         """With no paths given, all of them are noted."""
         links = self._links(start)
-        commits = [start, *(link[:40] for link in links)]
-        line = Line(commits, {commit: at for at, commit in enumerate(commits)}, defaultdict(list))
+        ids = [start, *(link[:40] for link in links)]
+        line = Line(ids, {commit: at for at, commit in enumerate(ids)}, defaultdict(list))
         for changed in self._in_batches(links, paths):
             for commit, names in changed.items():
                 for name in names:

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
+from smithgit.git.commits import is_older
 from smithgit.store import pulled
-from smithgit.workflow import moves, trailers
+from smithgit.workflow import moves, targets, trailers
 from smithgit.workflow.branches import Branches
-from smithgit.workflow.landing import Target
+from smithgit.workflow.landing import MAX_FOLLOW_UPS, Target
 from smithgit.workflow.markers import Marker
 from smithgit.workflow.moves import Cause, Move
 
@@ -58,7 +59,8 @@ def fates(branches: Branches, markers: Sequence[Marker]) -> dict[str, Fate]:
         exists = branches.local(name) or branches.copies(name) or name in unborn
         state = "active" if exists or marker.id in foreign else "gone"
         found[name] = Fate(state, work.own[-1] if work.own else None)
-        by_target[marker.target].append(work)
+        for target in targets.accepted(branches, marker):
+            by_target[target].append(work)
 
     for target, works in by_target.items():
         for commit in branches.targets(target):
@@ -142,18 +144,23 @@ def _judge(checkout: Checkout, target: Target, work: Work) -> Fate | None:
         if made:
             return Fate("merged", made[-1], target.commit)
         pending = work.own[-1:]  # it may have been moved to the target after a squash
-    landings = [target.landing(tip, work.marker.base) for tip in pending]
+    landings = [_landing(target, work, tip) for tip in pending]
     if not landings or None in landings:
         return None
-    if work.only_picked and _is_older(checkout, str(landings[0]), work.own[-1]):
+    if work.only_picked and is_older(checkout.git, str(landings[0]), work.own[-1]):
         return None  # it has borrowed a commit from the target, and has given it nothing
     return Fate("merged", pending[0], target.commit, landings[0])
 
 
-def _is_older(checkout: Checkout, commit: str, other: str) -> bool:
-    query = ("rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=%ct", commit, other)
-    first, second = map(int, checkout.git(*query).split())
-    return first < second
+def _landing(target: Target, work: Work, tip: str) -> str | None:
+    base = work.marker.base
+    if whole := target.landing(tip, base):
+        return whole
+    if not (reworked := target.reworked_landing(tip, work.marker)):
+        return None
+    # What looks like an edit on the way may be the branch as it was before an unpushed amend.
+    replaced = (each for each in work.own[-MAX_FOLLOW_UPS:] if not target.leads_to(each, tip))
+    return None if any(target.landing(each, base) == reworked for each in replaced) else reworked
 
 
 def _looks_own(checkout: Checkout, target: Target, marker: Marker, tip: str) -> bool:

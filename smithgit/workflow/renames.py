@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from smithgit.git import refs
-from smithgit.git.checkout import HEADS
 from smithgit.store import pulled
 from smithgit.workflow import markers, moves
 from smithgit.workflow.branches import Branches
@@ -17,8 +16,8 @@ def follow_all(branches: Branches, known: Sequence[Marker]) -> bool:
     orphans = {marker.branch: marker for marker in known if not branches.local(marker.branch)}
     if not orphans:
         return False
-    local = {ref.removeprefix(HEADS) for ref in branches.commits if ref.startswith(HEADS)}
-    return _follow(branches, sorted(local - {marker.branch for marker in known}), orphans)
+    unmarked = {*branches.local_names} - {marker.branch for marker in known}
+    return _follow(branches, sorted(unmarked), orphans)
 
 
 def marker_of(branches: Branches, branch: str) -> Marker | None:

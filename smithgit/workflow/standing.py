@@ -45,7 +45,7 @@ def _key(checkout: Checkout, branch: str | None, trunk: str | None, refs: list[s
 
 
 def _recompute(checkout: Checkout, branch: str | None, trunk: str | None) -> dict[str, Any]:
-    from smithgit.workflow import markers, renames, survey
+    from smithgit.workflow import markers, renames, survey, targets
     from smithgit.workflow.branches import Branches
 
     branches = Branches(checkout)
@@ -53,7 +53,8 @@ def _recompute(checkout: Checkout, branch: str | None, trunk: str | None) -> dic
     if branch:
         refs += [HEADS + branch, markers.ref(checkout, branch), *branches.copy_refs(branch)]
         if marker := renames.marker_of(branches, branch):
-            refs += branches.target_refs(marker.target)
+            for name in {marker.target, *targets.accepted(branches, marker)}:
+                refs += branches.target_refs(name)
     # The key comes first, so that a ref which moves meanwhile makes the entry stale, not wrong.
     key = _key(checkout, branch, trunk, refs)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store.records import RecordError
-from smithgit.workflow import folders, markers, merges, phases, renames
+from smithgit.workflow import folders, markers, merges, phases, renames, targets
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Task
 from smithgit.workflow.branches import Branches
@@ -78,6 +78,7 @@ def everything(checkout: Checkout) -> tuple[Branches, list[Workflow], list[Recor
 
 
 def examine(branches: Branches, known: Sequence[Marker]) -> list[Workflow]:
+    known = [marker._replace(target=targets.present(branches, marker)) for marker in known]
     fates = merges.fates(branches, known)
     tips = [
         branches.local(marker.branch) or next(iter(branches.copies(marker.branch)), None)

@@ -2,8 +2,9 @@ import random
 
 import pytest
 
+from smithgit.workflow.standing import standing
+from tests.cases import hard_merge_scenarios, more_merge_scenarios  # noqa: F401  (they register)
 from tests.cases import merge_scenarios as cases
-from tests.cases import more_merge_scenarios  # noqa: F401  (registers its scenarios)
 from tests.support import Repo, begin, states
 
 
@@ -30,6 +31,31 @@ def test_a_hotfix_is_merged_only_by_its_own_target(plain):
     plain.git("switch", "release")
     plain.git("merge", "--ff-only", "hotfix")
     assert states(plain.path) == {"hotfix": "merged"}
+
+
+def test_the_trunk_stands_in_for_a_target_only_while_that_is_deleted(plain):
+    plain.git("switch", "--create", "parent")
+    parent = plain.commit({"parent.txt": "below\n"})
+    begin(plain.path, "child", start="parent", into="parent")
+    plain.commit({"child.txt": "above\n"})
+    plain.git("switch", "main")
+    plain.git("cherry-pick", "parent")
+    plain.git("branch", "-D", "parent")
+    assert states(plain.path) == {"child": "active"}
+    plain.git("cherry-pick", "child")
+    assert states(plain.path) == {"child": "merged"}
+    plain.git("branch", "parent", parent)
+    assert states(plain.path) == {"child": "active"}
+
+
+def test_the_gate_watches_the_trunk_under_its_new_name(plain):
+    begin(plain.path, "topic")
+    tip = plain.commit({"fix.txt": "fixed\n"})
+    assert standing(plain.checkout).target == "main"
+    plain.git("branch", "--move", "main", "stable")
+    assert standing(plain.checkout).target == "stable"
+    plain.git("branch", "--force", "stable", tip)
+    assert standing(plain.checkout).state == "merged"
 
 
 def test_an_empty_branch_on_another_workflows_merged_commit_is_active(plain):

@@ -1,0 +1,76 @@
+"""Where a workflow is merged, once the target that its marker names is renamed or deleted.
+
+The answer is worked out each time, because a branch that is missing now may be back in a moment.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from smithgit.config import ConfigError
+from smithgit.git import refs
+from smithgit.store import pulled
+from smithgit.workflow import branches as branching
+from smithgit.workflow import moves
+from smithgit.workflow.branches import USUAL_TRUNKS, Branches
+from smithgit.workflow.markers import Marker
+
+
+def present(branches: Branches, marker: Marker) -> str:
+    """The name that its target has now."""
+    name = _renamed_here(branches, marker.target)
+    if name and name != marker.branch:
+        return name
+    # A trunk that was renamed on the server leaves no note, and perhaps a local branch behind.
+    if marker.target in USUAL_TRUNKS and (trunk := _heir(branches, marker)):
+        left = branches.local(marker.target)
+        tips = branches.targets(trunk)
+        if not left or any(refs.is_ancestor(branches.checkout, left, tip) for tip in tips):
+            return trunk
+    return marker.target
+
+
+def accepted(branches: Branches, marker: Marker) -> list[str]:
+    """The branches in which its work counts as merged."""
+    marker = marker._replace(target=present(branches, marker))
+    return [marker.target, *filter(None, [_heir(branches, marker)])]
+
+
+def _heir(branches: Branches, marker: Marker) -> str | None:
+    """The trunk, if the target is deleted. A forge sends its pull requests there too."""
+    if not branches.is_deleted(marker.target):
+        return None
+    trunk = _trunk(branches)
+    if trunk in (marker.target, marker.branch):
+        return None
+    # The target of another clone's workflow may just not have been fetched.
+    return None if marker.id in _pulled(branches) else trunk
+
+
+# Many workflows ask the same of one reading of the branches.
+
+
+@lru_cache(maxsize=16)
+def _renamed_here(branches: Branches, target: str) -> str | None:
+    if branches.local(target):
+        return None
+    names = branches.local_names
+    if branches.targets(target):
+        # A remote's copy lingers until it is pruned, so only a change of trunk outweighs it.
+        names = [name for name in names if name == _trunk(branches)]
+    logs = moves.of_branches(branches.checkout, names)
+    renamed = [name for name in names if any(move.renamed_from == target for move in logs[name])]
+    return renamed[0] if len(renamed) == 1 else None
+
+
+@lru_cache(maxsize=1)
+def _trunk(branches: Branches) -> str | None:
+    try:
+        return branching.trunk(branches.checkout)
+    except ConfigError:
+        return None  # the gate reports it
+
+
+@lru_cache(maxsize=1)
+def _pulled(branches: Branches) -> set[str]:
+    return set(pulled.sources(branches.checkout, pulled.MARKER))
