@@ -11,6 +11,7 @@ from smithgit.config import ConfigError
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
+JOINED = "the next line would be joined to this one"
 CONFLICT_MARKER = re.compile(rb"^<{7}(?: |\r?$)", re.MULTILINE)
 
 
@@ -40,7 +41,26 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse(content: bytes, name: str) -> Any:
+class _SettingsLoader(_Loader):
+    """Refuses a list whose dashes are missing or out of line, which YAML joins into one value."""
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        node = super().compose_node(parent, index)
+        is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
+        if is_plain and node.end_mark.line > node.start_mark.line:
+            below_key = isinstance(index, yaml.Node) and index.end_mark.line < node.start_mark.line
+            is_command = isinstance(index, yaml.Node) and index.value in ("run", "command")
+            if " - " in node.value or (below_key and not is_command):
+                raise _problem(JOINED, node.start_mark)
+        return node
+
+
+def parse_settings(content: bytes, name: str) -> Any:
+    """For a file of names and commands, rather than of prose."""
+    return parse(content, name, _SettingsLoader)
+
+
+def parse(content: bytes, name: str, loader: type[_Loader] = _Loader) -> Any:
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{name} is larger than {MAX_BYTES // 1024} KB", "shorten it")
     if marker := CONFLICT_MARKER.search(content):
@@ -49,7 +69,7 @@ def parse(content: bytes, name: str) -> Any:
             f"{name}:{line}: conflict markers", "resolve them, or --abort the merge or rebase"
         )
     try:
-        return yaml.load(content, _Loader)
+        return yaml.load(content, loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = f"{name}:{line}: invalid YAML: {error.problem}"
@@ -67,13 +87,19 @@ def _problem(text: str, mark: yaml.Mark) -> yaml.MarkedYAMLError:
 def _remedy(error: yaml.MarkedYAMLError, content: bytes) -> str:
     if "\N{NO-BREAK SPACE}".encode() in content:
         return "replace the file's no-break spaces with plain ones"
+    if error.problem == JOINED:
+        return 'begin each item with "- " in the same column, or put quotes around a long value'
     said = f"{error.context} {error.problem}"
     if "'\\t'" in said:
         return "indent with spaces, not tabs"
     if "mapping values" in said:
         return 'check its indentation, and put quotes around a value that holds ": "'
+    if "another document" in said:
+        return "remove that --- line"
     if content.lstrip().startswith(b"```"):
         return "remove the ``` lines around it"
     if any(sign in said for sign in ("alias", "anchor", "tag", "cannot start any token")):
         return "put quotes around a value that starts with one of * ! & [ { @ % `"
+    if "flow" in said:
+        return "close its brackets, and put quotes around an item that holds [ ] { } or ?"
     return "fix that line"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from smithgit.config.hosts import host_of
 from smithgit.config.programs import ROLES, TERMS, Row
 
 Reader = Callable[[Any], Any]  # gives the value that the code uses, or says what it must be
+NOTHING = ("", "~", "null", "Null", "NULL")
+YES, NO = ("true", "on", "yes"), ("false", "off", "no")
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 SPAN = r"(\d{1,9}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
 
@@ -38,16 +41,28 @@ def branch(value: Any) -> str:
 def texts(value: Any) -> list[str]:
     items = _listed(value)
     if not all(isinstance(item, str) for item in items):
-        raise Expected("a list of strings")
-    return items
+        raise Expected('a list of strings, quoted if they hold ": "')
+    return [item for item in items if item.strip()]
+
+
+def names(value: Any) -> list[str]:
+    """Words, phrases or paths. A slip in one would match nothing, and so go unseen."""
+    if isinstance(value, str) and "," in value:
+        raise Expected("a list in brackets, such as [one, two]")
+    if isinstance(value, str) and re.match(r"-[^-]", value):
+        raise Expected('a list with a space after each "-"')
+    lines = (line for item in texts(value) for line in item.split("\n"))
+    return [_plainly_typed(line.strip()) for line in lines if line.strip()]
+
+
+def inner_paths(value: Any) -> list[str]:
+    return [_inside(name) for name in names(value)]
 
 
 def command(value: Any) -> str:
-    line = text(value)
+    line = _plainly_typed(text(value))
     if line.startswith("-"):
         raise Expected('a list with a space after each "-"')
-    if line.startswith(("“", "‘")) or "\N{NO-BREAK SPACE}" in line:
-        raise Expected("typed with plain quotes and spaces, not curly or no-break ones")
     # A shell reports on its last line alone, so a failure above it would pass unseen.
     return f"set -e; {line}" if "\n" in line else line
 
@@ -57,9 +72,12 @@ def commands(value: Any) -> list[str]:
 
 
 def globs(value: Any) -> Globs:
-    if isinstance(value, str) and ", " in value:
-        raise Expected("a list in brackets, such as [docs/**, notes/**]")
-    patterns = texts(value)
+    patterns = names(value)
+    for pattern in patterns:
+        if re.search(r"\{.*,.*\}|\\\w|\*\* ", pattern):
+            raise Expected(
+                f"one gitignore pattern an item, with / and no {{a,b}}, unlike {pattern!r}"
+            )
     try:
         return compile_globs(patterns)
     except ValueError:
@@ -69,7 +87,7 @@ def globs(value: Any) -> Globs:
 def beginnings(value: Any) -> list[list[str]]:
     """The words of each."""
     found = []
-    for item in texts(value):
+    for item in names(value):
         lexer = shlex.shlex(item, posix=True, punctuation_chars=True)
         lexer.whitespace_split, lexer.commenters = True, ""
         try:
@@ -78,21 +96,25 @@ def beginnings(value: Any) -> list[list[str]]:
             words = []
         if not words or not all(word.strip(lexer.punctuation_chars) for word in words):
             raise Expected(f"a list of single programs and their first words, unlike {item!r}")
+        if words[-1] == "*":
+            raise Expected(f"the first words alone, without the * of {item!r}")
         found.append(words)
     return found
 
 
 def hosts(value: Any) -> list[str]:
-    found = [host_of(item.strip().removeprefix("*")) for item in texts(value)]
-    if not all(re.fullmatch(r"[\w.:-]+", host) for host in found):
-        raise Expected("a list of domains, such as [shop.example, api.example]")
-    return found
+    found = {item: host_of(re.sub(r"(^|//)\*", r"\1", item)) for item in names(value)}
+    for item, host in found.items():
+        if not re.fullmatch(r"[\w.:-]+", host):
+            raise Expected(f"a list of domains, such as [shop.example], unlike {item!r}")
+    return list(found.values())
 
 
 def count(value: Any) -> int:
-    if not isinstance(value, str) or not value.isdecimal() or len(value) > 9:
-        raise Expected("a whole number below a billion")
-    return int(value)
+    written = str(value).strip()
+    if not re.fullmatch(r"\d{1,9}|\d{1,3}(?:[,_]\d{3}){1,2}", written):
+        raise Expected("a whole number below a billion, with no unit")
+    return int(written.replace(",", ""))
 
 
 def duration(value: Any) -> float:
@@ -112,16 +134,20 @@ def dollars(value: Any) -> float:
 
 
 def switch(value: Any) -> bool:
-    if str(value).lower() not in ("true", "on", "yes", "false", "off", "no"):
+    if (word := str(value).strip().lower()) not in YES + NO:
         raise Expected("true or false")
-    return value.lower() in ("true", "on", "yes")
+    return word in YES
 
 
 def one_of(*choices: str) -> Reader:
+    spellings = {choice.replace("_", "-"): choice for choice in choices}
+    if "off" in choices:  # which tools that rewrite YAML turn into false
+        spellings |= dict.fromkeys(NO, "off")
+
     def read(value: Any) -> str:
-        if not isinstance(value, str) or value.lower() not in choices:
-            raise Expected(" or ".join(choices))
-        return value.lower()
+        if not (choice := spellings.get(str(value).strip().lower().replace("_", "-"))):
+            raise Expected(f"{', '.join(choices[:-1])} or {choices[-1]}")
+        return choice
 
     return read
 
@@ -134,7 +160,7 @@ def checks(value: Any) -> list[dict[str, Any]]:
         {
             "run": command(item["run"]),
             "paths": globs(item.get("paths", [])),
-            "cwd": text(item.get("cwd", ".")),
+            "cwd": _inside(text(item.get("cwd") or ".")),
         }
         for item in items
     ]
@@ -147,7 +173,9 @@ def agent(value: Any) -> str | list[str]:
     if isinstance(value, dict) and value.keys() == {"command"}:
         given = value["command"]
         with suppress(ValueError):  # an unclosed quote
-            if words := shlex.split(given) if isinstance(given, str) else texts(given):
+            words = shlex.split(given) if isinstance(given, str) else given
+            # An argument may be empty, as in `--tools ""`.
+            if isinstance(words, list) and texts(words[:1]) and texts(words):
                 return words
     raise Expected("claude, codex or {command: [program, arg, ...]}")
 
@@ -164,7 +192,7 @@ def programs(value: Any) -> dict[str, str]:
 
 
 def prefixes(value: Any) -> list[str]:
-    return [item.strip().removeprefix("./").lstrip("/") for item in texts(value)]
+    return [item.removeprefix("./").lstrip("/") for item in names(value)]
 
 
 def systems(value: Any) -> dict[str, list[str]]:
@@ -194,19 +222,19 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
     "trunk": (branch, None),
     "checks": (checks, []),
     "setup": (commands, []),
-    "worktree.copy": (texts, []),
+    "worktree.copy": (inner_paths, []),
     "gate.exempt": (globs, []),
     "gate.commits": (one_of("block", "warn"), "block"),
     "guard.mode": (one_of("block", "warn"), "block"),
     "guard.allow": (beginnings, []),
     "guard.allow_files": (globs, []),
-    "guard.ask": (texts, []),
+    "guard.ask": (names, []),
     "guard.production": (hosts, []),
     "guard.safe_sites": (hosts, []),
     "secrets.allow": (globs, []),
     "loop.limit": (count, 50),
     "verify.mode": (one_of("fail", "report"), "fail"),
-    "verify.bots": (texts, []),
+    "verify.bots": (names, []),
     "agent": (agent, "claude"),
     "limits.step.time": (duration, 30 * 60),
     "limits.run.attempts": (count, 3),
@@ -243,7 +271,11 @@ SETTINGS: dict[str, tuple[Reader, Any]] = {
 
 def parse(content: bytes) -> dict[str, Any]:
     values = {key: default for key, (_, default) in SETTINGS.items()}
-    for key, value in _settings(document.parse(content, PATH) or {}, prefix=""):
+    seen = set()
+    for key, value in _settings(document.parse_settings(content, PATH) or {}, prefix=""):
+        if key in seen:
+            raise ConfigError(f"{PATH}: the key {key!r} appears twice", "keep one of them")
+        seen.add(key)
         try:
             values[key] = SETTINGS[key][0](value)
         except Expected as shape:
@@ -264,13 +296,14 @@ def override(key: str, given: str) -> Any:
 def _settings(section: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     if not isinstance(section, dict):
         where = prefix.rstrip(".") or "the file"
-        raise ConfigError(f"{PATH}: {where} must hold keys", 'write each as "key: value"')
+        first = next(key for key in SETTINGS if key.startswith(prefix)).removeprefix(prefix)
+        raise ConfigError(f"{PATH}: {where} must hold keys", f'write each like "{first}: VALUE"')
     for name, value in section.items():
         key = f"{prefix}{name}"
         is_section = any(known.startswith(f"{key}.") for known in SETTINGS)
         if key not in SETTINGS and not is_section:
             raise ConfigError(f"{PATH}: unknown key {key!r}", _suggestion(key))
-        if value not in ("", "~", "null"):
+        if value not in NOTHING:
             yield from _settings(value, f"{key}.") if is_section else [(key, value)]
 
 
@@ -285,3 +318,15 @@ def _suggestion(key: str) -> str:
 
 def _listed(value: Any) -> list[Any]:
     return [item for item in (value if isinstance(value, list) else [value]) if item != ""]
+
+
+def _plainly_typed(line: str) -> str:
+    if line.startswith(("“", "‘")) or "\N{NO-BREAK SPACE}" in line:
+        raise Expected("typed with plain quotes and spaces, not curly or no-break ones")
+    return line
+
+
+def _inside(path: str) -> str:
+    if posixpath.normpath(path).partition("/")[0] in ("", "..", "~"):
+        raise Expected(f"given paths from the repository's root and inside it, unlike {path!r}")
+    return path

@@ -55,6 +55,15 @@ def flatten(text: str) -> str:
     return " ".join(text.split())
 
 
+def located(block: Block, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match in the block's text, with its line."""
+    line, counted = block.line, 0
+    for match in pattern.finditer(block.text):
+        line += block.text.count("\n", counted, match.start())
+        counted = match.start()
+        yield line, match
+
+
 def parse(content: bytes) -> Document:
     if len(content) > MAX_BYTES:
         raise SmithError(f"the file is over {MAX_BYTES >> 20} MiB", "split the work into an epic")

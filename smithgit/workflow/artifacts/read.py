@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from smithgit.errors import SmithError
-from smithgit.workflow.artifacts import unfinished
+from smithgit.workflow.artifacts import near_misses, unfinished
 from smithgit.workflow.artifacts.children import read_children
 from smithgit.workflow.artifacts.dialects import detect
 from smithgit.workflow.artifacts.fingerprint import fingerprint, fingerprint_bytes
@@ -49,6 +49,8 @@ def read_folder(files: Mapping[str, bytes], native: bool = False) -> Folder:
         spec = read_spec(document, dialect, spec_report)
         children = read_children(document.blocks, spec, spec_report)
         lint_spec(spec, spec_report, epic=bool(children))
+        if spec_report.native:
+            near_misses.report_definitions(document.blocks, spec, spec_report)
     if (document := documents.get(names["plan"])) and not document.blocks:
         report(names["plan"], "plan").error(1, "the plan is empty; say how the work will be done")
     if document := documents.get(names["tasks"]):
@@ -106,6 +108,7 @@ def _left_open(document: Document, report: Report) -> list[Question]:
     else:
         questions = unfinished.open_points(document.blocks, report.path)
         unfinished.report_placeholders(document.blocks, report)
+    unfinished.report_conflicts(document.blocks, report)
     for question in questions:
         report.error(question.line, f"open question: {excerpt(question.text)}; answer it")
     for line in document.unclosed_fences:

@@ -3,9 +3,10 @@
 import json
 import re
 
+from smithgit.workflow.artifacts import near_misses
 from smithgit.workflow.artifacts.checklist import TASK_ID, Entry, find_entries
 from smithgit.workflow.artifacts.fields import Field, command, paths, split_fields
-from smithgit.workflow.artifacts.markdown import BOX, Block, Document, flatten
+from smithgit.workflow.artifacts.markdown import Block, Document, flatten
 from smithgit.workflow.artifacts.model import Task
 from smithgit.workflow.artifacts.references import (
     NUMBER,
@@ -29,15 +30,14 @@ _TRAILER = re.compile(rf" ?\((?:(?:{SPEC_ID}|{_DEPENDS} )[^()]*)\)", re.I)
 _NUMBERED_CITATION = re.compile(rf"\bReq(?:uirement)?s?\.?:? ((?:{NUMBER}(?:, ?| and |[-–])?)+)")
 _ALL_PRIOR = re.compile(r"depends(?: on)?:? all (?:the )?(?:prior|previous|earlier|above)", re.I)
 _ALL = re.compile(r"[*_ ]*all(?: (?:the )?(?:ACs|FRs|requirements))?[*_. ]*", re.I)
-_BROKEN_TASK = re.compile(r"^(?:[^\w\s`] ?)?\[ *[xX]? *\] *\**T\d+\b", re.M)
 
 
 def dependency_clause(shape: str) -> re.Pattern[str]:
     """Matches "depends on A, B and C", and holds the ids in its one group."""
-    ids = rf"(?:{shape}|[\s,/&+*–-]|\.\.|and\b|through\b|to\b|tasks?\b)+"
+    ids = rf"(?:{shape}|[\s,/&+*#–-]|\.\.|and\b|through\b|to\b|tasks?\b)+"
     return re.compile(
-        rf"(?i:(?<!not )(?<!no longer )\bdepends(?: on|:)|\bblocked by"
-        rf"|\((?:after|requires|needs|deps?:)):?({ids})"
+        rf"(?i:(?<!not )(?<!no longer )\bdepends(?: (?:up)?on|:|(?= T\d))|\bblocked by"
+        rf"|\((?:after|requires|needs|depend on|(?:deps?|dependenc(?:y|ies)):)):?({ids})"
     )
 
 
@@ -55,9 +55,11 @@ def without_references(title: str) -> str:
 def read_tasks(document: Document, spec: Spec, report: Report) -> list[Task]:
     entries = find_entries(document.blocks)
     reader = _Reader(document, entries, spec, report)
+    tasks = [reader.read(at, entry) for at, entry in enumerate(entries)]
     if report.native:
-        _report_near_misses(document.blocks, entries, report)
-    return [reader.read(at, entry) for at, entry in enumerate(entries)]
+        near_misses.report_tasks(document.blocks, entries, report)
+        near_misses.report_commands(document.blocks, tasks, report)
+    return tasks
 
 
 class _Reader:
@@ -89,7 +91,7 @@ class _Reader:
             text="\n".join(self._lines[entry.head.line - 1 : entry.end]).rstrip(),
             done=entry.done,
             line=entry.head.line,
-            parallel=bool(re.search(r"\[P\\?\]|\(P\)", marks)),
+            parallel=bool(re.search(r"\[P\\?\]|\(P\)", marks) or "[p]" in tags[0]),
             checkpoint=bool(re.search(r"\[VERIFY\\?\]", marks) or "[verify]" in tags[0].lower()),
             optional=entry.optional,
             requirements=self._requirements(entry, fields),
@@ -157,10 +159,7 @@ class _Reader:
         found = [field for field in fields if field.label == "verify"]
         verify = command(found[0]) if len(found) == 1 else None
         if found and not verify and self._report.native:
-            message = (
-                f"{entry.id} has a Verify that will not be run; make it one code span or fence"
-            )
-            self._report.advice(found[0].line, message)
+            self._report.advice(found[0].line, near_misses.unrun_verify(entry.id))
         return verify
 
     def _traceability_table(self, blocks: list[Block]) -> dict[str, list[str]]:
@@ -204,20 +203,3 @@ def _waves(blocks: list[Block]) -> dict[str, int]:
             except (ValueError, LookupError, TypeError, RecursionError):
                 continue  # some other JSON, so file order stands
     return {}
-
-
-def _report_near_misses(blocks: list[Block], entries: list[Entry], report: Report) -> None:
-    """Work that the author meant as a task, and that the build would pass over."""
-    example = "write it as `- [ ] T001 What to do (FR-001)`"
-    heads = {entry.head.line for entry in entries if entry.has_id}
-    inside = {block.line for entry in entries for block in entry.body}
-    for block in blocks:
-        if block.kind not in ("item", "paragraph"):
-            continue
-        boxed = block.kind == "item" and BOX.match(block.text)
-        if broken := _BROKEN_TASK.search(block.text, 1 if boxed else 0):
-            line = block.line + block.text.count("\n", 0, broken.start())
-            report.error(line, f"this task's checkbox is malformed; {example}")
-        elif boxed and block.line not in heads and block.line not in inside:
-            message = f"this checkbox has no id, so it is not a task; {example}"
-            (report.advice if heads else report.error)(block.line, message)

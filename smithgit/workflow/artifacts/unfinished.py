@@ -1,9 +1,9 @@
-"""What an author has left open: questions, and the placeholders of a template."""
+"""What an author has left open: questions, the placeholders of a template, and conflicts."""
 
 import re
 from collections.abc import Iterator
 
-from smithgit.workflow.artifacts.markdown import Block, contents, flatten
+from smithgit.workflow.artifacts.markdown import Block, contents, flatten, located
 from smithgit.workflow.artifacts.model import Question
 from smithgit.workflow.artifacts.report import Report, excerpt
 from smithgit.workflow.artifacts.verbatim import hide_code
@@ -12,7 +12,8 @@ _REST = r"(?:[^\[\]]|\[[^\[\]]{0,100}\]){0,1000}+"
 _NOT_A_LINK = r"(?!\(|\[[^\]]*\](?!\S))"
 _QUESTION = re.compile(
     r"(?<!markers )(?<!\b[Nn]o )"
-    rf"\[(?i:NEEDS\sCLARIFICATION)(?:\s?[:–—-]{_REST}\]?|\](?!\(|[*_]*\s(?:marker|tag|item)))"
+    rf"\[(?i:NEEDS\sCLARIFICATION)(?!: specific question\])"  # as Spec Kit's guidance has it
+    rf"(?:\s?[:–—-]{_REST}\]?|\](?!\(|[*_]*\s(?:marker|tag|item)))"
     r"|(?:(?<=: )|(?<=:\*\* ))NEEDS\sCLARIFICATION\b.*"
 )
 
@@ -39,6 +40,7 @@ _BRACES = re.compile(r"(?<![$\w])\{\{[A-Za-z][^{}]{0,200}\}\}")
 _STUB = re.compile(
     r"\A(?:\[.\] )?(?:[*_]*[A-Z][A-Z-]*\d+[*_:]* (?:\([^()]*\):? )?)?(?:TODO:.*|(?:TODO|TBD)\.?\Z)"
 )
+_CONFLICT = re.compile(r"^<{7} ", re.M)
 
 ASKED = re.compile(r"[*_]*(?:Q|Question )-?\d+[*_:. ]*")
 ANSWER = re.compile(r"^[*_]*(?:Your )?Answer[*_]*:(?:\*\*|__(?!_))?(.*)", re.I | re.M | re.S)
@@ -67,15 +69,16 @@ def report_placeholders(blocks: list[Block], report: Report) -> None:
             say(line, f"leftover placeholder {excerpt(text)}; fill it in or remove it")
 
 
+def report_conflicts(blocks: list[Block], report: Report) -> None:
+    for line, _ in _occurrences(blocks, _CONFLICT):
+        report.error(line, "conflict markers; resolve them")
+
+
 def _occurrences(blocks: list[Block], pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     for block in blocks:
-        if block.kind == "fence":
-            continue
-        line, counted = block.line, 0
-        for match in pattern.finditer(hide_code(block.text)):
-            line += block.text.count("\n", counted, match.start())
-            counted = match.start()
-            yield line, flatten(block.text[match.start() : match.end()])
+        if block.kind != "fence":
+            for line, match in located(block._replace(text=hide_code(block.text)), pattern):
+                yield line, flatten(block.text[match.start() : match.end()])
 
 
 def unanswered(blocks: list[Block], path: str) -> list[Question]:

@@ -14,6 +14,8 @@ _OPENER = re.compile(
 )
 _CHECKBOX = re.compile(r" *[-*+] \[.\]")
 _YAML_KEY = re.compile(r"[\w-]+:(?: |$)")
+_LOOKALIKES = str.maketrans("\xa0\u202f\u2010\u2011", "  --")
+_INVISIBLE = "\ufeff\u200b"  # a BOM in mid-file comes from joining two files
 CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.S)
 
 
@@ -35,7 +37,7 @@ def hide_code(text: str) -> str:
 
 def lift(source: list[str]) -> tuple[list[str], list[Verbatim]]:
     """The lines with the verbatim parts blanked, and those parts."""
-    lines = [_expand_indent(line) for line in source]
+    lines = [_plain(line) for line in source]
     parts = _front_matter(lines)
     at = parts[0].end + 1 if parts else 0
     last_closer = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
@@ -49,9 +51,9 @@ def lift(source: list[str]) -> tuple[list[str], list[Verbatim]]:
     return lines, parts
 
 
-def _expand_indent(line: str) -> str:
-    """Spaces for what only looks like them, and for the tabs of the indent."""
-    line = line.replace("\xa0", " ")
+def _plain(line: str) -> str:
+    """Spaces and hyphens for what only looks like them, and spaces for the tabs of the indent."""
+    line = line.translate(_LOOKALIKES).lstrip(_INVISIBLE)
     text = line.lstrip(" \t\u3000")
     return line[: len(line) - len(text)].replace("\u3000", "  ").expandtabs(4) + text
 
