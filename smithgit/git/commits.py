@@ -60,6 +60,14 @@ def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, list[str]]:
     return {line[:40]: line[41:].split() for line in listing.splitlines()}
 
 
+def parents(checkout: Checkout, ids: Iterable[str]) -> dict[str, list[str]]:
+    """The parents of each of these commits that exists."""
+    if not (request := _request(ids)):
+        return {}
+    listing = checkout.git(*_LISTING, "--no-walk", "--parents", stdin=request)
+    return {line[:40]: line[41:].split() for line in listing.splitlines()}
+
+
 def stamps(checkout: Checkout, ids: Iterable[str]) -> dict[str, int]:
     """The stamp of each of these commits that exists."""
     if not (request := _request(ids)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from smithgit import cache, files
@@ -44,7 +44,7 @@ class History:
     def __init__(self, branches: Branches, known: Sequence[Marker]) -> None:
         self._branches = branches
         self._trunks: dict[str, _Trunk] = {}
-        self._targets = {name: self._target_tips(name) for name in {each.target for each in known}}
+        self._targets = {name: _target_tips(branches, name) for name in {m.target for m in known}}
         heads = {head for each in known for head in (*self._tips(each), each.base, each.landed)}
         heads.update(*self._targets.values())
         self._parents = self._read(set(filter(None, heads)), {each.base for each in known})
@@ -88,11 +88,6 @@ class History:
         name, branches = marker.branch, self._branches
         live = [] if marker.outcome else [branches.local(name), *branches.copies(name)]
         return list(dict.fromkeys(filter(None, [*live, marker.tip])))
-
-    def _target_tips(self, name: str) -> list[str]:
-        """An epic's branch, once deleted, lives on in the trunk."""
-        branches = self._branches
-        return branches.targets(name) or branches.targets(branching.trunk(branches.checkout) or "")
 
     def _read(self, heads: set[str], bases: set[str | None]) -> dict[str, list[str]]:
         """Stops at the oldest base, unless the dates prove to have been misleading."""
@@ -203,15 +198,43 @@ def _may_move(span: Span) -> bool:
 def _stamped(checkout: Checkout, known: list[Marker]) -> list[Span]:
     if not known:
         return []
-    history = History(Branches(checkout), known)
-    light = (each._replace(approvals={}, checks=None, review=None, issues={}) for each in known)
-    found = [span for each in light for span in history.spans(each)]
+    branches = Branches(checkout)
+    light = [each._replace(approvals={}, checks=None, review=None, issues={}) for each in known]
+    found = list(_squashed(branches, light))
+    quick = {span.marker.id for span in found}
+    if rest := [each for each in light if each.id not in quick]:
+        history = History(branches, rest)
+        found += [span for each in rest for span in history.spans(each)]
     named = [list(filter(None, [*span.commits, span.marker.landed])) for span in found]
     stamps = commits.stamps(checkout, {commit for each in named for commit in each})
     return [
         span._replace(stamps=[stamps[commit] for commit in each if commit in stamps])
         for span, each in zip(found, named, strict=True)
     ]
+
+
+def _squashed(branches: Branches, known: list[Marker]) -> Iterator[Span]:
+    """What `History` would give for a squashed chain of commits, without reading the trunk."""
+    checkout = branches.checkout
+    squashed = [each for each in known if each.outcome and each.landed]
+    landings = commits.parents(checkout, (str(each.landed) for each in squashed))
+    for target in {each.target for each in squashed}:
+        group = [(each, each.tip) for each in squashed if each.target == target and each.tip]
+        excluded = (f"^{tip}" for tip in _target_tips(branches, target))
+        outside = commits.graph(checkout, [*(tip for _, tip in group), *excluded])
+        for marker, tip in group:
+            chain, fork = [], tip
+            while fork != marker.base and len(outside.get(fork, ())) == 1:
+                chain.append(fork)
+                (fork,) = outside[fork]
+            is_whole = fork == marker.base or fork not in outside
+            if chain and is_whole and len(landings.get(str(marker.landed), ())) == 1:
+                yield Span(marker, tip, fork, chain, merged=False, inline=False, placed=True)
+
+
+def _target_tips(branches: Branches, name: str) -> list[str]:
+    """An epic's branch, once deleted, lives on in the trunk."""
+    return branches.targets(name) or branches.targets(branching.trunk(branches.checkout) or "")
 
 
 def _packed(found: list[Span]) -> list[tuple[Any, ...]]:

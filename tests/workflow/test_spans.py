@@ -1,5 +1,6 @@
 from smithgit import cache
 from smithgit.workflow import janitor, spans
+from smithgit.workflow.branches import Branches
 from tests.support import NO_HOOKS, begin
 
 
@@ -15,3 +16,6 @@ def test_the_archive_read_bit_by_bit_is_the_archive_read_at_once(plain):
     assert len(found) == 3
     cache.drop(plain.checkout, spans.ARCHIVE_SLOT)
     assert spans.everything(plain.checkout) == found
+    history = spans.History(Branches(plain.checkout), [span.marker for span in found])
+    for span in found:
+        assert history.spans(span.marker) == [span._replace(stamps=())]
