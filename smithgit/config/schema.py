@@ -42,17 +42,11 @@ def texts(value: Any) -> list[str]:
     items = _listed(value)
     if not all(isinstance(item, str) for item in items):
         raise Expected('a list of strings, quoted if they hold ": "')
-    return [item for item in items if item.strip()]
+    return items
 
 
 def names(value: Any) -> list[str]:
-    """Words, phrases or paths. A slip in one would match nothing, and so go unseen."""
-    if isinstance(value, str) and "," in value:
-        raise Expected("a list in brackets, such as [one, two]")
-    if isinstance(value, str) and re.match(r"-[^-]", value):
-        raise Expected('a list with a space after each "-"')
-    lines = (line for item in texts(value) for line in item.split("\n"))
-    return [_plainly_typed(line.strip()) for line in lines if line.strip()]
+    return [entry for entry in _entries(value) if entry]
 
 
 def inner_paths(value: Any) -> list[str]:
@@ -87,7 +81,7 @@ def globs(value: Any) -> Globs:
 def beginnings(value: Any) -> list[list[str]]:
     """The words of each."""
     found = []
-    for item in names(value):
+    for item in _entries(value):
         lexer = shlex.shlex(item, posix=True, punctuation_chars=True)
         lexer.whitespace_split, lexer.commenters = True, ""
         try:
@@ -318,6 +312,16 @@ def _suggestion(key: str) -> str:
 
 def _listed(value: Any) -> list[Any]:
     return [item for item in (value if isinstance(value, list) else [value]) if item != ""]
+
+
+def _entries(value: Any) -> list[str]:
+    """Words, phrases or paths, one a line. A slip in one would match nothing, and go unseen."""
+    if isinstance(value, str) and "," in value:
+        raise Expected("a list in brackets, such as [one, two]")
+    if isinstance(value, str) and re.match(r"-[^-]", value):
+        raise Expected('a list with a space after each "-"')
+    lines = (line for item in texts(value) for line in re.split(r"\n\s*", item.strip()))
+    return [_plainly_typed(line.strip()) for line in lines]
 
 
 def _plainly_typed(line: str) -> str:

@@ -19,14 +19,13 @@ from smithgit.workflow.markers import Marker
 def present(branches: Branches, marker: Marker) -> str:
     """The name that its target has now."""
     name = _renamed_here(branches, marker.target)
-    if name and name != marker.branch:
+    # An older branch of the same name may have been renamed before this workflow began.
+    if name and name != marker.branch and _has(branches, name, marker.base):
         return name
     # A trunk that was renamed on the server leaves no note, and perhaps a local branch behind.
-    if marker.target in USUAL_TRUNKS and (trunk := _heir(branches, marker)):
-        left = branches.local(marker.target)
-        tips = branches.targets(trunk)
-        if not left or any(refs.is_ancestor(branches.checkout, left, tip) for tip in tips):
-            return trunk
+    trunk = _heir(branches, marker) if marker.target in USUAL_TRUNKS else None
+    if trunk and _has(branches, trunk, branches.local(marker.target)):
+        return trunk
     return marker.target
 
 
@@ -45,6 +44,11 @@ def _heir(branches: Branches, marker: Marker) -> str | None:
         return None
     # The target of another clone's workflow may just not have been fetched.
     return None if marker.id in _pulled(branches) else trunk
+
+
+def _has(branches: Branches, target: str, commit: str | None) -> bool:
+    tips = branches.targets(target)
+    return not commit or any(refs.is_ancestor(branches.checkout, commit, tip) for tip in tips)
 
 
 # Many workflows ask the same of one reading of the branches.

@@ -34,11 +34,14 @@ def test_a_hotfix_is_merged_only_by_its_own_target(plain):
 
 
 def test_the_trunk_stands_in_for_a_target_only_while_that_is_deleted(plain):
+    plain.git("branch", "parent")
+    plain.git("branch", "--move", "parent", "an-older-parent")
     plain.git("switch", "--create", "parent")
     parent = plain.commit({"parent.txt": "below\n"})
     begin(plain.path, "child", start="parent", into="parent")
     plain.commit({"child.txt": "above\n"})
     plain.git("switch", "main")
+    plain.commit({"news.txt": "unrelated\n"})
     plain.git("cherry-pick", "parent")
     plain.git("branch", "-D", "parent")
     assert states(plain.path) == {"child": "active"}
