@@ -54,7 +54,9 @@ def test_a_dependent_builds_on_a_waiting_run_and_follows_it(desk):
     desk.run(2)
     with pytest.raises(Refusal, match="builds on"):
         desk.approve(two)
-    desk.repo.ask("reject", one, "say it twice")
+    assert f"only after: {one}" in desk.repo.smith("inbox").out
+    assert "git smith inbox" in desk.repo.smith("approve").err
+    assert f"So is {two}" in desk.repo.smith("reject", one, "say it twice").check().err
     assert desk.states(one, two) == ["ready", "ready"]
     desk.run(2)
     assert "say it twice" in desk.prompt("one.work.2")
@@ -247,3 +249,11 @@ def test_what_was_left_in_a_removed_runs_worktree_stays_on_its_branch(desk):
     desk.run()
     assert not left.path.exists()
     assert (desk.changed(one), desk.show(one, "mine.txt")) == (["mine.txt", "one.txt"], "By hand")
+
+
+def test_sync_says_when_the_trunk_and_its_remote_have_diverged(desk):
+    repo = desk.repo
+    repo.git("remote", "add", "origin", repo.path)
+    theirs = repo.git("commit-tree", "main^{tree}", "-p", "main^", "-m", "Theirs")
+    repo.git("update-ref", "refs/remotes/origin/main", theirs)
+    assert "lacks commits of origin/main" in repo.smith("sync").check().err

@@ -50,3 +50,9 @@ def test_all_projects_goes_on_past_one_in_trouble(desk, tmp_path):
     assert (done.status, first["path"]) == (1, str(broken.path)) and "no commit" in first["error"]
     assert [(each["id"], each["state"]) for each in second["runs"]] == [(one, "waiting")]
     assert desk.repo.smith("queue", "run", one, "--all-projects").status == 2
+
+
+def test_a_ticket_that_waits_for_a_go_elsewhere_is_named(desk):
+    card = desk.repo.ask("queue", "add", "Card")["id"]
+    desk.add("one", [card])
+    assert f"{card} has had no go" in desk.repo.smith("queue", "run", "--dry-run").err

@@ -45,9 +45,7 @@ def sync(checkout: Checkout) -> Synced:
 def _diverged(project: Project, tip: str) -> str | None:
     branches = Branches(project.checkout)
     for ref in branches.target_refs(project.trunk)[1:]:
-        if (commit := branches.commits.get(ref)) and not refs.is_ancestor(
-            project.checkout, commit, tip
-        ):
+        if not refs.is_ancestor(project.checkout, branches.commits.get(ref, tip), tip):
             return ref.removeprefix("refs/remotes/")
     return None
 
