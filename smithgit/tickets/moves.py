@@ -80,6 +80,8 @@ def _require(ticket: Ticket, states: tuple[str, ...], verb: str) -> None:
         hint = f"to queue it again, run: git smith queue retry {ticket.id}"
     elif ticket.state == "proposed":
         hint = f"to let it run: git smith go {ticket.id}"
+    elif ticket.state == "ready":
+        hint = f"to take its go back: git smith queue demote {ticket.id}"
     elif ticket.state in ("running", "waiting"):
         hint = f"to steer its run: git smith queue comment {ticket.id} TEXT"
     else:

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, time, timedelta
 from smithgit.errors import SmithError
 
 UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-SPAN = r"(\d{1,6}) ?([smhdw]) ?"
-CLOCK = r"(?:(today|tomorrow) )?(?:at )?(\d\d?):(\d\d)"
+SPAN = r"(\d{1,6}) ?([smhdw]|(?:sec|second|min|minute|hour|day|week)s?) ?"
+CLOCK = r"(?:(today|tomorrow) )?(?:at )?(\d\d?:\d\d|\d\d?(?::\d\d)? ?[ap]m)"
 HINT = "give one like 02:00, tomorrow, 2h or 2031-05-04T02:00"
 
 
@@ -37,12 +37,19 @@ def local(stored: str) -> str:
 
 def _moment(text: str, now: datetime) -> datetime:
     if re.fullmatch(f"(?:in )?(?:{SPAN})+", text):
-        spans = (timedelta(**{UNITS[unit]: int(count)}) for count, unit in re.findall(SPAN, text))
+        spans = (timedelta(**{UNITS[unit[0]]: int(n)}) for n, unit in re.findall(SPAN, text))
         return sum(spans, timedelta()) + now
     clock = re.fullmatch(CLOCK, "tomorrow 0:00" if text == "tomorrow" else text)
     if not clock:
         return datetime.fromisoformat(text.upper())
     # Without a zone, so that a day later is the same hour even when the clocks change.
-    today = datetime.combine(now.date(), time(int(clock[2]), int(clock[3])))
+    today = datetime.combine(now.date(), _time_of_day(clock[2]))
     is_tomorrow = clock[1] == "tomorrow" or (not clock[1] and today.astimezone() <= now)
     return today + timedelta(days=is_tomorrow)
+
+
+def _time_of_day(text: str) -> time:
+    hour, *minute = map(int, re.findall(r"\d+", text))
+    if text.endswith("m") and 1 <= hour <= 12:
+        hour = hour % 12 + (12 if text.endswith("pm") else 0)
+    return time(hour, minute[0] if minute else 0)

@@ -152,6 +152,9 @@ def berlin():
         (" 9:00 ", "2031-03-30T07:00:00Z"),  # the clocks go forward in the night
         ("Tomorrow", "2031-03-29T23:00:00Z"),
         ("tomorrow at 14:00", "2031-03-30T12:00:00Z"),
+        ("tomorrow 2pm", "2031-03-30T12:00:00Z"),
+        ("12:30 AM", "2031-03-29T23:30:00Z"),
+        ("in 2 days 5 mins", "2031-03-31T12:05:00Z"),
         ("2h", "2031-03-29T14:00:00Z"),
         ("in 1d 30m", "2031-03-30T12:30:00Z"),
         ("2031-07-01", "2031-06-30T22:00:00Z"),
@@ -164,7 +167,9 @@ def test_times(berlin, typed, stored):
     assert times.parse(typed, datetime(2031, 3, 29, 12, tzinfo=UTC)) == stored
 
 
-@pytest.mark.parametrize("typed", ["soon", "25:00", "-2h", "2", "999999w", "0001-01-01T00:00+09"])
+@pytest.mark.parametrize(
+    "typed", ["soon", "6 months", "25:00", "-2h", "2", "999999w", "0001-01-01T00:00+09"]
+)
 def test_what_is_no_time(typed):
     with pytest.raises(SmithError, match="is not a time"):
         times.parse(typed, datetime.now(UTC))
