@@ -24,6 +24,7 @@ from smithgit.workflow.branches import Branches, trunk
 FOLDERS = {"workflows": "markers", "archive": "markers"} | {
     kind: kind for kind in ("tickets", "assets", "ledger", "chats", "descriptions", "forgotten")
 }
+NOT_LANDED = ("--not", "--branches", "--remotes", "--tags")
 _MENTION = re.compile(r"(?=([a-z]-[0-9a-z]+))")
 
 
@@ -33,6 +34,12 @@ class Entry(NamedTuple):
     commit: str
     changed: int  # when, in seconds of the epoch
     fields: Fields
+
+
+class _Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    detail: str
 
 
 def has_ended(checkout: Checkout, kind: str, fields: Fields) -> bool:
@@ -59,6 +66,13 @@ def changed(checkout: Checkout, *places: str) -> dict[str, int]:
     listing = checkout.git("for-each-ref", "--format=%(refname) %(committerdate:unix)", *places)
     rows = (line.partition(" ") for line in listing.split("\n"))
     return {ref: int(seconds) for ref, _, seconds in rows if seconds}
+
+
+def begun_by(checkout: Checkout, reason: str, entries: list[Entry]) -> set[Key]:
+    """Those whose history has a change with this reason."""
+    history = _walk(checkout, (each.commit for each in entries), "%s")
+    commits = _with_descendants({each.id for each in history if each.detail == reason}, history)
+    return {each.key for each in entries if each.commit in commits}
 
 
 class Stock:
@@ -142,18 +156,11 @@ class Stock:
 
     def _with_unlanded_work(self, roots: Iterable[str]) -> set[str]:
         """The commits that are, or lead to, a commit of the project that no branch or tag has."""
-        request = "".join(f"{root}\n" for root in roots).encode()
-        query = ("rev-list", "--topo-order", "--reverse", "--no-commit-header")
-        shape = ("--format=%H %P%x00%cn <%ce>", "--stdin", "--not", "--branches", "--remotes")
-        listing = self._checkout.git(*query, *shape, "--tags", stdin=request) if request else ""
-        rows = [line.split("\0") for line in listing.split("\n") if line]
-        states = objects.read(self._checkout, [f"{family[:40]}:{FILE}" for family, _ in rows])
-        with_work = set[str]()
-        for (family, committer), state in zip(rows, states, strict=True):
-            commit, *parents = family.split()
-            if not state or committer != objects.SIGNATURE or with_work.intersection(parents):
-                with_work.add(commit)
-        return with_work
+        unlanded = _walk(self._checkout, roots, "%cn <%ce>", *NOT_LANDED)
+        states = objects.read(self._checkout, [f"{each.id}:{FILE}" for each in unlanded])
+        pairs = zip(unlanded, states, strict=True)
+        work = {each.id for each, state in pairs if not state or each.detail != objects.SIGNATURE}
+        return _with_descendants(work, unlanded)
 
     @cached_property
     def _open(self) -> dict[Key, Fields]:
@@ -177,6 +184,23 @@ class Stock:
     @cached_property
     def _scratch(self) -> Path:
         return chats.scratch_root(self._checkout)
+
+
+def _walk(checkout: Checkout, tips: Iterable[str], detail: str, *bounds: str) -> list[_Commit]:
+    """Parents come before their children. ``detail`` is a format of git's."""
+    request = "".join(f"{tip}\n" for tip in tips).encode()
+    query = ("--topo-order", "--reverse", "--no-commit-header", f"--format=%H %P%x00{detail}")
+    listing = checkout.git("rev-list", *query, "--stdin", *bounds, stdin=request) if request else ""
+    rows = (line.partition("\0") for line in listing.split("\n") if line)
+    return [_Commit(family[:40], family.split()[1:], said) for family, _, said in rows]
+
+
+def _with_descendants(ids: set[str], history: list[_Commit]) -> set[str]:
+    found = set(ids)
+    for commit in history:
+        if found.intersection(commit.parents):
+            found.add(commit.id)
+    return found
 
 
 def _needs(ticket: Fields) -> list[object]:

@@ -151,7 +151,8 @@ class _Intake:
         return key.kind in KINDS and (key == tombstone or not is_forgotten)
 
     def _read(self, keys: list[Key]) -> None:
-        wanted = ((key, side[key]) for key in keys for side in self._sides[:3] if key in side)
+        sides = (self._sides.local, self._sides.agreed, self._sides.fetched)
+        wanted = ((key, side[key]) for key in keys for side in sides if key in side)
         self._states |= self._remote.read(wanted)
 
     def _wanted_back(self, due: list[Key]) -> list[Key]:

@@ -35,8 +35,6 @@ from smithgit.store.records import Collection, Record
 from smithgit.tickets import chats
 from smithgit.workflow.branches import Branches
 
-IMPORT = "Import"  # the reason for the first state of a record that `import` has made
-
 
 def sweep(checkout: Checkout, dry_run: bool = False) -> list[Entry]:
     """Delete this clone's records that have expired, and what they and others have left behind."""
@@ -96,26 +94,11 @@ def _due(checkout: Checkout, limits: Limits, shared: dict[Remote, Sides]) -> lis
 
 def _would_return(checkout: Checkout, entries: list[Entry]) -> set[Key]:
     """Those that keep the next `import` or `audit` from bringing back what has been settled."""
-    found = set()
-    for key, *_, fields in (each for each in entries if each.key.kind == "tickets"):
-        author = fields.get("author")
-        if author == "import" or (author == "audit" and fields.get("state") == "cancelled"):
-            found.add(key)
-    lessons = [each for each in entries if each.key.kind == "ledger"]
-    imported = _begun_by(checkout, IMPORT, [each.commit for each in lessons])
-    return found | {each.key for each in lessons if each.commit in imported}
-
-
-def _begun_by(checkout: Checkout, reason: str, tips: list[str]) -> set[str]:
-    """The commits of those chains that have this reason, from there on."""
-    request = "".join(f"{tip}\n" for tip in tips).encode()
-    query = ("rev-list", "--topo-order", "--reverse", "--no-commit-header", "--format=%H %P%x00%s")
-    listing = checkout.git(*query, "--stdin", stdin=request) if tips else ""
-    found = set[str]()
-    for family, _, subject in (line.partition("\0") for line in listing.split("\n") if line):
-        commit, *parents = family.split()
-        if subject == reason or found.intersection(parents):
-            found.add(commit)
+    found = ended.begun_by(checkout, "Import", [e for e in entries if e.key.kind == "ledger"])
+    for ticket in (each for each in entries if each.key.kind == "tickets"):
+        author, state = ticket.fields.get("author"), ticket.fields.get("state")
+        if author == "import" or (author, state) == ("audit", "cancelled"):
+            found.add(ticket.key)
     return found
 
 
