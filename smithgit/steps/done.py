@@ -41,6 +41,7 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
     task = _doable(checkout, workflow, workflow.task(task_id))
     with lock.exclusive(checkout):  # or what another task has staged for its commit would show
         dirty = changes.dirty(checkout)
+    _require_committed_list(checkout, workflow, dirty)
     code = changes.code_among(workflow.marker, dirty)
     paths = _its_changes(dirty, workflow, task, named)
     _require_settled_submodules(checkout, paths)
@@ -111,7 +112,7 @@ def needs_no_change(tasks: Sequence[Task], task: Task) -> bool:
 
 
 def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
-    marker, progress = workflow.marker, workflow.progress
+    progress = workflow.progress
     committing.require_calm(checkout)
     if progress.phase not in OPEN_PHASES:
         raise progress.on_hold()
@@ -119,11 +120,16 @@ def _doable(checkout: Checkout, workflow: Workflow, task: Task) -> Task:
     if earlier := _open_before(workflow.folder.tasks, task):
         cause = f"{task.id} checks the tasks before it, and {earlier[0]} is not done"
         raise Refusal(cause, f"run: {phases.NEXT}")
-    drafts = folders.working(checkout, marker).fingerprints
-    if drafts.get("tasks") != workflow.folder.fingerprints["tasks"]:
+    return task
+
+
+def _require_committed_list(checkout: Checkout, workflow: Workflow, dirty: dict[str, str]) -> None:
+    marker, folder = workflow.marker, workflow.folder
+    if phases.artifact_path(marker, folder, "tasks") not in dirty:
+        return
+    if folders.working(checkout, marker).fingerprints.get("tasks") != folder.fingerprints["tasks"]:
         commit = phases.commit_command(marker, "tasks")
         raise Refusal("the task list has uncommitted changes", f"run: {commit}")
-    return task
 
 
 def _open_before(tasks: Sequence[Task], task: Task) -> list[str]:

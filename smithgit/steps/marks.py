@@ -18,11 +18,12 @@ def setting(checkout: Checkout, marker: Marker, wanted: Mapping[str, bool]) -> I
 
     A mark that was set by hand goes back to what is committed, so that it cannot ride along.
     """
-    (folder,) = folders.committed(checkout, [(marker, checkout.head())])
+    (folder,) = folders.committed(checkout, [(marker, "HEAD")])
     path = f"{marker.spec_dir}/{folder.names['tasks']}"
     before = content = files.read(f"{checkout.root}/{path}") or b""
+    is_edited = content != checkout.git.run("cat-file", "blob", f"HEAD:{path}").stdout
     target = {task.id: task.done for task in folder.tasks} | dict(wanted)
-    for task in folders.working(checkout, marker).tasks:
+    for task in (folders.working(checkout, marker) if is_edited else folder).tasks:
         if task.done != target.get(task.id, task.done):
             content = edit.tick(content, task.id, not task.done)
     files.replace(f"{checkout.root}/{path}", content)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from smithgit import lock
 from smithgit.errors import Refusal
+from smithgit.gate.rule import is_own
 from smithgit.git import diffs, unsaved
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
@@ -27,7 +28,7 @@ class RolledBack(NamedTuple):
 
 
 def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
-    """Undo one task's commits, or with None everything but the artifacts, and untick the tasks."""
+    """Undo a task's commits, or with None all the code, and untick what that had done."""
     with lock.exclusive(checkout):
         workflow = survey.active(checkout)
         marker, tip = workflow.marker, workflow.tip
@@ -42,7 +43,7 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
         else:
             tasks = [task.id for task in workflow.folder.tasks if task.done]
             spans = [(tip, changes.fork_point(checkout, workflow))]
-        tree = _reverted(checkout, marker, tip, spans)
+        tree = _reverted(checkout, marker, tip, spans, spare_setup=not task_id)
         paths = diffs.between(checkout.git, tip, tree, changes.SUBMODULES)
         if not (paths or tasks):
             raise Refusal("the workflow has committed no code", "to drop it: git smith cancel")
@@ -95,9 +96,14 @@ def _commits_of(checkout: Checkout, workflow: Workflow, task: str) -> list[str]:
     raise Refusal(f"no commit has the trailer {trailers.TASK}: {task}", "use git revert instead")
 
 
-def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[str, str]]) -> str:
+def _reverted(
+    checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[str, str]], spare_setup: bool
+) -> str:
     """The tree after these changes, worked out aside so that a conflict disturbs nothing."""
-    code = ("--", ".", f":(exclude,literal){marker.spec_dir}")
+    touched = (diffs.between(checkout.git, *span, changes.SUBMODULES) for span in spans)
+    paths = set[str]().union(*touched)
+    spared = [marker.spec_dir, *(path for path in paths if spare_setup and is_own(path))]
+    code = ("--", ".", *(f":(exclude,literal){path}" for path in spared))
 
     def revert(git: Git) -> None:
         for span in spans:
@@ -109,9 +115,6 @@ def _reverted(checkout: Checkout, marker: Marker, tip: str, spans: list[tuple[st
                     "later commits changed the same lines", "roll those back first, or use --all"
                 )
 
-    paths = {
-        path for span in spans for path in diffs.between(checkout.git, *span, changes.SUBMODULES)
-    }
     return edited_tree(checkout, tip, paths, revert)
 
 

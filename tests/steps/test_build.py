@@ -125,12 +125,13 @@ def test_a_rollback_loses_nothing(building):
     building.ask("done", "T001")
     building.write({"src/login.py": "password = 'unsaved'\n"})
     assert "uncommitted" in building.smith("rollback", "T001").err
-    later = building.commit({"src/login.py": "password = 'later'\n"})
+    later = building.commit({"src/login.py": "password = 'later'\n", ".smith/config.yaml": "{}"})
     assert "same lines" in building.smith("rollback", "T001").err
     assert building.ask("rollback", "--all")["tasks"] == ["T001"]
     assert building.git("diff", "--name-only", "main", "--", "src") == ""
     assert (building.git("rev-parse", "HEAD^"), building.read(TASKS_FILE)) == (later, TASKS)
     assert building.read("src/logout.py") == CODE["src/logout.py"]
+    assert building.read(".smith/config.yaml") == "{}"
 
 
 def test_a_rollback_turns_a_folder_back_into_a_file_unless_it_holds_an_ignored_one(building):

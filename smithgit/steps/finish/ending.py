@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import shlex
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit import files, hosting
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.index import describe
 from smithgit.steps import changes, evidence
 from smithgit.steps.finish import publish, summary
 from smithgit.workflow import markers, names, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
+
+if TYPE_CHECKING:
+    from smithgit.index.describe import Outcome
 
 
 class Finished(NamedTuple):
@@ -46,7 +48,9 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
     return Finished(workflow._replace(marker=marker), title, text, left)
 
 
-def renew_descriptions(checkout: Checkout, workflow: Workflow) -> describe.Outcome:
+def renew_descriptions(checkout: Checkout, workflow: Workflow) -> Outcome:
+    from smithgit.index import describe  # slow, and of no use to `comments` and `issues`
+
     changed = changes.committed(checkout, workflow)
     return describe.refresh(checkout, describe.configured_agent(checkout), changed)
 
