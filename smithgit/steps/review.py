@@ -16,7 +16,7 @@ from smithgit.workflow import markers
 from smithgit.workflow.survey import Workflow
 
 MAX_BYTES = 1024 * 1024
-FENCED = re.compile(rb"^```(?:json)?\r?\n(\{.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(rb"^ *```\w* *\r?\n *(\{.*?)(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
 SHAPE = 'send {"items": [{"id": "AC-1", "met": true, "evidence": "..."}], "findings": []}'
 
 _TEXT, _FLAG = {"type": "string"}, {"type": "boolean"}
@@ -67,9 +67,9 @@ def parse(answer: bytes, expected: list[str]) -> dict[str, Any]:
     """The items, one for each expected id, and the findings."""
     if len(answer) > MAX_BYTES:
         raise SmithError("the review is larger than 1 MB", "keep each piece of evidence to a line")
-    fenced = FENCED.search(answer)  # the prompt shows the form in a fence, and models answer so
+    fenced = FENCED.findall(answer)  # the prompt shows the form in a fence, and models answer so
     try:
-        document = json.loads(fenced[1] if fenced else answer)
+        document = json.loads(fenced[-1] if fenced else answer)
     except (ValueError, RecursionError) as error:
         raise SmithError(f"the review is not JSON ({error})", SHAPE) from None
     items = [_item(entry) for entry in _entries(document, "items")]

@@ -197,7 +197,8 @@ def test_status_names_what_is_owed_after_the_tasks(building):
 
 def test_a_review_may_come_in_a_fence_as_its_prompt_shows_it(building):
     build(building)
-    answer = f"Here it is.\r\n\r\n```json\r\n{grades(True, False)}\r\n```\r\nDone."
+    answer = 'It adds:\n```json\n{"name": "a"}\n```\n'
+    answer += f"Here it is.\r\n\r\n  ```JSON \r\n  {grades(True, False)}\r\n  ```\r\nDone."
     recorded = building.smith("review", "--json", stdin=answer).check().json
     assert [item["met"] for item in recorded["items"]] == [True, False]
 
