@@ -138,6 +138,10 @@ def test_what_would_be_misread_is_refused(typed, message):
         schema.parse(typed.encode())
 
 
+def test_a_glob_of_many_braces_is_read_at_once():
+    assert schema.parse(b"gate: {exempt: ['%s']}" % (b"{," * 3000))["gate.exempt"]
+
+
 def test_any_line_of_a_script_fails_its_check(repo):
     repo.write({".smith/config.yaml": "checks: |\n  false\n  true\n"})
     assert repo.smith("check").status == 1

@@ -68,7 +68,7 @@ def commands(value: Any) -> list[str]:
 def globs(value: Any) -> Globs:
     patterns = names(value)
     for pattern in patterns:
-        if re.search(r"\{.*,.*\}|\\\w|\*\* ", pattern):
+        if re.search(r"\{[^{},]*,[^{}]*\}|\\\w|\*\* ", pattern):
             raise Expected(
                 f"one gitignore pattern an item, with / and no {{a,b}}, unlike {pattern!r}"
             )
