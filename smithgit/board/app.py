@@ -16,10 +16,10 @@ from textual.widgets import Button, Static
 
 from smithgit import crash, processes
 from smithgit.board import pages
-from smithgit.board.decisions import DECISIONS, Operator, asks_consent
+from smithgit.board.decisions import DECISIONS, Operator, asks_consent, named
 from smithgit.board.pages import Page
 from smithgit.board.text import lines, one_line
-from smithgit.board.widgets import Pager, Panel
+from smithgit.board.widgets import Pager, Panel, headline
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.reports import items
@@ -139,7 +139,7 @@ class Board(App[None], inherit_bindings=False):
         if not before or (before.id, before.state) != (item.id, item.state):
             self._show_page(None)
         for panel in self.query(Panel):
-            panel.mark(item.id)
+            panel.mark(item)
         self._load(item)
 
     @work(exclusive=True, group="page")
@@ -185,12 +185,10 @@ class Board(App[None], inherit_bindings=False):
 
     def _show_controls(self) -> None:
         item, is_outdated = self.opened, self.is_outdated and not self.busy
-        headline = self.query_one("#headline", Static).set_class(is_outdated, "outdated")
+        top = self.query_one("#headline", Static).set_class(is_outdated, "outdated")
         if item:
-            about = "has changed since you opened it" if is_outdated else one_line(item.title)
-            headline.update(
-                Content.assemble((f"{one_line(item.id)} {item.label}  ", "not bold"), about)
-            )
+            about = "has changed since you opened it" if is_outdated else item.title
+            top.update(headline(item, about))
         self.query_one("#look_again").display = is_outdated
         for name, decision in DECISIONS.items():
             button = self.query_one(f"#{name}")
@@ -209,30 +207,34 @@ class Board(App[None], inherit_bindings=False):
         from smithgit.board.dialogs import Reason, Scope  # their widgets would delay the opening
 
         page, operator = self.page, self.operator
-        if not page or page.item.state not in DECISIONS[name].states or self.busy:
+        if not page or page.item.state not in DECISIONS[name].states:
             return
+        # A dialog opens even while the board is busy, or the words meant for it would act as keys.
         id = page.item.id
         if self.is_outdated:
             self._say(f"{id} has changed; press l to look again", "problem")
-        elif name == "send_back":
+        elif name == "reject":
+            approved = "It is approved already. " if page.item.state == "landed" else ""
             self.push_screen(
                 Reason(
-                    f"Why does {id} go back? The next pass reads this.",
-                    lambda why: self._perform(
-                        "Sending back", partial(operator.send_back, page, why), id
-                    ),
+                    page.item,
+                    f"{approved}Why do you reject it? The next pass reads this.",
+                    lambda why: self._perform("Rejecting", partial(operator.reject, page, why), id),
                 )
             )
         elif name == "scope" and page.entry:
             self.push_screen(
                 Scope(
+                    page.item,
                     "The next review grades this list. Untick an item to drop it.",
                     lambda edit: self._perform("Editing", partial(operator.scope, page, edit), id),
                     page.entry.acceptance,
                 )
             )
-        else:
-            doing = f"Landing {id}, with its checks" if name == "approve" else "Saving"
+        elif not self.busy:
+            doing = (
+                f"Landing {named(page.item)}, with its checks" if name == "approve" else "Saving"
+            )
             self.run_worker(self._perform(doing, partial(getattr(operator, name), page), id))
 
     def action_sync(self) -> None:

@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from smithgit.board.pages import Page
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.reports.items import Item
 from smithgit.runs.limits import AGAIN
 from smithgit.tickets import chats, operations
 from smithgit.tickets.model import Actor
+from smithgit.wording import clipped
 from smithgit.workflow.survey import Workflow
 
 if TYPE_CHECKING:
+    from smithgit.runs.cases import Case
     from smithgit.runs.landing.scope import Edit
+
+TITLE_WIDTH = 40
 
 
 class Decision(NamedTuple):
@@ -28,13 +33,17 @@ DECISIONS = {
     "approve": Decision("a", "Approve", ("waiting",), is_consent=True),
     "sign_off": Decision("o", "Sign off", ("report",), is_consent=True),
     "scope": Decision("e", "Edit scope", ("waiting",)),
-    "send_back": Decision("b", "Send back", ("waiting", "landed", "report")),
+    "reject": Decision("b", "Reject", ("waiting", "landed", "report")),
     "retry": Decision("r", "Retry", ("failed", "blocked")),
 }
 
 
 def asks_consent(state: str) -> bool:
     return any(each.is_consent and state in each.states for each in DECISIONS.values())
+
+
+def named(item: Item) -> str:
+    return f'{item.id} "{clipped(item.title, TITLE_WIDTH)}"'
 
 
 class Operator(NamedTuple):
@@ -45,7 +54,7 @@ class Operator(NamedTuple):
 
     def go(self, page: Page) -> str:
         operations.go(self.checkout, self.actor, [page.item.id], _revision(page))
-        return f"{page.item.id} is ready. It starts with: {AGAIN}"
+        return f"{named(page.item)} is ready. It starts with: {AGAIN}"
 
     def approve(self, page: Page) -> str:
         from smithgit.runs.landing import morning
@@ -53,34 +62,33 @@ class Operator(NamedTuple):
         case = morning.approve(self.checkout, page.item.id, _commit(page))
         if case.state == "ready":
             raise Refusal(
-                f"{page.item.id} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}"
+                f"{named(page.item)} is {case.ticket.outcome}", f"for its worker, run: {AGAIN}"
             )
-        return f"{page.item.id} is {case.state}."
+        return f"{named(page.item)} is {case.state}."
 
     def sign_off(self, page: Page) -> str:
         chats.sign_off(self.checkout, self.actor, page.item.id, _revision(page))
-        return f"{page.item.id} is signed off."
+        return f"{named(page.item)} is signed off."
 
     def scope(self, page: Page, edit: Edit) -> str:
         from smithgit.runs.landing import morning
 
         if not any(edit):
             raise SmithError("the list is as it was", "reword, untick or add an item")
-        morning.rescope(self.checkout, page.item.id, edit, _commit(page))
-        return f"{page.item.id} is queued, to be graded by the new list."
+        sent = morning.rescope(self.checkout, page.item.id, edit, _commit(page))
+        return _queued_again(page.item, sent)
 
-    def send_back(self, page: Page, reason: str) -> str:
+    def reject(self, page: Page, reason: str) -> str:
         from smithgit.runs.landing import morning
 
         if isinstance(page.item.subject, chats.Chat):
             chats.send_back(self.checkout, self.actor, page.item.id, reason)
-        else:
-            morning.reject(self.checkout, page.item.id, reason)
-        return f"{page.item.id} has gone back."
+            return f"{named(page.item)} is rejected."
+        return _queued_again(page.item, morning.reject(self.checkout, page.item.id, reason))
 
     def retry(self, page: Page) -> str:
         ticket = operations.retry(self.checkout, self.actor, page.item.id)
-        return f"{ticket.id} is {ticket.state}."
+        return f"{named(page.item)} is {ticket.state}."
 
     def sync(self) -> str:
         from smithgit.runs.landing import sync as syncing
@@ -91,7 +99,14 @@ class Operator(NamedTuple):
         news += [f"{id} has no pull request yet: {why}" for id, why in synced.held.items()]
         if not news:
             return "No approved run waits for the trunk."
+        if synced.lacks:
+            news.append(f"it lacks commits of {synced.lacks}, so before you push, run: git pull")
         return f"{synced.trunk} is at {synced.commit[:12]}: {'; '.join(news)}"
+
+
+def _queued_again(item: Item, sent: list[Case]) -> str:
+    also = "".join(f" So is {each.ticket.id}, which builds on it." for each in sent[1:])
+    return f"{named(item)} is queued again.{also} Next, run: {AGAIN}"
 
 
 def _revision(page: Page) -> str:

@@ -14,6 +14,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Checkbox, Input, Static
 
 from smithgit.board.text import one_line
+from smithgit.board.widgets import headline
+from smithgit.reports.items import Item
 from smithgit.runs.landing.scope import Edit
 
 T = TypeVar("T")
@@ -24,8 +26,9 @@ class Dialog(ModalScreen[None], Generic[T]):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
-    def __init__(self, prompt: str, submit: Submit[T]) -> None:
+    def __init__(self, item: Item, prompt: str, submit: Submit[T]) -> None:
         super().__init__()
+        self._item = item
         self._prompt = prompt
         self._submit = submit
 
@@ -37,7 +40,8 @@ class Dialog(ModalScreen[None], Generic[T]):
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(id="dialog"):
-            yield Static(Content(self._prompt))
+            yield Static(headline(self._item, self._item.title), id="subject")
+            yield Static(Content(self._prompt), id="prompt")
             with VerticalScroll(id="fields", can_focus=False):
                 yield from self.fields()
             yield Static(id="problem")
@@ -69,9 +73,11 @@ class Reason(Dialog[str]):
 
 
 class Scope(Dialog[Edit]):
-    def __init__(self, prompt: str, submit: Submit[Edit], items: list[dict[str, Any]]) -> None:
-        super().__init__(prompt, submit)
-        self._texts = {item["id"]: one_line(item["text"]) for item in items}
+    def __init__(
+        self, item: Item, prompt: str, submit: Submit[Edit], acceptance: list[dict[str, Any]]
+    ) -> None:
+        super().__init__(item, prompt, submit)
+        self._texts = {each["id"]: one_line(each["text"]) for each in acceptance}
 
     def fields(self) -> ComposeResult:
         for id, text in self._texts.items():

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.events import Click
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -29,6 +30,10 @@ STATE_STYLES = {
     "landed": "green",
     "done": "green",
 }
+
+
+def headline(item: Item, about: str) -> Content:
+    return Content.assemble((f"{one_line(item.id)} {item.label}  ", "not bold"), one_line(about))
 
 
 def _drawn(line: Line, base: Style) -> Strip:
@@ -81,7 +86,11 @@ class Pager(ScrollView, can_focus=True):
 
 
 class Panel(ScrollView, can_focus=True):
-    """A list of items. Only the person's own click or key ever picks one."""
+    """A list of items. Only the person's own click or key ever picks one.
+
+    A new state would sort the open item elsewhere. It keeps its place until the person leaves it,
+    so that the arrows lead to the neighbours that it had.
+    """
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"panel--open"}
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -102,37 +111,54 @@ class Panel(ScrollView, can_focus=True):
     def __init__(self, name: str, number: int) -> None:
         super().__init__(id=name)
         self.items: list[Item] = []
+        self._sorted: list[Item] = []
         self._title = f"{number} {name.title()}"
-        self._open: str | None = None
+        self._open: Item | None = None  # as it was when it was picked
         self._cursor = 0
 
     def show(self, items: list[Item]) -> None:
-        self.items = items
+        self._sorted = items
         self.border_title = self._title
         self.border_subtitle = f"{len(items):,}"
         self.virtual_size = Size(0, len(items))
-        self.mark(self._open)
+        self._arrange()
 
-    def mark(self, id: str | None) -> None:
-        self._open = id
-        rows = (row for row, item in enumerate(self.items) if item.id == id)
-        self._cursor = next(rows, self._cursor)
+    def mark(self, item: Item) -> None:
+        if not self._is_open(item):
+            self._open = item
+            self._arrange()
+
+    def _is_open(self, item: Item) -> bool:
+        return self._open is not None and item.id == self._open.id
+
+    def _arrange(self) -> None:
+        was_here = any(map(self._is_open, self.items))
+        above = {(item.id, item.state) for item in self.items[: self._cursor]}
+        latest = next(filter(self._is_open, self._sorted), None)
+        if latest and self._open and (latest.state == self._open.state or not was_here):
+            self.items, self._cursor = self._sorted, self._sorted.index(latest)
+        else:
+            self.items = [item for item in self._sorted if item is not latest]
+            rows = (row for row, each in enumerate(self.items, 1) if (each.id, each.state) in above)
+            self._cursor = max(rows, default=0)
+            if latest:
+                self.items.insert(self._cursor, latest)
         self.refresh()
 
     def action_step(self, rows: int) -> None:
         # Once the open item has left this panel, the next one stands in its place.
-        is_here = any(item.id == self._open for item in self.items)
-        self.action_pick(self._cursor + (rows if is_here else 0))
+        has_left = not any(map(self._is_open, self.items))
+        self.action_pick(self._cursor + (rows - 1 if has_left and rows > 0 else rows))
 
     def action_last(self) -> None:
         self.action_pick(len(self.items))
 
     def action_pick(self, row: int) -> None:
         if self.items:
-            row = max(0, min(row, len(self.items) - 1))
-            self.mark(self.items[row].id)
-            self.scroll_to_region(Region(0, row, 1, 1), animate=False)
-            self.post_message(self.Picked(self.items[row]))
+            item = self.items[max(0, min(row, len(self.items) - 1))]
+            self.mark(item)
+            self.scroll_to_region(Region(0, self._cursor, 1, 1), animate=False)
+            self.post_message(self.Picked(item))
 
     def on_click(self, event: Click) -> None:
         at = event.get_content_offset(self)
@@ -145,6 +171,6 @@ class Panel(ScrollView, can_focus=True):
             item = self.items[row]
             style = STATE_STYLES.get(item.state, "dim")
             line = Line(one_line(item.title), "", f"{item.label:<9}", style)
-            if item.id == self._open:
+            if self._is_open(item):
                 base = self.get_component_rich_style("panel--open")
         return _drawn(line, base).crop_extend(0, self.size.width, base)

@@ -46,7 +46,7 @@ def test_the_whole_morning_by_clicks(desk):
         await person.click("#send")
 
         await person.open(three)
-        await person.click("#send_back")
+        await person.click("#reject")
         await person.click("#send")
         assert "the reason is empty" in person.sees("#problem")
         await person.click("Input")
