@@ -19,8 +19,8 @@ from smithgit.workflow.survey import Workflow
 COMMANDS = {
     "waiting": "git smith inbox {}",
     "report": "git smith chat show {}",
-    "failed": "git smith queue show {}",
-    "blocked": "git smith queue show {}",
+    "failed": "git smith queue retry {}",
+    "blocked": "git smith queue retry {}",
     "landed": "git smith sync",
     "proposed": "git smith queue show {}",
 }

@@ -115,13 +115,17 @@ def _account(project: Project) -> Html:
     ]
     parts = [tag("span", each) for each in facts if each]
     if limit and (project.runs or by_runs != Spending()):
-        spent = by_runs.cost or 0
-        bar = tag(
-            "progress.nearly" if spent >= NEARLY * limit else "progress", value=spent, max=limit
-        )
-        cost = _cost(by_runs) if by_runs != Spending() else "$0"
-        parts.append(tag("label", f"runs {cost} of ${limit:,.2f} a night", bar))
+        parts.append(_against_limit(by_runs, limit))
     return tag("div.account", *parts)
+
+
+def _against_limit(by_runs: Spending, limit: float) -> Html:
+    if by_runs.cost is None and by_runs != Spending():
+        return tag("span", "runs reported no cost")
+    spent = by_runs.cost or 0
+    bar = tag("progress.nearly" if spent >= NEARLY * limit else "progress", value=spent, max=limit)
+    cost = _cost(by_runs) if spent else "$0"
+    return tag("label", f"runs {cost} of ${limit:,.2f} a night", bar)
 
 
 def _section(title: str, rows: Sequence[T], draw: Callable[[T], Html], rest: str) -> Html | None:

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 
@@ -107,6 +108,8 @@ def test_today_is_counted_and_the_runs_part_is_set_against_the_limit(repo):
     (project,) = look()
     assert (project.today, project.runs_today) == (Spending(620, 2.5, 1), Spending(500, 2.5))
     assert "runs $2.50 of $40.00 a night" in view.render([project], datetime.now(UTC))
+    unpriced = replace(project, runs_today=Spending(500, None, 1))
+    assert "runs reported no cost" in view.render([unpriced], datetime.now(UTC))
 
 
 def test_nothing_is_read_again_until_it_changes(repo, tmp_path, monkeypatch):
