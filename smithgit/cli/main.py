@@ -171,9 +171,15 @@ def _explained(misuse: typer.TyperException, args: list[str]) -> SmithError:
     cause, _, guess = " ".join(misuse.format_message().split()).partition(" Did you mean ")
     if guess:
         hint = f"did you mean {guess}"
+    elif context and cause.startswith("Got unexpected extra argument") and _takes_text(context):
+        hint = f"put quotes around text that has spaces, or {hint}"
     elif context and cause == "Missing command.":
         hint = f"add one of: {', '.join(context.command.commands)}"
     return SmithError(cause.rstrip("."), hint)
+
+
+def _takes_text(context: typer.Context) -> bool:
+    return not all(getattr(each, "is_flag", False) for each in context.command.params)
 
 
 def _fail(error: SmithError, args: list[str]) -> int:

@@ -49,6 +49,9 @@ def test_misuse_is_one_line_and_still_json(plain):
     [
         ("queue lst", "; did you mean 'list'?"),
         ("queue add", "; see: git smith queue add -h"),
+        ("new Add a form", "; put quotes around text that has spaces, or see: git smith new -h"),
+        ("queue add X --body a b", "has spaces, or see: git smith queue add -h"),
+        ("doctor now", "(now); see: git smith doctor -h"),
         ("prototype", "; add one of: transfer, close, list"),
     ],
 )
