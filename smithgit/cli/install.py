@@ -1,5 +1,6 @@
 """`install`, `update` and `uninstall`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +31,7 @@ def install(
     if no_hooks and resident is not None:
         raise SmithError("--no-hooks leaves the resident gate as it is", "give one of the two")
     parts = [user.SHELL, user.SKILLS] if no_hooks else [user.SHELL, user.SKILLS, user.HOOKS]
-    _report(*user.install(parts, resident), as_json)
+    _report("wrote", *user.install(parts, resident), as_json)
     if not no_hooks:
         _warn_of_codex()
     ui.note("Installed. Restart open sessions, and in each project run: git smith init")
@@ -45,7 +46,7 @@ def update(as_json: ui.Json = False) -> None:
         if checkout and checkout.initialised:
             refreshed, edited = clone.update(checkout)
             changed, kept = changed + refreshed, kept + edited
-    _report(changed, kept, as_json)
+    _report("updated", changed, kept, as_json)
     if str(homes.codex() / "hooks.json") in changed:
         _warn_of_codex()  # a hook that has changed loses its trust
     if is_installed or (checkout and checkout.initialised):
@@ -61,10 +62,21 @@ def uninstall(as_json: ui.Json = False) -> None:
     clones = leaving.projects(current_if_any())
     unsynced = [work for checkout in clones for work in leaving.unsynced(checkout)]
     if unsynced:
-        ui.note(f"This work is not in its trunk yet. It stays in git:\n{ui.table(unsynced)}")
+        listing = textwrap.indent(ui.table(unsynced), "  ")
+        ui.note(f"This work is not in its trunk yet. It stays in git:\n{listing}\n")
         ui.confirm("Uninstall all the same?", as_json)
+    lost, folders = leaving.lost(), leaving.run_folders(clones)
     changed, kept, problems = leaving.leave(clones)
-    _report(changed, kept, as_json, unsynced=[w._asdict() for w in unsynced], problems=problems)
+    more = {"problems": problems, "lost": lost, "run_folders": folders}
+    work = [each._asdict() for each in unsynced]
+    _report("removed smithgit from", changed, kept, as_json, unsynced=work, **more)
+    for folder in folders:
+        ui.note(f"kept the runs' worktrees in {folder}; to delete one: git worktree remove FOLDER")
+    for root in lost:
+        ui.note(
+            f"found no clone at {root}. If you moved it, its hooks will block commits once the "
+            "program is gone, so first run there: git smith init --remove"
+        )
     ui.problems(problems)
     if problems:
         raise typer.Exit(1)
@@ -77,9 +89,9 @@ def _warn_of_codex() -> None:
             ui.note(f"warning: {finding.message}; {finding.fix}")
 
 
-def _report(changed: list[str], kept: list[str], as_json: bool, **more: object) -> None:
-    places = dict.fromkeys(map(_place, changed))
-    ui.result(as_json, {"changed": changed, "kept": kept, **more}, "\n".join(places))
+def _report(verb: str, changed: list[str], kept: list[str], as_json: bool, **more: object) -> None:
+    lines = dict.fromkeys(f"{verb} {_place(path)}" for path in changed)
+    ui.result(as_json, {"changed": changed, "kept": kept, **more}, "\n".join(lines))
     for path in kept:
         ui.note(f"kept yours: {path}")
 

@@ -1,6 +1,7 @@
 """Takes smithgit out of every project, the schedule and the user's clients. Records stay."""
 
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 from smithgit.errors import SmithError
@@ -8,7 +9,7 @@ from smithgit.git.checkout import Checkout, holding
 from smithgit.setup import clone, dashboard_note, registry, user
 from smithgit.setup.nightly import schedule
 from smithgit.tickets import store
-from smithgit.workflow import survey
+from smithgit.workflow import survey, worktrees
 
 UNSYNCED = ("running", "waiting", "landed")
 
@@ -28,9 +29,14 @@ class Outcome(NamedTuple):
 def projects(here: Checkout | None) -> list[Checkout]:
     """Each initialised clone that is known, once."""
     roots = [*registry.projects(), *schedule.load().projects]
-    found = [each for root in roots if (each := holding(root)) and each.root == root]
+    found = map(_clone_at, roots)
     clones = {each.common_dir: each for each in filter(None, [here, *found]) if each.initialised}
     return list(clones.values())
+
+
+def _clone_at(root: str) -> Checkout | None:
+    found = holding(root)
+    return found if found and found.root == root else None
 
 
 def unsynced(checkout: Checkout) -> list[Unsynced]:
@@ -39,9 +45,23 @@ def unsynced(checkout: Checkout) -> list[Unsynced]:
         tickets, workflows = store.scan(checkout)[0], survey.everything(checkout)[1]
     except SmithError as error:
         return [Unsynced(checkout.root, error.cause, "unknown")]
-    work = [(f"{each.id} {each.title}", each.state) for each in tickets if each.state in UNSYNCED]
-    work += [(each.marker.branch, "active") for each in workflows if each.fate.state == "active"]
+    active = [each.marker.branch for each in workflows if each.fate.state == "active"]
+    runs = [each for each in tickets if each.state in UNSYNCED or each.branch in active]
+    owned = {each.branch for each in runs}
+    work = [(f"{each.id} {each.title}", each.state) for each in runs]
+    work += [(branch, "active") for branch in active if branch not in owned]
     return [Unsynced(checkout.root, name, state) for name, state in work]
+
+
+def lost() -> list[str]:
+    """Where `init` ran in a clone that has since been moved or deleted."""
+    return [root for root in registry.projects() if not _clone_at(root)]
+
+
+def run_folders(clones: list[Checkout]) -> list[str]:
+    """The folders of their runs' worktrees. They stay, since one may hold uncommitted work."""
+    folders = (Path(worktrees.sibling(checkout, worktrees.POOL)) for checkout in clones)
+    return [str(folder) for folder in folders if any(folder.glob("*"))]
 
 
 def leave(clones: list[Checkout]) -> Outcome:
