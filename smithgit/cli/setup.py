@@ -7,10 +7,13 @@ import typer
 from smithgit import config
 from smithgit.cli import ui
 from smithgit.errors import SmithError
-from smithgit.git.checkout import current, current_if_any
+from smithgit.git.checkout import Checkout, current, current_if_any
 from smithgit.setup import clone, copies, storage
 from smithgit.setup.clients import claude
-from smithgit.setup.doctor import examine, hook_faults, mend
+from smithgit.setup.doctor import agent, examine, hook_faults, mend
+from smithgit.setup.machine import Finding
+
+WORTH_SHOWING = 2**20  # bytes
 
 
 def init(
@@ -55,9 +58,12 @@ def init(
     if not (claude.plugin_enabled(checkout) or copies.has_skills()):
         ui.note("For the skills in Claude Code and Codex, run: git smith install")
     if config.PATH in changed:
-        guessed = ", ".join(map(_named, config.load(checkout)["checks"]))
+        settings = config.load(checkout)
+        guessed = ", ".join(map(_named, settings["checks"]))
         found = f"Guessed the checks {guessed}" if guessed else "Found no checks"
         ui.note(f"{found}. Set them in {config.PATH}, and try them: git smith check")
+        if setup := ", ".join(f"`{line}`" for line in settings["setup"]):
+            ui.note(f"Each new worktree, such as a run's, will first get {setup}.")
         ui.note("Then commit the new files, so that the team and unattended runs have them.")
     ui.note('Initialised. Next, run: git smith new "TITLE"')
 
@@ -79,13 +85,18 @@ def doctor(
     for path in mended:
         ui.note(f"mended {path}")
     findings = examine(checkout) if fix else findings
+    findings += _agent(checkout) if checkout else []
     usage = storage.measure(checkout, MAX_IDLE) if checkout else []
     healthy = all(finding.status != "fault" for finding in findings)
     rows = [
         (status, check, f"{message}; {step}" if step else message)
         for check, status, message, step in findings
     ]
-    sizes = [(f"{size / 2**20:.1f} MB", name, f"limit: {limit}") for name, size, limit in usage]
+    sizes = [
+        (f"{size / 2**20:.1f} MB", name, f"limit: {limit}")
+        for name, size, limit in usage
+        if size >= WORTH_SHOWING
+    ]
     data = {
         "ok": healthy,
         "findings": [finding._asdict() for finding in findings],
@@ -95,3 +106,13 @@ def doctor(
     ui.result(as_json, data, ui.table(rows + sizes))
     if not healthy:
         raise typer.Exit(1)
+
+
+def _agent(checkout: Checkout) -> list[Finding]:
+    from smithgit.runs import project as projects
+
+    try:
+        project = projects.load(checkout)
+        return [agent(checkout, project.trunk, project.settings["agent"])]
+    except SmithError as error:
+        return [Finding("agent", "warning", f"no unattended runs: {error.cause}", error.hint)]

@@ -1,34 +1,46 @@
-"""Proposes a project's checks from its files. A wrong guess would block `finish`, so it is shy."""
+"""Proposes a project's checks, and the setup that they need in a new worktree, from its files.
+
+A wrong guess would block `finish`, so it is shy.
+"""
 
 import glob
 import json
+import os
 import re
 import shlex
+import shutil
+import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import files
+from smithgit.git.program import Git
+from smithgit.setup import package_scripts
 
 MANIFESTS = {
     "python": ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),
     "node": ("package.json",),
 }
-# By lock file: what runs one of the project's commands, and what installs exactly that file.
+NPM_INSTALL = "npm install --no-package-lock"
+# By lock file: what runs one of the project's commands, what installs exactly that file,
+# and what installs where the file is missing.
 LOCKS = {
     "python": {
-        "uv.lock": ("uv run ", "uv sync --frozen"),
-        "poetry.lock": ("poetry run ", "poetry install"),
-        "pdm.lock": ("pdm run ", "pdm sync"),
+        "uv.lock": ("uv run ", "uv sync --frozen", "uv sync"),
+        "poetry.lock": ("poetry run ", "poetry install", "poetry install"),
+        "pdm.lock": ("pdm run ", "pdm sync", "pdm install"),
     },
     "node": {
-        "pnpm-lock.yaml": ("pnpm run ", "pnpm install --frozen-lockfile"),
-        "yarn.lock": ("yarn run ", "yarn install --frozen-lockfile"),
-        "bun.lock": ("bun run ", "bun install --frozen-lockfile"),
-        "bun.lockb": ("bun run ", "bun install --frozen-lockfile"),
-        "package-lock.json": ("npm run ", "npm ci"),
+        "pnpm-lock.yaml": ("pnpm run ", "pnpm install --frozen-lockfile", "pnpm install"),
+        "yarn.lock": ("yarn run ", "yarn install --frozen-lockfile", "yarn install"),
+        "bun.lock": ("bun run ", "bun install --frozen-lockfile", "bun install"),
+        "bun.lockb": ("bun run ", "bun install --frozen-lockfile", "bun install"),
+        "package-lock.json": ("npm run ", "npm ci", NPM_INSTALL),
     },
 }
+EXTRA_OPTIONS = {"uv run ": "--extra", "poetry run ": "--extras"}  # PDM installs all that is locked
+FETCHES = {"Cargo.lock": "cargo fetch", "go.sum": "go mod download", "mix.lock": "mix deps.get"}
 BY_MANIFEST = {
     "Cargo.toml": "cargo test",
     "go.mod": "go test ./...",
@@ -37,11 +49,16 @@ BY_MANIFEST = {
     "mix.exs": "mix test",
 }
 PARTS = ("*backend*", "*frontend*", "server", "client", "api", "web")
-# `npm init`'s placeholder, and scripts that rewrite files, never end, or need a running site.
-UNFIT = re.compile(
-    r"no test specified|--(fix|write|watch(All)?)(\s|$)|\bng test$|\bplaywright test|\bcypress "
-)
-WATCHES_OUTSIDE_CI = re.compile(r"\b(react-scripts|craco|react-app-rewired) test\b")
+DEPENDS = r'"(devD|d)ependencies"\s*:\s*\{\s*"|"workspaces"\s*:'  # in a package.json
+MODERN_YARN = r"^__metadata:"  # in a yarn.lock
+# Modern Yarn never runs `pretest`, and pnpm does by default only since version 9.
+NO_HOOKS = {
+    "yarn.lock": MODERN_YARN,
+    "pnpm-lock.yaml": r"^lockfileVersion: '?[0-8]\.",
+    "pnpm-workspace.yaml": r"^enablePrePostScripts: *false",
+    ".npmrc": r"^(enable-pre-post-scripts *= *false|ignore-scripts *= *true)",
+}
+ROOT_TESTS = ("test_*.py", "*_test.py")
 
 
 class Lock(NamedTuple):
@@ -50,13 +67,23 @@ class Lock(NamedTuple):
     install: str
 
 
-def propose(root: Path) -> list[str]:
+class Proposal(NamedTuple):
+    checks: list[str]
+    setup: list[str]
+
+
+def propose(root: Path) -> Proposal:
     """The project's own, or else those of its parts."""
-    return own(root) or [
-        f"cd {shlex.quote(part)} && {command}"
-        for part in folders(root, PARTS)
-        for command in own(root / part)
-    ]
+    parts = ["."] if own(root, root) else folders(root, PARTS)
+    setup = (line for part in parts for line in own_setup(root, root / part))
+    return Proposal(
+        [within(part, command) for part in parts for command in own(root, root / part)],
+        list(dict.fromkeys(setup)),
+    )
+
+
+def within(folder: str, command: str) -> str:
+    return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
 
 
 def folders(root: Path, patterns: Iterable[str]) -> list[str]:
@@ -66,21 +93,51 @@ def folders(root: Path, patterns: Iterable[str]) -> list[str]:
     return [name for name in dict.fromkeys(found) if (root / name).is_dir()]
 
 
-def own(root: Path) -> list[str]:
-    by_manifest = (command for name, command in BY_MANIFEST.items() if (root / name).is_file())
-    return [*of(root, root, "python"), *of(root, root, "node"), *by_manifest] or list(_make(root))
+def own(root: Path, folder: Path) -> list[str]:
+    by_toolchain = (command for toolchain in LOCKS for command in of(root, folder, toolchain))
+    by_manifest = (command for name, command in BY_MANIFEST.items() if (folder / name).is_file())
+    return [*by_toolchain, *by_manifest] or list(_make(folder))
+
+
+def own_setup(root: Path, folder: Path) -> Iterator[str]:
+    """What the folder's own checks need installed. Each line starts at the root."""
+    for toolchain in LOCKS:
+        is_bare = toolchain == "node" and not any(
+            says(at / "package.json", DEPENDS) or _has(at, "pnpm-workspace.yaml")
+            for at in (folder, root)
+        )
+        needed = not is_bare and any(of(root, folder, toolchain))
+        if needed and (found := installer(root, folder, toolchain)):
+            yield within(*found)
+    for name, command in FETCHES.items():
+        if (folder / name).is_file():
+            yield within(os.path.relpath(folder, root), command)
 
 
 def of(root: Path, folder: Path, toolchain: str) -> Iterator[str]:
     """One toolchain's checks, to be run in that folder of the project."""
-    return (_python if toolchain == "python" else _node)(folder, runner(root, folder, toolchain))
+    prefix = runner(root, folder, toolchain)
+    return _python(folder, prefix) if toolchain == "python" else _node(root, folder, prefix)
+
+
+def installer(root: Path, folder: Path, toolchain: str) -> tuple[str, str] | None:
+    """The command that installs the folder's dependencies, after the folder to run it in."""
+    if locked := lock(root, folder, toolchain):
+        command = " ".join([locked.install, *_extras(locked)])
+        return os.path.relpath(locked.folder, root), command
+    return (os.path.relpath(folder, root), NPM_INSTALL) if toolchain == "node" else None
 
 
 def lock(root: Path, folder: Path, toolchain: str) -> Lock | None:
     """The folder's own, or else that of a workspace at the root."""
-    known = LOCKS[toolchain]
-    found = ((at, name) for at in (folder, root) for name in known if (at / name).is_file())
-    return next((Lock(at, *known[name]) for at, name in found), None)
+    for path in (at / name for at in (folder, root) for name in LOCKS[toolchain]):
+        if path.is_file():
+            prefix, exact, loose = LOCKS[toolchain][path.name]
+            if path.name == "yarn.lock" and says(path, MODERN_YARN):
+                exact = "yarn install --immutable"
+            is_ignored = Git(str(path.parent)).maybe("check-ignore", path.name)
+            return Lock(path.parent, prefix, loose if is_ignored else exact)
+    return None
 
 
 def runner(root: Path, folder: Path, toolchain: str) -> str:
@@ -96,26 +153,58 @@ def says(path: Path, pattern: str) -> bool:
     return bool(re.search(pattern, content.decode("utf-8-sig", "replace"), re.MULTILINE))
 
 
+def _extras(locked: Lock) -> list[str]:
+    """The options for extras that hold the checks' tools, which are not installed unasked."""
+    if locked.runner not in EXTRA_OPTIONS:
+        return []
+    try:
+        content = (files.read(locked.folder / "pyproject.toml") or b"").decode("utf-8-sig")
+        extras = dict(tomllib.loads(content)["project"]["optional-dependencies"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return []
+    wanted = (name for name in extras if re.search(r"'(pytest|ruff)\b", str(extras[name])))
+    return [shlex.join([EXTRA_OPTIONS[locked.runner], name]) for name in wanted]
+
+
 def _python(root: Path, runner: str) -> Iterator[str]:
     if _says(root, r"^\[tool\.ruff\b", "pyproject.toml") or _has(root, "ruff.toml", ".ruff.toml"):
         yield f"{runner}ruff check ."
-    manifests = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt")
-    configured = _says(root, r"^\[(tool[.:])?pytest\b", *manifests)
-    required = _says(root, r"^[^#\n]*\bpytest\b", *manifests) and _has(root, "tests", "test")
-    if configured or required or _has(root, "pytest.ini", "conftest.py", "tests/conftest.py"):
+    if _uses_pytest(root):
         yield f"{runner}pytest -q"
+    elif _has_test_cases(root):
+        yield f"{runner}python3 -m unittest"
 
 
-def _node(root: Path, runner: str) -> Iterator[str]:
+def _uses_pytest(root: Path) -> bool:
+    manifests = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "requirements*.txt")
+    if _says(root, r"^\[(tool[.:])?pytest\b", *manifests):
+        return True
+    if _has(root, "pytest.ini", "conftest.py", "tests/conftest.py"):
+        return True
+    if _says(root, r"^[^#\n]*\bpytest\b", *manifests):
+        return _has(root, "tests", "test") or _says(root, r"\bdef test", *ROOT_TESTS)
+    is_its_style = _says(root, r"^((import|from) pytest\b|(async )?def test_)", *ROOT_TESTS)
+    return is_its_style and bool(shutil.which("pytest"))
+
+
+def _has_test_cases(root: Path) -> bool:
+    """Where unittest finds them unaided: in the root, and in packages."""
+    packages = (f"{name}/" for name in ("tests", "test") if _has(root, f"{name}/__init__.py"))
+    modules = (f"{folder}test*.py" for folder in ("", *packages))
+    is_django = _has(root, "manage.py")  # whose cases need its own runner
+    return not is_django and _says(root, r"^class \w+\((unittest\.)?TestCase\)", *modules)
+
+
+def _node(root: Path, folder: Path, runner: str) -> Iterator[str]:
     try:
-        scripts = dict(json.loads(files.read(root / "package.json") or b"{}")["scripts"])
+        scripts = dict(json.loads(files.read(folder / "package.json") or b"{}")["scripts"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return
-    for name in ("lint", "typecheck", "test"):
-        script = str(scripts.get(name) or "")
-        if script and not UNFIT.search(script):
-            command = "npm test" if runner + name == "npm run test" else runner + name
-            yield f"CI=true {command}" if WATCHES_OUTSIDE_CI.search(script) else command
+    has_hooks = not any(
+        says(at / name, sign) for at in {folder, root} for name, sign in NO_HOOKS.items()
+    )
+    texts = {name: script for name, script in scripts.items() if isinstance(script, str)}
+    yield from package_scripts.checks(texts, runner, has_hooks)
 
 
 def _make(root: Path) -> Iterator[str]:
@@ -130,4 +219,4 @@ def _has(root: Path, *names: str) -> bool:
 
 
 def _says(root: Path, pattern: str, *names: str) -> bool:
-    return any(says(path, pattern) for name in names for path in root.glob(name))
+    return any(says(path, pattern) for name in names for path in root.glob(name) if path.is_file())

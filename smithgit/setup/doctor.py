@@ -7,17 +7,19 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from smithgit import config
+from smithgit import agents, config
 from smithgit.errors import SmithError
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import Git
-from smithgit.setup import clone, machine, user
+from smithgit.setup import checks, clone, machine, user
 from smithgit.setup.clients import claude, resident
 from smithgit.setup.commit_hooks import git_hooks, hook_file, lefthook
 from smithgit.setup.machine import Finding
+from smithgit.wording import listed
 from smithgit.workflow import markers
 
 OLDEST_GIT = (2, 39)
@@ -27,7 +29,7 @@ INIT = "run: git smith init"
 def examine(checkout: Checkout | None) -> list[Finding]:
     if checkout is None:
         return [_git(), *machine.examine(str(Path.home()))]
-    found = [_git(), _config(checkout), _clone(checkout)]
+    found = [_git(), _config(checkout), *_checks(checkout), _clone(checkout)]
     if checkout.initialised:
         found += [_program(checkout), *_hooks(checkout), *_resident(checkout)]
     return [*found, *_records(checkout), *machine.examine(checkout.root)]
@@ -50,6 +52,26 @@ def hook_faults(checkout: Checkout) -> list[Finding]:
     return [found for found in (_clone(checkout), *_hooks(checkout)) if found.status != "ok"]
 
 
+def agent(checkout: Checkout, trunk: str, setting: agents.Setting) -> Finding:
+    """On the agent of the trunk's config, which is the one that runs use."""
+    message, fix = f"runs use {_agent_name(setting)}", None
+    try:
+        agents.require(setting, checkout.root)
+    except SmithError as error:
+        message, fix = f"no unattended runs: {error.cause}", error.hint
+    with suppress(SmithError):  # a broken config is a finding of its own
+        if (here := config.load(checkout)["agent"]) != setting:
+            message += (
+                f"; {_agent_name(here)} is set only here, and runs read the config on {trunk}"
+            )
+            fix = f"commit it there, in {config.PATH}"
+    return Finding("agent", "warning" if fix else "ok", message, fix)
+
+
+def _agent_name(setting: agents.Setting) -> str:
+    return setting if isinstance(setting, str) else f"`{shlex.join(setting)}`"
+
+
 def _hooks(checkout: Checkout) -> list[Finding]:
     return [*_git_hooks(checkout), _claude(checkout)]
 
@@ -68,6 +90,22 @@ def _config(checkout: Checkout) -> Finding:
         return Finding("config", "fault", error.cause, error.hint)
     present = os.path.exists(f"{checkout.root}/{config.PATH}")
     return Finding("config", "ok", config.PATH if present else "the defaults")
+
+
+def _checks(checkout: Checkout) -> Iterator[Finding]:
+    try:
+        settings = config.load(checkout)
+    except SmithError:
+        return
+    proposed = checks.propose(Path(checkout.root))
+    if not settings["checks"]:
+        fix = f"set in {config.PATH}: checks: {json.dumps(proposed.checks or ['COMMAND'])}"
+        yield Finding("checks", "warning", "there are none, so work finishes untested", fix)
+    elif proposed.setup and not (settings["setup"] or settings["worktree.copy"]):
+        fix = f"set in {config.PATH}: setup: {json.dumps(proposed.setup)}"
+        yield Finding("checks", "warning", "nothing installs their dependencies for a run", fix)
+    else:
+        yield Finding("checks", "ok", listed([check["run"] for check in settings["checks"]]))
 
 
 def _clone(checkout: Checkout) -> Finding:

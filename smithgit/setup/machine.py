@@ -30,6 +30,8 @@ def examine(cwd: str) -> list[Finding]:
 
 def codex_hooks(cwd: str) -> Iterator[Finding]:
     """Never a fault: the person may not use Codex, and only they can trust a hook."""
+    if not codex.is_present():
+        return
     try:
         if not codex.is_wired():
             if shutil.which("codex"):

@@ -20,7 +20,8 @@ from smithgit.workflow import CONSTITUTION
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 SECTION = "instructions.md"
 SEEDED = ".seeded"  # ends the name of a draft's copy with a preset in it
-PROPOSED = re.compile(rb"^(# )?checks:.*(\n  - .*)*", re.MULTILINE)
+SETUP_NOTE = b"# Commands that install what the checks need in a new worktree, such as a run's."
+PROPOSED = re.compile(rb"^(# )?checks:.*(\n  - .*)*(\n\n#.*\nsetup:(\n  - .*)+)?", re.MULTILINE)
 PLAIN_KEY = re.compile(r"\w[\w.-]*")
 IMPORTS_AGENTS = re.compile(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md\b")
 
@@ -185,11 +186,13 @@ def _inside(root: Path, paths: list[Path]) -> list[Path]:
 
 
 def drafted_config(root: Path) -> bytes:
-    return _config_with(checks.propose(root))
+    return _config_with(*checks.propose(root))
 
 
-def _config_with(proposed: Sequence[Any]) -> bytes:
+def _config_with(proposed: Sequence[Any], setup: Sequence[str] = ()) -> bytes:
     lines = _settings({"checks": proposed}).rstrip() if proposed else b'# checks: ["make test"]'
+    if setup:
+        lines += b"\n\n" + SETUP_NOTE + b"\n" + _settings({"setup": setup}).rstrip()
     return _draft("config.yaml").replace(b"@CHECKS@", lines)
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from smithgit import config
+from smithgit.setup import doctor, machine, user
 from tests.setup.helpers import faults, is_gated, script
 from tests.support import need
 
@@ -64,9 +66,30 @@ def test_a_missing_man_page_is_a_warning_whose_fix_works(repo):
     (repo.path.parent / "home/.local/bin").mkdir(parents=True)
 
     def man_page():
-        return repo.run(need("git-smith"), "doctor", "--json", env=env).check().json["findings"][-1]
+        report = repo.run(need("git-smith"), "doctor", "--json", env=env).check().json
+        return next(each for each in report["findings"] if each["check"] == "man page")
 
     missing = man_page()
     assert missing["status"] == "warning"
     repo.run("sh", "-c", missing["fix"].removeprefix("run: ")).check()
     assert man_page()["status"] == "ok"
+
+
+def test_the_agent_is_the_trunks(plain):
+    plain.commit({config.PATH: "agent: {command: [no-such-agent]}\n"})
+    missing = doctor.agent(plain.checkout, "main", ["no-such-agent"])
+    assert (missing.status, "put it on PATH" in missing.fix) == ("warning", True)
+    plain.write({config.PATH: "agent: {command: [sh]}\n"})
+    assert doctor.agent(plain.checkout, "main", ["sh"]).status == "ok"
+    shown = plain.smith("doctor").out
+    assert "'no-such-agent' is not installed" in shown
+    assert "`sh` is set only here, and runs read the config on main" in shown
+    assert "0.0 MB" not in shown
+
+
+def test_codex_is_mentioned_only_where_it_is_used(home, monkeypatch):
+    user.install([user.HOOKS])
+    monkeypatch.setenv("PATH", "")
+    assert list(machine.codex_hooks(str(home))) == []
+    (home / ".codex/sessions").mkdir()
+    assert [each.status for each in machine.codex_hooks(str(home))] == ["warning"]

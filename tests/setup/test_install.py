@@ -212,8 +212,9 @@ def test_a_refused_resident_gate_installs_nothing(me):
 
 
 def test_older_matchers_are_found_and_renewed_and_codex_must_trust_again(
-    plain, monkeypatch, capsys
+    plain, home, monkeypatch, capsys
 ):
+    (home / ".codex/sessions").mkdir(parents=True)
     with monkeypatch.context() as older:
         older.setitem(claude.MATCHERS, "PreToolUse", "Write|Edit|Bash")
         clone.initialise(plain.checkout)

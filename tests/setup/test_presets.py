@@ -10,7 +10,7 @@ from smithgit.setup import clone, presets, project
 from smithgit.setup.presets import reading
 from smithgit.workflow import CONSTITUTION
 from tests.setup.helpers import snapshot
-from tests.support import Repo
+from tests.support import Repo, need
 
 PYTHON = "[tool.pytest.ini_options]\n[tool.mypy]\n"
 NODE = json.dumps({"scripts": {"test": "jest", "build": "vite build"}})
@@ -22,6 +22,7 @@ def programs(tmp_path, monkeypatch):
     """A PATH with nothing but these."""
     for name in ("pytest", "npm", "pnpm", "uv"):
         (tmp_path / name).touch(0o755)
+    (tmp_path / "git").symlink_to(need("git"))
     monkeypatch.setenv("PATH", str(tmp_path))
 
 

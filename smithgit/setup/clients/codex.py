@@ -102,6 +102,12 @@ def plugin_enabled() -> bool:
     )
 
 
+def is_present() -> bool:
+    """Its app and its editor extension put nothing on PATH, but use the same folder."""
+    traces = (homes.codex() / name for name in ("auth.json", "sessions"))
+    return bool(shutil.which("codex")) or any(map(Path.exists, traces))
+
+
 def is_wired() -> bool:
     """Raises where the hooks would block every call."""
     if is_resident():

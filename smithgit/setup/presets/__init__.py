@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import subprocess
 from collections.abc import Iterator
@@ -11,8 +10,6 @@ from typing import Any, NamedTuple
 
 from smithgit.setup import checks
 from smithgit.setup.presets.reading import Part, read
-
-DEPENDS = r'"(devD|d)ependencies"\s*:\s*\{\s*"'  # in a package.json
 
 
 class Seed(NamedTuple):
@@ -37,13 +34,16 @@ def fit(name: str, root: Path) -> Seed:
         wanted += [Command(folder, line, toolchain) for line in _checks(root, root / folder, part)]
         setup += _setup(root, folder, part)
         systems |= _systems(root, folder, part)
-    wanted = wanted or [Command(".", line) for line in checks.own(root)]
+    if not wanted:
+        wanted = [Command(".", line) for line in checks.own(root, root)]
+        setup += [Command(".", line) for line in checks.own_setup(root, root)]
 
     obstacles = {each: _obstacle(root, each) for each in (*wanted, *setup)}
     left_out += [f"`{each.line}`: {why}" for each, why in obstacles.items() if why]
+    lines = (checks.within(each.folder, each.line) for each in setup if not obstacles[each])
     fitted = {
         "checks": [_as_check(each) for each in dict.fromkeys(wanted) if not obstacles[each]],
-        "setup": [_as_line(each) for each in dict.fromkeys(setup) if not obstacles[each]],
+        "setup": list(dict.fromkeys(lines)),
         "systems": systems,
     }
     settings = {key: value for key, value in fitted.items() if value} | preset.settings
@@ -76,7 +76,9 @@ def _absence(part: Part) -> str:
 
 def _checks(root: Path, folder: Path, part: Part) -> Iterator[str]:
     runner = checks.runner(root, folder, part.toolchain) if part.toolchain else ""
-    yield from checks.of(root, folder, part.toolchain) if part.toolchain else checks.own(folder)
+    yield from (
+        checks.of(root, folder, part.toolchain) if part.toolchain else checks.own(root, folder)
+    )
     for command, evidence in part.checks:
         if all(checks.says(folder / name, pattern) for name, pattern in evidence.items()):
             yield command.replace("$run ", runner)
@@ -93,17 +95,20 @@ def _systems(root: Path, folder: str, part: Part) -> dict[str, list[str]]:
 
 
 def _setup(root: Path, folder: str, part: Part) -> list[Command]:
-    if part.setup or not part.toolchain:
+    if part.setup:
         return [Command(folder, line) for line in part.setup]
-    if lock := checks.lock(root, root / folder, part.toolchain):
-        return [Command(os.path.relpath(lock.folder, root), lock.install)]
-    return [Command(folder, "npm install --no-package-lock")] if part.toolchain == "node" else []
+    if not part.toolchain:
+        return [Command(".", line) for line in checks.own_setup(root, root / folder)]
+    found = checks.installer(root, root / folder, part.toolchain)
+    return [Command(*found)] if found else []
 
 
 def _obstacle(root: Path, command: Command) -> str | None:
     folder = root / command.folder
     installed = (at / name for at in (folder, root) for name in ("node_modules", ".pnp.cjs"))
-    needs_modules = command.toolchain == "node" and checks.says(folder / "package.json", DEPENDS)
+    needs_modules = command.toolchain == "node" and checks.says(
+        folder / "package.json", checks.DEPENDS
+    )
     if needs_modules and not any(map(Path.exists, installed)):
         return f"install the packages of {Path(command.folder, 'package.json')}, and run this again"
     program = _program(command.line)
@@ -125,8 +130,3 @@ def _program(line: str) -> str:
 def _as_check(command: Command) -> str | dict[str, Any]:
     folder, line, _ = command
     return line if folder == "." else {"run": line, "cwd": folder, "paths": [f"{folder}/**"]}
-
-
-def _as_line(command: Command) -> str:
-    folder, line, _ = command
-    return line if folder == "." else f"cd {shlex.quote(folder)} && {line}"
