@@ -1,5 +1,6 @@
 """Every test gets a scratch HOME and a clean environment, and most get a real repository."""
 
+import gc
 import os
 import signal
 
@@ -12,11 +13,18 @@ from tests.support import Repo, isolated_environment
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# As in the command itself: by default, Python spends much time searching modules for garbage.
+gc.set_threshold(100_000)
+
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """More workers than cores, since many tests wait for a client or a lease."""
-    return (os.cpu_count() or 1) + 1
+    return (os.cpu_count() or 1) + 2
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,7 @@ def isolated_environment(home):
     (home / ".gitconfig").write_text(
         "[user]\nname = Test Author\nemail = author@example.invalid\n"
         "[init]\ndefaultBranch = main\n"
+        "[core]\nfsync = none\n"
         "[maintenance]\nauto = false\n"
         '[protocol "file"]\nallow = always\n'
     )
@@ -58,6 +60,7 @@ def need(program):
     return skip(f"{program} is not installed")
 
 
+@cache
 def need_sandbox():
     try:
         sandbox.require()

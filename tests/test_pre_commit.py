@@ -55,6 +55,8 @@ def project(plain, tmp_path_factory, monkeypatch):
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     source = shared / "published"
     monkeypatch.setenv("PRE_COMMIT_HOME", str(shared / "pre-commit-home"))
+    monkeypatch.setenv("PIP_COMPILE", "0")  # the hooks import little of what is installed
+    monkeypatch.setenv("PIP_DISABLE_PIP_VERSION_CHECK", "1")
     hooks = [{"id": hook["id"]} for hook in MANIFEST]
     config = {
         "default_install_hook_types": STAGES,

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tests.support import Run, need, skip
@@ -95,6 +96,7 @@ def _wrapped(client, program, repo, script, arguments, env=None, timeout=60):
         "CLIENT_PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "CLIENT_ENV": " ".join(f"{name}={value}" for name, value in (env or {}).items()),
         "CLIENT_TIMEOUT": str(timeout),
+        "MODEL_PYTHON": sys.executable,
     }
     command = ["sh", WRAPPER, client, scratch / "script.json", scratch, *arguments]
     done = repo.run(*command, env=wrapper_env)
@@ -106,11 +108,16 @@ def _wrapped(client, program, repo, script, arguments, env=None, timeout=60):
 
 def require(client):
     """The client's path. Skips where it, or a bubblewrap that can cut the network, is missing."""
+    _need_network_namespace()
+    return need(client)
+
+
+@cache
+def _need_network_namespace():
     probe = [need("bwrap"), "--unshare-net", "--dev-bind", "/", "/", "true"]
     done = subprocess.run(probe, capture_output=True, text=True, check=False)
     if done.returncode:
         skip(f"bubblewrap does not work here: {done.stderr.strip()}")
-    return need(client)
 
 
 def bash(command):
