@@ -46,7 +46,7 @@ def run(
         private.mkdir()
         spare.mkdir()
         rules = policy.draw_up(command, root, private, spare, readable)
-        env = policy.environment(private)
+        env = policy.environment(root, private)
         for _ in range(SETUP_TRIES):
             words = [program, *backend.arguments(rules), "--", *shell]
             finished = processes.run(words, root, env, timeout=timeout, log=log)

@@ -24,7 +24,7 @@ Mounts = dict[Path, list[str]]
 
 
 def arguments(policy: Policy) -> list[str]:
-    mounts = {path: ["--tmpfs"] for path in policy.hidden}
+    mounts = {path: ["--tmpfs"] for path in (*policy.hidden, *policy.scratch)}
     # Git's passing files, such as MERGE_MSG, can be gone by now.
     mounts |= {path: ["--ro-bind-try", str(path)] for path in policy.readable}
     mounts |= {path: ["--ro-bind", str(other)] for path, other in policy.replaced.items()}

@@ -33,6 +33,7 @@ TOOLCHAINS = """
     go/bin go/pkg/mod .rbenv .rvm .gem/ruby .sdkman .m2/repository .nuget/packages .ghcup .opam
     .asdf .tool-versions .local/share/mise .nix-profile .config/git/ignore
     """.split()
+PRE_COMMIT = ".cache/pre-commit"
 SCRIPTS = (".sh", ".py", ".js", ".mjs", ".rb", ".pl")
 
 
@@ -43,6 +44,7 @@ class Policy(NamedTuple):
     readable: list[Path]
     writable: list[Path]
     replaced: dict[Path, Path]  # by what is read in its place
+    scratch: Sequence[Path] = ()  # empty folders whose writes are thrown away
 
     def shows(self, path: Path) -> bool:
         named = {*self.hidden, *self.readable, *self.writable}
@@ -60,24 +62,29 @@ def draw_up(
     shown = {path for path in tools if not {*tools, workspace}.intersection(path.parents)}
     # Whoever could write to .git could have a later git command run anything.
     shown |= {Path(path).resolve() for path in (*readable, workspace / ".git")}
-    replaced = {}
+    replaced, scratch = {}, []
     if holder := checkout.holding(str(workspace)):
         hidden.add(Path(holder.common_dir))
         shown.update(repository.readable(holder))
         replaced = repository.stand_ins(holder, spare)
+        # Git LFS writes a copy of each file that git compares, even for `git status`.
+        scratch = [Path(holder.common_dir, "lfs")]
     kept = {path for path in shown if path.exists()} - {workspace, *hidden, *replaced}
-    return Policy(sorted(hidden), sorted(kept), [workspace, private], replaced)
+    return Policy(sorted(hidden), sorted(kept), [workspace, private], replaced, scratch)
 
 
-def environment(private: Path) -> dict[str, str]:
+def environment(workspace: Path, private: Path) -> dict[str, str]:
     """Known variables only, with a fresh HOME for caches that links to the real toolchains."""
     home = private / "home"
     home.mkdir()
     (private / "tmp").mkdir()
-    for name in TOOLCHAINS:
+    stores = [PRE_COMMIT] if _pre_commit_hooks() else []
+    for name in (*TOOLCHAINS, *stores):
         if os.path.exists(Path.home() / name):
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).symlink_to((Path.home() / name).resolve())
+    if holder := checkout.holding(str(workspace)):
+        (home / ".gitconfig").write_bytes(repository.users_config(holder))
     kept = {name: os.environ[name] for name in (*SETTINGS, *LOCATIONS) if name in os.environ}
     return kept | {"HOME": str(home), "TMPDIR": str(private / "tmp")}
 
@@ -92,7 +99,14 @@ def _homes() -> list[Path]:
     return sorted({home.resolve() for home in accounts if os.path.isdir(home)} - {Path("/")})
 
 
+def _pre_commit_hooks() -> list[Path]:
+    """Installed hooks and their index. The patches beside them hold other projects' edits."""
+    store = Path.home().resolve() / PRE_COMMIT
+    return [store / "db.db", *store.glob("repo*")] if os.path.exists(store / "db.db") else []
+
+
 def _tools(command: str) -> Iterator[Path]:
+    yield from _pre_commit_hooks()
     yield from (Path.home().resolve() / name for name in TOOLCHAINS)
     for name in ("PATH", *LOCATIONS):
         for folder in filter(os.path.isabs, os.environ.get(name, "").split(os.pathsep)):

@@ -8,30 +8,45 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smithgit import files
-from smithgit.git.checkout import Checkout
+from smithgit.git.checkout import Checkout, holding
 
 PROJECT_REFS = ("refs/heads", "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
-# These hold our files, or name our refs. What git needs of them is shown in part, or replaced.
-WITHHELD = ("smith", "refs", "packed-refs", "reftable", "logs", "info", "worktrees", "FETCH_HEAD")
-PARTS = ("info/exclude", "info/attributes", "info/grafts", "info/sparse-checkout", "logs/HEAD")
+# These hold our files, name our refs, or must take writes. What git needs of them is shown in
+# part, or replaced.
+WITHHELD = "smith refs packed-refs reftable logs info worktrees lfs FETCH_HEAD".split()
+PARTS = """
+    info/exclude info/attributes info/grafts info/sparse-checkout logs/HEAD lfs/objects
+    """.split()
+# Without these of the user's settings, git finds changes that are none, or cannot commit in a test.
+CARRIED = (
+    r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol)|safe\.directory"
+    r"|filter\.lfs\.(clean|smudge|process|required))$"
+)
 
 
 def readable(checkout: Checkout) -> Iterator[Path]:
     """Named one by one, so that what appears in the git directory later stays out of sight."""
+    # People keep the worktrees of a bare repository inside it.
+    roots = [Path(worktree.root) for worktree in checkout.worktrees()]
+    holders = {folder for root in roots for folder in (root, *root.parents)}
     for folder in _git_dirs(checkout):
-        for entry in folder.iterdir():
+        for entry in set(folder.iterdir()) - holders:
             is_withheld = entry.name.partition(".")[0] in WITHHELD or entry.suffix == ".lock"
             if not is_withheld and (entry.is_file() or entry.is_dir()):
                 yield entry
         yield from (folder / part for part in PARTS)
-    objects = Path(checkout.common_dir, "objects")
-    borrowed = os.fsdecode(files.read(objects / "info/alternates") or b"")
-    yield from ((objects / line).resolve() for line in borrowed.splitlines())
-    if os.path.exists(f"{checkout.root}/.gitmodules"):
-        entries = checkout.git.fields("ls-files", "--stage", "-z")
-        names = (entry.partition("\t")[2] for entry in entries if entry.startswith("160000 "))
-        pointers = (Path(checkout.root, name, ".git") for name in names)
-        yield from (pointer for pointer in pointers if pointer == pointer.resolve())
+    yield from _object_stores(checkout)
+    yield from _submodule_pointers(checkout)
+
+
+def users_config(checkout: Checkout) -> bytes:
+    """A .gitconfig with no credential, URL or alias."""
+    text = ""
+    for key, value in checkout.git.settings(CARRIED, "--global", "--includes"):
+        section, _, name = key.rpartition(".")
+        quoted = value.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
+        text += f'[{section}]\n{name} = "{quoted}"\n'
+    return os.fsencode(text)
 
 
 def stand_ins(checkout: Checkout, spare: Path) -> dict[Path, Path]:
@@ -67,6 +82,29 @@ def _without_reftable(checkout: Checkout, spare: Path) -> Iterator[Path]:
         files.replace(copy / "HEAD", os.fsencode(f"{head}\n"))
         (copy / "reftable").mkdir()
         yield from (folder / "HEAD", folder / "reftable")
+
+
+def _object_stores(checkout: Checkout) -> list[Path]:
+    """The clone's own, those that it borrows from, and those that they borrow from."""
+    stores = [Path(checkout.common_dir, "objects").resolve()]
+    for store in stores:
+        lines = os.fsdecode(files.read(store / "info/alternates") or b"").splitlines()
+        stores += {(store / line).resolve() for line in lines}.difference(stores)
+    return stores
+
+
+def _submodule_pointers(checkout: Checkout) -> Iterator[Path]:
+    if not os.path.exists(f"{checkout.root}/.gitmodules"):
+        return
+    for entry in checkout.git.fields("ls-files", "--stage", "-z"):
+        if entry.startswith("160000 "):
+            pointer = Path(checkout.root, entry.partition("\t")[2], ".git")
+            if pointer == pointer.resolve():
+                yield pointer
+                inner = holding(str(pointer.parent))
+                # A git directory elsewhere may be a check's work, and git would obey its config.
+                if inner and Path(checkout.git_dir, "modules") in Path(inner.git_dir).parents:
+                    yield from _submodule_pointers(inner)
 
 
 def _git_dirs(checkout: Checkout) -> set[Path]:

@@ -32,7 +32,7 @@ def arguments(policy: Policy) -> list[str]:
     """Paths go in as parameters, so that none is ever read as part of the profile."""
     rules = dict.fromkeys(policy.hidden, HIDDEN) | dict.fromkeys(policy.readable, READABLE)
     # A profile cannot put one file in another's place, so of our refs it hides the loose ones.
-    rules |= dict.fromkeys(policy.replaced, READABLE)
+    rules |= dict.fromkeys((*policy.replaced, *policy.scratch), READABLE)
     rules |= {path / "smith": HIDDEN for path in policy.replaced if path.name == "refs"}
     rules |= dict.fromkeys(policy.writable, WRITABLE)
     profile, parameters = BASE, []

@@ -78,3 +78,59 @@ def test_the_macos_profile_hides_the_loose_records():
     _, profile, *words = seatbelt.arguments(rules)
     assert words[1::2] == [f"PATH0={git}", f"PATH1={git}/refs", f"PATH2={git}/refs/smith"]
     assert profile.endswith('(deny file-read-data (subpath (param "PATH2")))\n')
+
+
+def alike(repo, command):
+    """Inside goes first, since outside git would refresh the index for it."""
+    need_sandbox()
+    inside = sandbox.run(f"set -e; {command}", repo.path)
+    assert inside.tail == repo.run("sh", "-ec", command).check().out
+    assert inside.status == 0
+
+
+def test_lfs_files_are_compared_and_read(plain):
+    need("git-lfs")
+    plain.git("lfs", "install", "--skip-repo")
+    plain.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "big\n"})
+    alike(plain, "touch -t 200101010000 big.bin; git status -s; git archive HEAD | tar xO big.bin")
+    assert sandbox.run("touch .git/lfs/objects/new", plain.path).status
+    sandbox.run("touch .git/lfs/new", plain.path)
+    assert not (plain.path / ".git/lfs/new").exists()
+
+
+def test_objects_are_borrowed_along_a_chain(plain, home):
+    plain.git("clone", "--quiet", ".", home / "a")
+    for lender, borrower in ("ab", "bc"):
+        plain.git("clone", "--quiet", "--shared", home / lender, home / borrower)
+    alike(Repo(home / "c"), "git log --format=%s; git status --short")
+
+
+def test_a_worktree_inside_a_bare_repository_does_not_see_its_neighbours(plain, home):
+    bare = Repo(home / "project.git")
+    plain.git("clone", "--quiet", "--bare", ".", bare.path)
+    for name in ("fix/mine", "fix/other", "third"):
+        bare.git("worktree", "add", "--quiet", name)
+        bare.write({f"{name}/.env": name})
+    mine = Repo(bare.path / "fix/mine")
+    alike(mine, "touch new; git log --format=%s; git status --short")
+    assert sandbox.run("cat .env ../*/.env ../../*/.env 2>&-", mine.path).tail == "fix/mine" * 2
+
+
+def test_the_users_git_settings_come_without_credentials(plain):
+    plain.git("config", "--global", "user.name", 'Ada "#1" \\ Lovelace')
+    plain.git("config", "--global", "http.extraHeader", "hunter2")
+    start = 'cd "$(mktemp -d "$HOME/XXXXXX")"; git init -q; git commit -q --allow-empty -m First'
+    alike(plain, f"{start}; git log --format=%an%d")
+    assert "hunter2" not in sandbox.run("git config --list", plain.path).tail
+
+
+def test_pre_commit_finds_its_installed_hooks_and_no_patch(plain, home):
+    need_sandbox()
+    hooks = Repo.create(home / "hooks")
+    manifest = "[{id: show, name: show, entry: cat, language: system, files: py$, verbose: true}]"
+    entry = f"{{repo: {hooks.path}, rev: '{hooks.commit({'.pre-commit-hooks.yaml': manifest})}'"
+    plain.commit({".pre-commit-config.yaml": f"repos: [{entry}, hooks: [{{id: show}}]}}]"})
+    plain.run(need("pre-commit"), "install-hooks").check()
+    plain.write({home / ".cache/pre-commit/patch1-1": "hunter2"})
+    finished = sandbox.run("cat ~/.cache/pre-commit/patch*; pre-commit run -a", plain.path)
+    assert finished.status == 0 and "hello" in finished.tail and "hunter2" not in finished.tail

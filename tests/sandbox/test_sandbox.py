@@ -81,6 +81,8 @@ def test_a_crowded_tmp_stays_readable(work, tmp_path, monkeypatch):
 
 def test_it_cannot_repoint_a_submodule(work, plain):
     Repo(work).git("submodule", "add", "--quiet", plain.path, "lib")
+    Repo(work / "lib").git("submodule", "add", "--quiet", plain.path, "inner")
+    assert sandbox.run("touch lib/inner/.git", work).status
     assert sandbox.run("touch lib/new", work).status == 0
     assert sandbox.run("touch lib/.git", work).status
 
