@@ -39,7 +39,7 @@ ERRORS: tuple[tuple[str, Outcome], ...] = (
 def ask(job: Job) -> Reply:
     try:
         settings, env = _users_settings()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError, AttributeError) as error:  # or values of a wrong type
         return Reply("missing", message=f"codex cannot read its config.toml: {error}")
     if job.model:
         settings["model"] = job.model
@@ -112,7 +112,7 @@ def _confinement(job: Job, repositories: set[Path]) -> dict[str, Any]:
     access |= {str(path): "read" for path in repositories}
     # A path with a bracket in it is read as a glob, and would not match itself.
     access |= {re.sub(r"[][*]", "?", str(path)): "deny" for path in workspace.secret_files([root])}
-    reader = ["-P", "-m", "smithgit.agents.reader", *map(str, roots)]
+    reader = ["-P", "-m", "smithgit.agents.reader_main", *map(str, roots)]
     return {
         "approval_policy": "never",
         "web_search": "disabled",

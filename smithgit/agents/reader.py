@@ -1,12 +1,8 @@
-"""An MCP server that reads files, for a client that has no such tool once its shell is off.
-
-python -m smithgit.agents.reader WORKSPACE [FOLDER ...]
-"""
+"""An MCP server that reads files, for a client that has no such tool once its shell is off."""
 
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -29,6 +25,7 @@ class Reader:
 
     def __init__(self, roots: list[Path]) -> None:
         self._roots = roots
+        self._ignored = workspace.ignored_folders(roots[0])
 
     def read_file(self, path: str, first_line: int = 1) -> str:
         """Read a text file, with line numbers. A relative path starts at the workspace."""
@@ -36,7 +33,10 @@ class Reader:
         return _fit((f"{number}\t{line}" for number, line in lines), "go on with first_line")
 
     def list_files(self, path: str = ".", glob: str = "*") -> str:
-        """List the files below a folder whose path or name fits a glob, such as *.py."""
+        """List the files below a folder whose path or name fits a glob, such as *.py.
+
+        Here and in a search, a folder that git ignores is left out unless the path names it.
+        """
         return _fit(self._files(path, glob), "narrow the path or the glob")
 
     def search_files(self, pattern: str, path: str = ".", glob: str = "*") -> str:
@@ -60,7 +60,7 @@ class Reader:
         if not real.is_dir():
             yield path
         glob = glob.replace("**/", "*")
-        for name in workspace.walk(real):
+        for name in workspace.walk(real, self._ignored):
             if fnmatchcase(name, glob) or fnmatchcase(name.rpartition("/")[2], glob):
                 yield str(Path(path, name))
 
@@ -110,7 +110,3 @@ def serve(roots: list[Path]) -> None:
             tool, annotations=ToolAnnotations(read_only_hint=True), structured_output=False
         )
     server.run()
-
-
-if __name__ == "__main__":
-    serve([Path(folder) for folder in sys.argv[1:]])

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from smithgit.agents.job import Job
+from smithgit.git.program import Git
 from smithgit.secrets.names import is_secret_path
 
 
@@ -26,10 +27,18 @@ def briefing(job: Job) -> str:
     return " ".join(lines)
 
 
-def walk(folder: Path) -> Iterator[str]:
+def ignored_folders(root: Path) -> set[Path]:
+    """Those such as .venv and node_modules, which would crowd the project out of a listing."""
+    query = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    names = (Git(str(root)).maybe(*query) or "").split("\0")
+    return {root / name for name in names if name.endswith("/")}
+
+
+def walk(folder: Path, skipped: Container[Path] = ()) -> Iterator[str]:
     """Every file below a folder, relative to it, leaving out .git and following no links."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - {".git"})
+        inner = sorted(set(folders) - {".git"})
+        folders[:] = [name for name in inner if Path(parent, name) not in skipped]
         prefix = os.path.join(parent, "")[len(os.path.join(folder, "")) :]
         yield from (prefix + name for name in sorted(names) if name != ".git")
 

@@ -19,3 +19,11 @@ def test_it_lists_searches_and_pages(plain):
 def test_it_refuses_what_is_no_file_of_the_project(plain, path):
     with pytest.raises(ToolError):
         Reader([plain.path]).read_file(path)
+
+
+def test_ignored_folders_are_left_out_unless_they_are_named(plain):
+    plain.write({"build/lib/app.py": "print('hello')\n"})
+    reader = Reader([plain.path])
+    assert reader.list_files() == ".gitignore\nsrc/app.py"
+    assert reader.search_files("hello") == "src/app.py:1:print('hello')"
+    assert reader.list_files("build") == "build/lib/app.py"
