@@ -41,6 +41,7 @@ def isolated_environment(home):
         "[init]\ndefaultBranch = main\n"
         "[core]\nfsync = none\n"
         "[maintenance]\nauto = false\n"
+        "[receive]\nautoGC = false\n"
         '[protocol "file"]\nallow = always\n'
     )
     kept = {key: value for key, value in os.environ.items() if key.upper().startswith(KEPT)}
