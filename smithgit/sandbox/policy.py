@@ -125,5 +125,5 @@ def _installation(folder: Path) -> Path:
     """A bin folder's parent, where that holds the libraries of its programs and nothing private."""
     parent = folder.parent
     is_prefix = folder.name == "bin" and os.path.isdir(parent / "lib") and parent.name != ".local"
-    in_home = parent.resolve() in _homes()
-    return parent if (is_prefix or parent.name == "node_modules") and not in_home else folder
+    has_libraries = is_prefix or parent.name == "node_modules"
+    return parent if has_libraries and parent.resolve() not in _homes() else folder
