@@ -23,13 +23,16 @@ MANIFESTS = {
     "node": ("package.json",),
 }
 NPM_INSTALL = "npm install --no-package-lock"
+# Poetry and PDM would install into an active environment, and so point it at the new worktree.
+POETRY = "env -u VIRTUAL_ENV -u CONDA_PREFIX poetry"
+PDM = "PDM_IGNORE_ACTIVE_VENV=1 pdm"  # it remembers the one that it made
 # By lock file: what runs one of the project's commands, what installs exactly that file,
 # and what installs where the file is missing.
 LOCKS = {
     "python": {
         "uv.lock": ("uv run ", "uv sync --frozen", "uv sync"),
-        "poetry.lock": ("poetry run ", "poetry install", "poetry install"),
-        "pdm.lock": ("pdm run ", "pdm sync", "pdm install"),
+        "poetry.lock": (f"{POETRY} run ", f"{POETRY} install", f"{POETRY} install"),
+        "pdm.lock": ("pdm run ", f"{PDM} sync", f"{PDM} install"),
     },
     "node": {
         "pnpm-lock.yaml": ("pnpm run ", "pnpm install --frozen-lockfile", "pnpm install"),
@@ -39,7 +42,8 @@ LOCKS = {
         "package-lock.json": ("npm run ", "npm ci", NPM_INSTALL),
     },
 }
-EXTRA_OPTIONS = {"uv run ": "--extra", "poetry run ": "--extras"}  # PDM installs all that is locked
+# PDM needs none, since it installs all that is locked.
+EXTRA_OPTIONS = {"uv run ": "--extra", f"{POETRY} run ": "--extras"}
 FETCHES = {"Cargo.lock": "cargo fetch", "go.sum": "go mod download", "mix.lock": "mix deps.get"}
 BY_MANIFEST = {
     "Cargo.toml": "cargo test",

@@ -33,7 +33,10 @@ def proposed(folder, files):
         ({"package.json": package(build="tsc")}, []),
         ({"package.json": '{"scripts": {"test": "node --test"}}'}, []),
         ({"pytest.ini": ""}, []),
-        ({"pytest.ini": "", "poetry.lock": "", "pyproject.toml": "["}, ["poetry install"]),
+        (
+            {"pytest.ini": "", "poetry.lock": "", "pyproject.toml": "["},
+            ["env -u VIRTUAL_ENV -u CONDA_PREFIX poetry install"],
+        ),
         (
             {"pytest.ini": "", "uv.lock": "", "pyproject.toml": EXTRA},
             ["uv sync --frozen --extra dev"],

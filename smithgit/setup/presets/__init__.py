@@ -120,6 +120,7 @@ def _obstacle(root: Path, command: Command) -> str | None:
 
 
 def _program(line: str) -> str:
+    line = line.replace(checks.POETRY, "poetry")
     try:
         words = shlex.split(line)
     except ValueError:
