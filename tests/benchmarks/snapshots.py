@@ -23,7 +23,7 @@ def measure(repo, size):
 
     def forget():
         shutil.rmtree(repo.path / ".git/smith/undo", ignore_errors=True)
-        for slot in ("disguised", "forms"):
+        for slot in ("survey", "conversions"):
             (repo.path / ".git/smith/cache" / slot).unlink(missing_ok=True)
 
     before("First snapshot", forget)
