@@ -5,19 +5,24 @@ from __future__ import annotations
 import io
 import os
 import time
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import GitError, nul_separated
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
 SIGNATURE = "smithgit <smithgit@localhost>"  # so that records need no git identity
 
 
-class Object(NamedTuple):
-    id: str
-    kind: str
-    content: bytes
+class Object:
+    __slots__ = ("content", "id", "kind")  # a plain class, since every commit's hook loads it
+
+    def __init__(self, name: str, kind: str, content: bytes) -> None:
+        self.id = name
+        self.kind = kind
+        self.content = content
 
 
 def read(checkout: Checkout, names: Sequence[str]) -> list[Object | None]:

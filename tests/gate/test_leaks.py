@@ -1,7 +1,10 @@
 """Secrets at real commits and pushes."""
 
+import sys
+
 import pytest
 
+from smithgit.hooks import launch as launcher
 from tests.support import NO_HOOKS, Repo, begin, need
 
 TOKEN = "ghp_" + "k3Yq" * 9
@@ -102,3 +105,12 @@ def test_a_push_under_pre_commit(repo, origin, first_push):
     repo.commit(LEAK)
     done = repo.run("git", "push", "origin", "fix")
     assert done.status == 1 and "src/conf.py:2" in done.out + done.err
+
+
+def test_a_plain_commit_imports_nothing_heavy(repo):
+    repo.write({"CLAUDE.md": "Be brief.\n"})
+    repo.git("add", "CLAUDE.md")
+    repo.edit("src/app.py")  # warms the caches
+    launch = [sys.executable, "-I", "-S", "-X", "importtime", launcher.__file__, "", "pre-commit"]
+    imported = {line.split()[-1] for line in repo.run(*launch).check().err.splitlines()}
+    assert "smithgit.gate.leaks" in imported and not imported & {"re", "typing", "collections"}
