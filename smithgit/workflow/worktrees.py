@@ -17,6 +17,7 @@ from smithgit.git.program import environment
 
 SCRATCH = ".smith-scratch"
 POOL = "smith-runs"  # the sibling folder that holds the worktrees of runs
+ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "CONDA_PREFIX")
 
 
 def sibling(checkout: Checkout, branch: str) -> str:
@@ -63,7 +64,8 @@ def furnish(
         if not os.path.lexists(destination):
             destination.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(Path(source.root, name), destination, follow_symlinks=False)
-    env = environment()
+    # Poetry and its kin would install the worktree into the environment that the person has active.
+    env = {key: value for key, value in environment().items() if key not in ACTIVE_ENVIRONMENT}
     for command in settings["setup"]:
         execute(command, worktree.root, env)
 

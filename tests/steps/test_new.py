@@ -43,8 +43,9 @@ def test_kinds(repo, kind, phase, edit):
     assert bool(repo.git("status", "--porcelain")) == (kind == "epic")
 
 
-def test_a_prototype_gets_a_furnished_sibling_worktree(repo):
-    config = "worktree: {copy: ['*.log']}\nsetup: ['echo ready > ready.txt']\n"
+def test_a_prototype_gets_a_furnished_sibling_worktree(repo, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", "/mine")
+    config = "worktree: {copy: ['*.log']}\nsetup: ['echo ready$VIRTUAL_ENV > ready.txt']\n"
     repo.commit({".smith/config.yaml": config})
     repo.write({"local.log": "kept\n"})
     other = Repo(Path(repo.ask("new", "Try it", "--kind", "prototype")["worktree"]))
