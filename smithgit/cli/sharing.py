@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -70,7 +69,8 @@ def forget(
     if kind is None:
         titles = dict.fromkeys(forgetting.resolve(checkout, typed or []), "")
     else:
-        choice = forgetting.kind_named(kind), None if before is None else _past(before), every
+        moment = None if before is None else times.past(before, datetime.now(UTC))
+        choice = forgetting.kind_named(kind), moment, every
         if remote and not dry_run:
             _told(remote, pulling.pull(remote))  # a teammate may have reopened one
         chosen = forgetting.select(checkout, *choice)
@@ -112,18 +112,6 @@ def ci(
     written, left = pipelines.write(current(), forge, source, workers)
     ui.result(as_json, {"written": written, "left": left}, "\n".join(written))
     ui.note("\n".join([*left, "Whoever can push to this repository can give its workers tickets."]))
-
-
-def _past(typed: str) -> datetime:
-    """A date, or a span back from now."""
-    now, text = datetime.now(UTC), typed.strip().lower()
-    try:
-        if re.fullmatch(f"(?:{times.SPAN})+", text):
-            return now - (datetime.fromisoformat(times.parse(text, now)) - now)
-        return datetime.fromisoformat(text.upper()).astimezone(UTC)
-    except (SmithError, ValueError, OverflowError):
-        hint = "give one like 2031-05-04, 90d or 12w"
-        raise SmithError(f"{typed[:40]!r} is not a time", hint) from None
 
 
 def _report(remote: Remote, pushed: pushing.Pushed, as_json: bool, facts: dict[str, Any]) -> None:

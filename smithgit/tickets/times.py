@@ -27,6 +27,18 @@ def parse(text: str, now: datetime) -> str:
     return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
+def past(typed: str, now: datetime) -> datetime:
+    """A date, or a span back from now. Not with a bare m, which may well be meant as months."""
+    text = " ".join(typed.lower().split())
+    try:
+        if re.fullmatch(f"(?:{SPAN})+", text) and not re.search("m(?!in)", text):
+            return now - (_moment(text, now) - now)
+        return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        hint = "give a date, or days or weeks: 2031-05-04, 90d or 12w"
+        raise SmithError(f"{typed[:40]!r} is not a time", hint) from None
+
+
 def local(stored: str) -> str:
     """A stored time as the reader's clock shows it."""
     try:

@@ -279,6 +279,7 @@ def test_forget_takes_many(hub, ada, bob):
     assert set(ada.ask("forget", "--kind", "lessons", "--all")["forgotten"]) == lessons
     for wrong in ([], [recent, "t-1"], [recent, "--all"], ["--kind", "x"], [*choice[1:4], ""]):
         assert ada.smith("forget", *wrong).status == 2
+    assert "days or weeks" in ada.smith(*choice[:4], "6m").err
     assert ada.ask("forget", recent, pending)["forgotten"] == [recent, pending]
     pull(bob)
     assert tickets(ada) == tickets(bob) == {reopened}
