@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 KIND = "descriptions"
 VERSIONS = 4
+RESTARTS = 100  # how often a folder can be forgotten and described again, while tombstones last
 
 
 class Description(NamedTuple):
@@ -70,8 +71,9 @@ def load(index: Index) -> dict[str, Description]:
 def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
     collection, reason = _collection(checkout), "Describe files"
     folders: dict[str, dict[str, Description]] = {}
+    present, forgotten = (set(_names(checkout, kind)) for kind in (KIND, "forgotten"))
     for path, description in described.items():
-        name = f"d-{blob_id(os.fsencode(os.path.dirname(path)))[:12]}"  # the same in every clone
+        name = _name(os.path.dirname(path), present, forgotten)
         folders.setdefault(name, {})[path] = description._replace(at=clock.stamp())
     for name, new in folders.items():
         extended = partial(_extended, name, new)
@@ -101,6 +103,18 @@ def rows(index: Index) -> list[tuple[str, int]]:
         if commit in current and path in index.files and index.files[path].blob == blob:
             found.append((path, row))
     return found
+
+
+def _name(folder: str, present: set[str], forgotten: set[str]) -> str:
+    """The same in every clone. A pull would purge a record that took a forgotten one's name."""
+    first = f"d-{blob_id(os.fsencode(folder))[:12]}"
+    names = [first, *(f"{first}{number}" for number in range(1, RESTARTS))]
+    usable = [name for name in names if name not in forgotten] or names
+    return next((name for name in usable if name in present), usable[0])
+
+
+def _names(checkout: Checkout, kind: str) -> list[str]:
+    return [ref.rpartition("/")[2] for ref in refs.read(checkout, f"refs/smith/{kind}/d-*")]
 
 
 def _extended(name: str, new: dict[str, Description], record: Record | None) -> dict[str, Any]:

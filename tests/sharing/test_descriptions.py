@@ -22,3 +22,12 @@ def test_two_clones_describe_one_folder_and_both_keep_everything(ada, bob):
             "src/util.py": "Counts penguins",
         }
     assert ada.ask("navigate", "penguins")["must"][0]["path"] == "src/util.py"
+
+
+def test_a_folder_can_be_described_again_once_it_is_forgotten(ada, bob):
+    describe(ada, "src/app.py", "Wrong")
+    ada.ask("forget", "--kind", "descriptions", "--all")
+    describe(ada, "src/app.py", "Right")
+    push(ada, bob)
+    for clone in (ada, bob):
+        assert view.consult(clone.checkout, descriptions.load)["src/app.py"].summary == "Right"
