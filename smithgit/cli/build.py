@@ -101,13 +101,17 @@ def done(
         str | None,
         Option("--evidence", metavar="TEXT", help="What you saw, where no command can show it."),
     ] = None,
+    message: Annotated[
+        str | None, Option("--message", "-m", metavar="TEXT", help="Default: the task's title.")
+    ] = None,
     as_json: ui.Json = False,
 ) -> None:
     """Verify a task, then commit its code together with its tick."""
     from smithgit.steps.done import done as finish_task
 
     checkout = current()
-    outcome = finish_task(checkout, task, [_relative(checkout, p) for p in paths or []], stated)
+    named = [_relative(checkout, path) for path in paths or []]
+    outcome = finish_task(checkout, task, named, stated, message)
     ui.result(as_json, outcome._asdict(), f"{outcome.task} is done, in {outcome.commit[:12]}.")
     if not outcome.verified:
         ui.note("Nothing verified it: it has no Verify command, and no check applies.")

@@ -26,6 +26,8 @@ MAX_SUGGESTED = 10  # paths
 _SUBJECT = re.compile(r"^[ \t]+[-*+] [*_]*Commit[*_]*:[*_ ]*`([^`\n]+)`", re.I | re.MULTILINE)
 _EDITED_SUBMODULE = re.compile(r"1 .. S.(?:M.|.U) ")  # it has modified or untracked files
 
+Message = tuple[str, list[tuple[str, str]]]  # a commit's subject, and its trailers
+
 
 class Done(NamedTuple):
     task: str
@@ -35,7 +37,9 @@ class Done(NamedTuple):
     left: list[str]  # changed files that were not part of it
 
 
-def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | None) -> Done:
+def done(
+    checkout: Checkout, task_id: str, named: list[str], evidence: str | None, subject: str | None
+) -> Done:
     """``named`` are paths relative to the worktree, to commit beside those that the task names."""
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
@@ -60,13 +64,13 @@ def done(checkout: Checkout, task_id: str, named: list[str], evidence: str | Non
         )
     notes = dirty.keys() & {f"{workflow.marker.spec_dir}/{PROGRESS}"}
     chosen = {path: dirty[path] for path in (*paths, *notes)}
-    commit = _commit(checkout, workflow.marker, task, chosen, verified)
+    commit = _commit(checkout, workflow.marker, task, chosen, wording(task, verified, subject))
     log.record(checkout, None, "done", task=task.id, commit=commit)
     return Done(task.id, commit, paths, verified, sorted(set(code).difference(paths)))
 
 
 def _commit(
-    checkout: Checkout, marker: Marker, task: Task, chosen: dict[str, str], verified: list[str]
+    checkout: Checkout, marker: Marker, task: Task, chosen: dict[str, str], message: Message
 ) -> str:
     """Commit the chosen changes with the task's tick and its trailers."""
     deleted = [path for path, letters in chosen.items() if "D" in letters]
@@ -74,7 +78,7 @@ def _commit(
     # Tasks that run side by side share tasks.md.
     with lock.exclusive(checkout), marks.setting(checkout, marker, {task.id: True}) as tasks_file:
         paths = committing.Paths([*edited, tasks_file], deleted)
-        commit = committing.commit(checkout, marker, paths, *wording(task, verified))
+        commit = committing.commit(checkout, marker, paths, *message)
 
     def rechecked(old: Marker) -> Marker:
         return old._replace(outdated=[each for each in old.outdated if each != task.id])
@@ -84,11 +88,10 @@ def _commit(
     return commit
 
 
-def wording(task: Task, verified: list[str]) -> tuple[str, list[tuple[str, str]]]:
-    """The subject and the trailers of a task's commit."""
+def wording(task: Task, verified: list[str], given: str | None = None) -> Message:
     title = textwrap.shorten(task.title.replace("`", ""), 72, placeholder="...")
     stated = _SUBJECT.search(task.text)
-    subject = (stated and stated[1].strip()) or title or task.id
+    subject = (given or (stated[1] if stated else "")).strip() or title or task.id
     return subject, [(trailers.TASK, task.id), *((trailers.VERIFIED, each) for each in verified)]
 
 

@@ -210,5 +210,6 @@ def test_a_checkpoint_without_dependencies_stands_for_the_tasks_before_it(buildi
     assert "1.1 is not done" in building.smith("done", "V1").err
     building.ask("done", "1.1")
     assert building.git("log", "-1", "--format=%s") == "feat(auth): sign in"
-    building.ask("done", "V1")
+    building.ask("done", "V1", "-m", "test: try it")
+    assert building.git("log", "-1", "--format=%s") == "test: try it"
     assert building.ask("rollback", "1.1")["tasks"] == ["1.1", "V1"]
