@@ -9,6 +9,7 @@ from typer import Option
 from smithgit import config
 from smithgit.cli import ui
 from smithgit.git.checkout import current
+from smithgit.wording import listed
 
 TasksSize = Annotated[
     Literal["fine", "coarse"] | None, Option(help="How much work one task should hold.")
@@ -30,7 +31,7 @@ def next_(
     as_json: ui.Json = False,
 ) -> None:
     """Print the one next step, as a prompt with the context that it needs."""
-    from smithgit.steps import driver
+    from smithgit.steps import driver, texts
     from smithgit.steps import loop as looping
 
     checkout = current()
@@ -40,3 +41,5 @@ def next_(
         looping.arm(checkout)
     data = {"phase": found.phase, "step": found.name, "prompt": found.prompt, "tasks": found.tasks}
     ui.result(as_json, data, found.prompt)
+    if strays := texts.strays(checkout):
+        ui.note(f"Not used: {listed(strays)}. The names that count are in {texts.SHIPPED}")

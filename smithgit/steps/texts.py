@@ -26,6 +26,14 @@ def override(checkout: Checkout, name: str) -> Path | None:
     return next(filter(Path.is_file, (Path(root, ".smith", name) for root in roots)), None)
 
 
+def strays(checkout: Checkout) -> list[str]:
+    """The project's prompts and templates that replace none, as a misspelt one does."""
+    home = Path(checkout.root, ".smith")
+    found = (file for kind in ("prompts", "templates") for file in (home / kind).rglob("[!.]*"))
+    names = (file.relative_to(home) for file in found if file.is_file() and file.stem != "README")
+    return sorted(f".smith/{name}" for name in names if not (SHIPPED / name).is_file())
+
+
 def fill(name: str, override: str | None, values: dict[str, str]) -> str:
     text = (SHIPPED / name).read_text("utf-8") if override is None else override
     if "\0" in text or "\N{REPLACEMENT CHARACTER}" in text:

@@ -76,6 +76,8 @@ def test_a_project_overrides_prompts_and_templates(repo):
     repo.ask("new", "Pay $spec_dir")
     assert repo.read(".specify/specs/pay-spec-dir/spec.md") == "# Pay $spec_dir [TODO: x]"
     assert "Costs $5: Pay $spec_dir" in step(repo)[1]
+    repo.write({".smith/prompts/plan.md": "Ours"})
+    assert repo.smith("next").err.startswith("Not used: .smith/prompts/plan.md.")
 
 
 def test_a_template_that_passes_the_lint_is_still_to_be_written(repo):
