@@ -42,6 +42,13 @@ def test_a_merge_passes_the_hooks_and_verify_and_is_archived(repo, way):
         repo.smith("verify", f"{start}..HEAD").check()
 
 
+def test_a_renamed_trunk_is_merged_into_under_its_new_name(plain):
+    bugfix(plain)
+    plain.git("branch", "--move", "main", "stable")
+    assert "into stable" in plain.smith("finish", "--merge").check().out
+    assert archived(plain) == {"login": "merged"}
+
+
 @both_ways
 def test_the_target_is_merged_in_its_own_worktree_around_unrelated_edits(plain, way):
     worktree = bugfix(plain, worktree=True)

@@ -42,8 +42,9 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
     if gaps := evidence.gaps(checkout, workflow, [p for p in left if changes.is_code(marker, p)]):
         raise Refusal(f"not ready to finish: {gaps[0].cause}", f"run: {gaps[0].command}")
     text = summary.pull_request_text(checkout, workflow)
+    target = marker.target  # under the name that it has now
     marker = markers.update(
-        checkout, marker.branch, "Finish", lambda old: old._replace(finished=True)
+        checkout, marker.branch, "Finish", lambda old: old._replace(finished=True, target=target)
     )
     return Finished(workflow._replace(marker=marker), title, text, left)
 
