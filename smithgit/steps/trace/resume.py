@@ -17,7 +17,9 @@ from smithgit.workflow.artifacts.model import FILE_NAMES, Folder
 from smithgit.workflow.phases import STAGES
 
 # What other tools' templates put before a title, or in place of one.
-_LABEL = re.compile(r"^(?:Feature Specification|(?:Bugfix )?Requirements(?: Document)?)(?::|$)")
+_LABEL = re.compile(
+    r"^(?:Feature Specification|(?:Bugfix )?Requirements(?: Document)?|Tasks)(?::|$)"
+)
 
 
 class Recovered(NamedTuple):
