@@ -99,3 +99,13 @@ def test_it_agrees_with_git(repo, seed):
         for one, other in itertools.product(names, [*names, "main"])
         if repo.run("git", "merge-tree", "--write-tree", one, other).status
     }
+
+
+def test_a_conflict_with_the_remotes_trunk_names_that_ref(repo):
+    repo.git("remote", "add", "origin", repo.path)
+    branch(repo, "one", {"src/app.py": edited(1, "one")})
+    h.on_trunk(repo, {"src/app.py": edited(1, "trunk")})
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    assert pairs(repo) == {("one", "main")}
+    repo.git("update-ref", "refs/heads/main", "main~")
+    assert pairs(repo) == {("one", "origin/main")}

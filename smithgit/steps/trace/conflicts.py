@@ -20,7 +20,7 @@ from smithgit.workflow.survey import Workflow
 
 
 class Clash(NamedTuple):
-    other: str  # the target, or another workflow's branch
+    other: str  # the target or a remote's copy of it, or another workflow's branch
     kind: str  # merge: the commits conflict. tasks: open tasks of both name the files
     paths: list[str]
 
@@ -67,9 +67,8 @@ def _merge_conflicts(branches: Branches, active: list[Workflow]) -> Iterator[tup
     for workflow in active:
         if not (side := merger.side(workflow)):
             continue
-        for target in branches.targets(workflow.marker.target):
-            paths = merger.against_target(side, target)
-            yield from ((side.branch, workflow.marker.target, path) for path in paths)
+        for target, name in _targets(branches, workflow.marker.target).items():
+            yield from ((side.branch, name, path) for path in merger.against_target(side, target))
         for path in side.changes:
             touching[path].append(side)
         for folder in {folder for path in _added(side) for folder in folders_of(path)}:
@@ -81,6 +80,15 @@ def _merge_conflicts(branches: Branches, active: list[Workflow]) -> Iterator[tup
         pairs += [(one, other) for one in as_file for other in below[path]]
         for one, other in pairs:
             yield from [(one.branch, other.branch, path), (other.branch, one.branch, path)]
+
+
+def _targets(branches: Branches, branch: str) -> dict[str, str]:
+    """Each commit that stands for the branch, with its first name: main, or origin/main."""
+    named: dict[str, str] = {}
+    for ref in branches.target_refs(branch):
+        if ref in branches.commits:
+            named.setdefault(branches.commits[ref], ref.split("/", 2)[2])
+    return named
 
 
 class _Merger:
