@@ -115,6 +115,8 @@ def done(
     ui.result(as_json, outcome._asdict(), f"{outcome.task} is done, in {outcome.commit[:12]}.")
     if not outcome.verified:
         ui.note("Nothing verified it: it has no Verify command, and no check applies.")
+    if outcome.staged:
+        ui.note(f"It also holds what was staged: {listed(outcome.staged)}")
     if outcome.left:
         ui.note(f"Not part of it, and still uncommitted: {listed(outcome.left)}")
     ui.note(f"Next, run: {NEXT}")

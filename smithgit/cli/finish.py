@@ -62,8 +62,9 @@ def finish(
     outcome, line = _push(checkout, finished) if push else _merge(checkout, finished, squash)
     ui.result(as_json, facts | known | outcome, line)
     _note_left(left)
-    if logged := sessions.entries(checkout, marker.branch, datetime.fromisoformat(marker.started)):
-        ui.note(f"It took {amounts.summary(sessions.totals(logged))}.")
+    logged = sessions.entries(checkout, marker.branch, datetime.fromisoformat(marker.started))
+    if (totals := sessions.totals(logged)).tokens or totals.active_seconds >= 1:
+        ui.note(f"It took {amounts.summary(totals)}.")
 
 
 def comments(

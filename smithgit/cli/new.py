@@ -69,6 +69,12 @@ def new(
     places = {"spec_dir": marker.spec_dir, "worktree": checkout.root}
     ui.result(as_json, facts | places, f"{verb} the {marker.kind} {marker.branch}.")
     records.expire_if_due(source)
+    if plan.stacked_on:
+        apart = shlex.join(["--from", marker.target])
+        ui.note(
+            f"It is built on {plan.stacked_on}, whose code has to be merged before it. "
+            f"If that is not meant, cancel it and start again with {apart}"
+        )
     if plan.worktree:
         ui.note(f"It has its own worktree: cd {shlex.quote(checkout.root)}")
     if now.phase in STAGES.get(marker.kind, ()):

@@ -6,6 +6,7 @@ run does for its agent.
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -96,7 +97,7 @@ class Briefs:
             quote("learnings", learnings),
             quote("requirements", "\n".join(owed)) or self._whole_spec(),
             quote("task", task.text),
-            self.files(task.text),
+            self.files(_without_ids(task)),
             self.advice("\n".join([task.text, *owed]), task.files),
             self.say("implement", task=task.id),
             self.say("checkpoint", task=task.id) if task.checkpoint else "",
@@ -154,3 +155,9 @@ class Briefs:
 
 def quote(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>\n{text.strip()}\n</{tag}>" if text.strip() else ""
+
+
+def _without_ids(task: Task) -> str:
+    """As words to search for, they would only find noise."""
+    ids = "|".join(map(re.escape, (task.id, *task.requirements, *task.depends_on)))
+    return re.sub(rf"\b(?:{ids})\b", "", task.text)

@@ -35,6 +35,7 @@ class Done(NamedTuple):
     paths: list[str]
     verified: list[str]
     left: list[str]  # changed files that were not part of it
+    staged: list[str]  # those of its paths that nobody named
 
 
 def done(
@@ -66,7 +67,8 @@ def done(
     chosen = {path: dirty[path] for path in (*paths, *notes)}
     commit = _commit(checkout, workflow.marker, task, chosen, wording(task, verified, subject))
     log.record(checkout, None, "done", task=task.id, commit=commit)
-    return Done(task.id, commit, paths, verified, sorted(set(code).difference(paths)))
+    unnamed = [path for path in paths if not _covers([*task.files, *named], path)]
+    return Done(task.id, commit, paths, verified, sorted(set(code).difference(paths)), unnamed)
 
 
 def _commit(

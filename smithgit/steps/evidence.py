@@ -103,9 +103,11 @@ def gaps(checkout: Checkout, workflow: Workflow, uncommitted: list[str] | None =
 def progress_now(checkout: Checkout, workflow: Workflow) -> Progress:
     """The phase, with the very thing that is owed next, which takes the files and the evidence."""
     progress = progress_on_disk(checkout, workflow)
-    if progress.waits_for != "work" or workflow.marker.kind not in ("feature", "bugfix"):
+    is_built = progress.waits_for in ("work", "finish")
+    if not (is_built and workflow.marker.kind in ("feature", "bugfix")):
         return progress
-    ready = Gap("the work is checked and reviewed, but not handed over", FINISH)
+    unfinished = "the work is checked and reviewed, but not handed over"
+    ready = Gap(progress.blocker if workflow.marker.finished else unfinished, FINISH)
     gap = next(_code_gaps(checkout, workflow), ready)
     return progress._replace(blocker=gap.cause, command=gap.command)
 
@@ -125,6 +127,8 @@ def _code_gaps(
     checkout: Checkout, workflow: Workflow, uncommitted: list[str] | None = None
 ) -> Iterator[Gap]:
     marker = workflow.marker
+    if operation := checkout.operation():
+        yield Gap(f"a {operation} is in progress", "git status", "uncommitted")
     if marker.outdated:
         yield Gap(f"done against an older spec: {', '.join(marker.outdated)}", NEXT)
     changed = changes.committed(checkout, workflow)

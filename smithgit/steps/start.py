@@ -45,6 +45,7 @@ class Plan(NamedTuple):
     worktree: str | None
     replaces: Workflow | None  # a merged or gone workflow that still holds the name
     resumed: bool = False
+    stacked_on: str | None = None  # an open workflow whose commits it starts from
 
 
 def plan(checkout: Checkout, request: Request) -> Plan:
@@ -91,7 +92,14 @@ def plan(checkout: Checkout, request: Request) -> Plan:
     marker = marker._replace(tasks_size=request.tasks_size, child=request.child)
     if current and (request.child or (current.marker.kind, request.kind) == ("debug", "bugfix")):
         marker = marker._replace(parent=current.marker.id)
-    return Plan(marker, not request.here, worktree, replaces, bool(found))
+    return Plan(marker, not request.here, worktree, replaces, bool(found), _below(marker, current))
+
+
+def _below(marker: Marker, current: Workflow | None) -> str | None:
+    if not (current and current.phase and marker.base and marker.base == current.fate.tip):
+        return None
+    is_meant = marker.parent or marker.target == current.marker.branch
+    return None if is_meant else current.marker.branch
 
 
 def begin(checkout: Checkout, plan: Plan) -> Checkout:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store.records import RecordError
+from smithgit.wording import listed
 from smithgit.workflow import folders, markers, merges, phases, renames, targets
 from smithgit.workflow.artifacts import order
 from smithgit.workflow.artifacts.model import Folder, Task
@@ -38,7 +39,9 @@ class Workflow(NamedTuple):
         for task in self.folder.tasks:
             if task.id.lower() == task_id.lower():
                 return task
-        raise SmithError(f"there is no committed task {task_id}", "see: git smith status")
+        waiting = listed([task.id for task in order.remaining(self.folder.tasks)])
+        hint = f"the open ones are {waiting}" if waiting else "see: git smith status"
+        raise SmithError(f"there is no committed task {task_id}", hint)
 
     def due(self, task_id: str) -> Task:
         """The task, if it can be done now."""

@@ -164,6 +164,9 @@ def test_a_squash_does_not_swallow_newer_commits_of_the_remote(plain):
     plain.git("push", "--quiet", "origin", "main")
     bugfix(plain)
     plain.git("branch", "--force", "main", "main~")
+    assert refused(plain.smith("finish", "--merge"), "main is behind its remote")
+    ours = plain.git("commit-tree", "main^{tree}", "-p", "main", "-m", "Ours")
+    plain.git("branch", "--force", "main", ours)
     assert refused(plain.smith("finish", "--merge", "--squash"), "main lacks commits")
 
 

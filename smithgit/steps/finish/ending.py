@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from smithgit import files, hosting
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.steps import changes, evidence
+from smithgit.steps import changes, evidence, stacking
 from smithgit.steps.finish import publish, summary
+from smithgit.wording import listed
 from smithgit.workflow import markers, names, survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.survey import Workflow
@@ -38,6 +39,12 @@ def finish(checkout: Checkout, title: str | None = None) -> Finished:
         )
     if checkout.operation() or not checkout.attached_branch():
         raise Refusal(f"a {checkout.operation() or 'bisect'} is in progress", "conclude it first")
+    if others := stacking.below(checkout, workflow):
+        apart = shlex.join(["git", "rebase", "--onto", marker.target, str(marker.base)[:12]])
+        raise Refusal(
+            f"{marker.branch} is built on {listed(others)}, whose code would be merged unreviewed",
+            f"merge that first, or leave its commits behind with: {apart}",
+        )
     left = list(changes.dirty(checkout))
     if gaps := evidence.gaps(checkout, workflow, [p for p in left if changes.is_code(marker, p)]):
         raise Refusal(f"not ready to finish: {gaps[0].cause}", f"run: {gaps[0].command}")

@@ -43,6 +43,8 @@ def merge(checkout: Checkout, workflow: Workflow, title: str, squash: bool) -> M
     place = holder or checkout
     incoming: set[str] = set()
     if onto:
+        if branches.latest(marker.target) != onto:
+            raise Refusal(f"{marker.target} is behind its remote", "pull into it first")
         incoming = _foresee(place, marker, onto, tip)
         if squash:
             _require_current(branches, marker, onto, tip)
@@ -104,7 +106,7 @@ def _foresee(place: Checkout, marker: Marker, onto: str, tip: str) -> set[str]:
 
 
 def _require_current(branches: Branches, marker: Marker, onto: str, tip: str) -> None:
-    """A squash onto a target that lags would pass the remote's newer commits off as this work."""
+    """A squash onto a diverged target would pass the remote's newer commits off as this work."""
     checkout = branches.checkout
     fork = checkout.git("merge-base", tip, *branches.targets(marker.target))
     if not refs.is_ancestor(checkout, fork, onto):
