@@ -2,7 +2,9 @@
 
 import gc
 import os
+import shutil
 import signal
+from unittest import mock
 
 import pytest
 
@@ -39,11 +41,21 @@ def home(tmp_path, monkeypatch):
     return home
 
 
+@pytest.fixture(scope="session")
+def plain_original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    with mock.patch.dict(os.environ, isolated_environment(folder / "home"), clear=True):
+        repo = Repo.create(folder / "repo")
+        repo.commit({"src/app.py": "print('hello')\n", ".gitignore": "build/\n*.log\n.env\n"})
+    return repo.path
+
+
 @pytest.fixture
-def plain(tmp_path):
+def plain(plain_original, tmp_path):
     """A repository with one commit, in which smithgit has never run."""
-    repo = Repo.create(tmp_path / "repo")
-    repo.commit({"src/app.py": "print('hello')\n", ".gitignore": "build/\n*.log\n.env\n"})
+    path = tmp_path.resolve() / "repo"
+    repo = Repo(shutil.copytree(plain_original, path, copy_function=shutil.copy))
+    repo.git("update-index", "--refresh")
     return repo
 
 
