@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from smithgit.agents import Reply
+from smithgit.agents import Job, Reply, codex
 from tests.clients import drive
 from tests.support import Repo
 
@@ -188,3 +188,10 @@ def test_codex_reads_from_javascript_too_and_has_no_shell_there(plain):
     reply, session = ask("codex", plain, script, env={"CODEX_MODEL": "default"})
     assert reply.outcome == "ok" and "hello" in session.results[0].text
     assert not (plain.path / "ran").exists()
+
+
+@pytest.mark.parametrize("text", ["model =", "model_providers = 1", "model_provider = [1]"])
+def test_a_broken_codex_config_is_an_outcome(plain, home, text):
+    plain.write({home / ".codex/config.toml": text})
+    reply = codex.ask(Job("go", plain.path, "work"))
+    assert reply.outcome == "missing" and "config.toml" in reply.message
