@@ -8,10 +8,14 @@ import multiprocessing
 import os
 import sys
 import tempfile
+import threading
+from multiprocessing.connection import wait
 from pathlib import Path
 
 from smithgit.cli import main
 
+# start() collects the status of any process that has ended. A second reader would get 255.
+STATUSES = threading.Lock()
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
@@ -35,8 +39,11 @@ def run(args, cwd, stdin, env):
         for path, text in zip(streams, (stdin, "", ""), strict=True):
             path.write_text(text)
         process = FORKS.Process(target=_become_command, args=(args, cwd, env, streams))
-        process.start()
-        process.join()
+        with STATUSES:
+            process.start()
+        wait([process.sentinel])
+        with STATUSES:
+            process.join()
         return process.exitcode, *(path.read_text(errors="replace") for path in streams[1:])
 
 
