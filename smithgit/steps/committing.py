@@ -72,7 +72,7 @@ def message(marker: Marker, subject: str, stamps: list[tuple[str, str]]) -> str:
 def through_hooks(checkout: Checkout) -> Iterator[Git]:
     """Git, for a commit or a merge. What our own hooks would import for their work is loaded here.
 
-    So those that only keep records are skipped, and those that judge find the cache warm.
+    So only those that judge run, and they find the cache warm. The message brings its trailers.
     """
     standing(checkout)
     yield checkout.git.with_env({"SMITH_AT_WORK": "1"})

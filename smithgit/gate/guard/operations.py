@@ -63,7 +63,7 @@ OPERATOR_ONLY = (
 ONLY_LOOKS = ("-h", "--help", "--dry-run", "--preview", "--list")
 RUNS_HOOKS = ("commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert")
 HOOKS_OFF = (("HUSKY", "0"), ("HUSKY_SKIP_HOOKS", "1"), ("LEFTHOOK", "0"), ("LEFTHOOK", "false"))
-OUR_HOOKS_OFF = "SMITH_IN_HOOK"  # git-hooks/block takes it to mean that our part has begun
+OUR_HOOKS_OFF = ("SMITH_IN_HOOK", "SMITH_AT_WORK")  # tell git-hooks/ that our part is seen to
 HOOK_SKIP_LISTS = ("SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE")
 RECORDS = "refs/smith"
 HARMLESS = ("add", "commit", "config", "fetch", "remote", "smith", "tag")  # to work and history
@@ -112,7 +112,7 @@ def _skips_hooks(git: GitCall) -> Verdict | None:
     else:
         off = [name for name, value in HOOKS_OFF if settings.get(name) == value]
         off += [name for name in HOOK_SKIP_LISTS if "smith" in settings.get(name, "")]
-        off += [OUR_HOOKS_OFF] if settings.get(OUR_HOOKS_OFF) else []
+        off += filter(settings.get, OUR_HOOKS_OFF)
         if not off:
             return None
         way = f"Setting {off[0]}"

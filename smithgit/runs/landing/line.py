@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from smithgit import config, lock, sandbox
+from smithgit import config, lock
 from smithgit.errors import Refusal
 from smithgit.git import diffs, refs
 from smithgit.git.checkout import Checkout
@@ -181,7 +181,6 @@ def _failing(
 ) -> Checker | None:
     if not due:
         return None
-    sandbox.require()
     screening.require_safe_filters(project)
     log = project.log(case.ticket.id if case else "base")
     with pool.take(project, commit) as workspace:  # its next user clears out what the checks leave

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import HEADS, Checkout
+from smithgit.git.diffs import NO_INDEX
 from smithgit.git.refs import Swap
 from smithgit.memory import log
 from smithgit.runs import cases, plugs, pool
@@ -155,7 +156,7 @@ def _diff(checkout: Checkout, case: Case, base: str | None, commit: str | None, 
     if not (case.marker and base and commit):
         return ""
     code = ("--", f":(top,exclude,literal){case.marker.spec_dir}")
-    parts = [checkout.git("diff-tree", "-r", "-M", form, base, commit, *code)]
+    parts = [checkout.git.with_env(NO_INDEX)("diff-tree", "-r", "-M", form, base, commit, *code)]
     parts.append(plugs.target_diff(checkout, case, "-r", form))
     return "\n".join(filter(None, parts))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from smithgit.files import is_within
 from smithgit.git.checkout import Checkout
+from smithgit.git.diffs import NO_INDEX
 from smithgit.git.ids import EMPTY_TREE
 from smithgit.git.ignore import PATHSPECS_PER_CALL
 from smithgit.index.roles import LONG, VERY_LONG
@@ -129,7 +130,7 @@ def _long_files(checkout: Checkout, workflow: Workflow, changed: list[str]) -> I
     lengths = {}
     for start in range(0, len(paths), PATHSPECS_PER_CALL):
         batch = paths[start : start + PATHSPECS_PER_CALL]
-        for entry in checkout.git.fields("--literal-pathspecs", *diff, *batch):
+        for entry in checkout.git.with_env(NO_INDEX).fields("--literal-pathspecs", *diff, *batch):
             added, _, path = entry.split("\t", 2)
             lengths[path] = int(added) if added.isdigit() else 0
     for path, length in sorted(lengths.items(), key=lambda pair: -pair[1]):
