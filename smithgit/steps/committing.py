@@ -51,6 +51,7 @@ def commit(
     command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace")
     try:
         _stage(checkout.git, paths)
+        standing(checkout)  # so that the hook finds it cached
         with through_hooks(checkout) as git, _index_with(checkout, others) as index:
             outcome = git.with_env(index).run(*command, "-m", message(marker, subject, stamps))
             if outcome.status:
@@ -70,11 +71,10 @@ def message(marker: Marker, subject: str, stamps: list[tuple[str, str]]) -> str:
 
 @contextmanager
 def through_hooks(checkout: Checkout) -> Iterator[Git]:
-    """Git, for a commit or a merge. What our own hooks would import for their work is loaded here.
+    """Git, for a commit or a merge whose message has its trailers.
 
-    So only those that judge run, and they find the cache warm. The message brings its trailers.
+    Of our hooks, only those that judge run. The records are kept here, where the code is loaded.
     """
-    standing(checkout)
     yield checkout.git.with_env({"SMITH_AT_WORK": "1"})
     janitor.after_commit(checkout)
 
