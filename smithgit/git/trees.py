@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import DeltaStatus, DiffOption, FileMode, ObjectType
@@ -36,15 +36,26 @@ class Change(NamedTuple):
     new: Entry | None
 
 
+class Sides(NamedTuple):
+    """The lines of one conflict."""
+
+    ours: list[bytes]
+    theirs: list[bytes]
+
+
 class Merge(NamedTuple):
     """Three versions of a text, merged. No merge driver runs."""
 
     is_clean: bool
     text: bytes  # with conflict markers, unless it is clean
 
-    def favouring(self, side: Literal["ours", "theirs"]) -> list[bytes]:
-        """The lines, with every conflict settled for one side."""
-        return SIDES.sub(rb"\1" if side == "ours" else rb"\2", self.text).splitlines()
+    @property
+    def conflicts(self) -> list[Sides]:
+        return [Sides(*map(bytes.splitlines, pair)) for pair in SIDES.findall(self.text)]
+
+    def favouring_ours(self) -> list[bytes]:
+        """The lines, with every conflict settled for our side."""
+        return SIDES.sub(rb"\1", self.text).splitlines()
 
 
 class Trees:

@@ -253,7 +253,7 @@ class Target:
             return Held.NOT
         if merged.is_clean:
             return Held.WHOLLY if merged.text == text else Held.NOT
-        return Held.BUT_FOR_CONFLICTS if merged.favouring("ours") == text.splitlines() else Held.NOT
+        return Held.BUT_FOR_CONFLICTS if merged.favouring_ours() == text.splitlines() else Held.NOT
 
     def _touching(self, paths: set[str], fork: str) -> list[str]:
         """The commits after the fork that changed any of these paths, oldest first."""

@@ -20,7 +20,7 @@ from smithgit.workflow import trailers
 from smithgit.workflow.markers import Marker
 
 if TYPE_CHECKING:
-    from smithgit.git.trees import Change, Entry, Merge, Trees
+    from smithgit.git.trees import Change, Entry, Sides, Trees
 
 # A commit's subject, as git and the forges repeat it in the message of a squash.
 _SUBJECT = re.compile(r"^[ *]*(.+?)(?: \(#\d+\))?\r?$", re.MULTILINE)
@@ -38,6 +38,12 @@ class Edit(NamedTuple):
     def between(cls, old: list[bytes], new: list[bytes]) -> Edit:
         before, after = Counter(old), Counter(new)
         return cls(after - before, before - after)
+
+    def survives(self, conflict: Sides) -> bool:
+        """Whether our side has the lines that theirs gained, in order, and none that it lost."""
+        ours = iter(conflict.ours)
+        in_order = all(line in ours for line in conflict.theirs if line in self.gained)
+        return in_order and not self.lost & (Counter(conflict.ours) - Counter(conflict.theirs))
 
 
 class Branch(NamedTuple):
@@ -64,11 +70,11 @@ class Branch(NamedTuple):
     def _is_source_of(self, commit: Commit, copies: list[Commit]) -> bool:
         is_rebased = bool(copies) and commit is copies[-1]
         before = (copies[0] if is_rebased else commit).parents[0]
-        contested = [change for change in self.changes if self._conflict(commit.id, change)]
-        if any(self._file(before, each) == self._file(commit.id, each) for each in contested):
+        contested = [change for change in self.changes if self._conflicts(commit.id, change)]
+        if any(self._leaves_out(before, commit.id, change) for change in contested):
             return False
         # Anybody can pick the same subjects or lines, so those count only after a real conflict.
-        was_resolved = all(self._conflict(before, change) for change in contested)
+        was_resolved = all(self._conflicts(before, change) for change in contested)
         is_proven = bool(contested) and (
             self._is_listed_in(commit.message)
             or self._has_spec_in(commit)
@@ -76,6 +82,20 @@ class Branch(NamedTuple):
         )
         # An amended commit keeps its subject and its author's date.
         return is_proven and not is_older(self.checkout.git, commit.id, self.own[-1].id)
+
+    def _leaves_out(self, before: str, commit: str, change: Change) -> bool:
+        """Whether a conflict comes from work that is missing, rather than from an edit of it."""
+        old, new = self._file(before, change), self._file(commit, change)
+        made = self._edit(old, new)
+        versions = {self._file(each.id, change) for each in self.own} - {change.old, change.new}
+        if any(self._edit(change.old, earlier) == made for earlier in versions):
+            return True
+        edit, unresolved = self._edit(change.old, change.new), self._conflicts(before, change)
+        rewritten = set(made.gained) - set(self._lines(change.new))
+        return any(
+            each in unresolved or (rewritten.isdisjoint(each.ours) and not edit.survives(each))
+            for each in self._conflicts(commit, change)
+        )
 
     def _copies(self, line: Sequence[Commit]) -> list[Commit]:
         """What a rebase has made of its commits, unless one of them is missing."""
@@ -116,19 +136,19 @@ class Branch(NamedTuple):
         edit = self._edit(change.old, change.new)
         if not any(edit) or edit != self._edit(old, new):
             return False
-        if not (conflict := self._conflict(commit.id, change)):
-            return True
-        missing = Edit.between(conflict.favouring("ours"), conflict.favouring("theirs"))
-        return not (edit.gained & missing.gained or edit.lost & missing.lost)
+        return all(map(edit.survives, self._conflicts(commit.id, change)))
 
-    def _conflict(self, commit: str, change: Change) -> Merge | None:
+    def _conflicts(self, commit: str, change: Change) -> list[Sides]:
+        """Our side is the commit's, and theirs the branch's."""
         old, found, new = change.old, self._file(commit, change), change.new
         merged = self.trees.merge(old, found, new) if found and new else None
-        return merged if merged and not merged.is_clean else None
+        return merged.conflicts if merged and not merged.is_clean else []
 
     def _edit(self, old: Entry | None, new: Entry | None) -> Edit:
-        before, after = ((self.trees.text(side) if side else None) or b"" for side in (old, new))
-        return Edit.between(before.splitlines(), after.splitlines())
+        return Edit.between(self._lines(old), self._lines(new))
+
+    def _lines(self, file: Entry | None) -> list[bytes]:
+        return ((self.trees.text(file) if file else None) or b"").splitlines()
 
     def _file(self, commit: str, change: Change) -> Entry | None:
         """Under the name that the branch gave it, or else its former one."""

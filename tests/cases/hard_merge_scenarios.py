@@ -192,6 +192,51 @@ def same_line_added_elsewhere_beside_a_conflict(repo):
     repo.edit("line 30", "line 30\nflush()")
 
 
+@scenario("active", origin="none")
+def squashed_before_its_lines_were_put_in_order(repo):
+    work_with_a_spec(repo)
+    for lines in ("delete()\ncheck()", "check()\ndelete()"):
+        stage_lines(repo, {10: lines})
+        repo.commit("Delete")
+    repo.squash(f"{TOPIC}~1")
+
+
+@scenario("active", origin="none")
+def squashed_before_a_fix_that_is_not_the_last_commit(repo):
+    work_with_a_spec(repo)
+    repo.edit("topic 10", "final 10")
+    for mark in " x":
+        repo.write(TASKS, f"- [{mark}] T001 Edit the line\n")
+    repo.squash(f"{TOPIC}~3")
+
+
+@scenario("active", origin="none")
+def squash_takes_half_of_a_block(repo):
+    repo.start()
+    repo.edit("line 10", "open()\nclose()")
+    repo.switch()
+    repo.git("merge", "--squash", TOPIC)
+    stage_lines(repo, {10: "open()"})
+    repo.git("commit", "--no-edit")
+
+
+@scenario("active", origin="none")
+def one_of_two_hunks_settled_for_the_trunk(repo):
+    repo.start()
+    stage_lines(repo, {10: "topic 10", 30: "topic 30"})
+    repo.commit("Edit two lines")
+    contest(repo, 10)
+    repo.git("cherry-pick", "--strategy-option=ours", TOPIC)
+
+
+@scenario("active", origin="none")
+def same_lines_in_another_order_beside_a_conflict(repo):
+    repo.start()
+    repo.edit("line 10", "line 10\ncheck()\ndelete()")
+    contest(repo, 11)
+    repo.edit("line 10", "line 10\ndelete()\ncheck()")
+
+
 @scenario("merged", trunk="master", origin="none")
 def trunk_renamed(repo):
     repo.work()
