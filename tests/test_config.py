@@ -99,6 +99,8 @@ def test_damage_never_crashes_the_reader():
         ("guard: {ask: [' ', -rf]}", "guard.ask", ["-rf"]),
         ("guard: {production: ['https://*.shop.example/']}", "guard.production", ["shop.example"]),
         ("setup:\n  - make a\n    long line", "setup", ["make a long line"]),
+        ("setup:\n  - tar cf - a |\n    wc", "setup", ["tar cf - a | wc"]),
+        ("hooks:\n  rubric:\n    Short - and\n    plain", "hooks.rubric", ["Short - and plain"]),
         ("setup: ['! false', !!str make]", "setup", ["! false", "make"]),
     ],
 )

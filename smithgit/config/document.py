@@ -49,8 +49,9 @@ class _SettingsLoader(_Loader):
         is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
         if is_plain and node.end_mark.line > node.start_mark.line:
             below_key = isinstance(index, yaml.Node) and index.end_mark.line < node.start_mark.line
-            is_command = isinstance(index, yaml.Node) and index.value in ("run", "command")
-            if " - " in node.value or (below_key and not is_command):
+            is_text = isinstance(index, yaml.Node) and index.value in ("run", "command", "rubric")
+            typed = str(node.start_mark.buffer)[node.start_mark.pointer : node.end_mark.pointer]
+            if re.search(r"\n *- ", typed) or (below_key and not is_text):
                 raise _problem(JOINED, node.start_mark)
         return node
 
