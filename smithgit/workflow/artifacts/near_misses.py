@@ -19,13 +19,17 @@ _EXAMPLES = {
 
 _BROKEN_BOX = re.compile(r"^(?:[^\w\s`] ?)?\[ *[xX]? *\] *\**T\d+\b", re.M)
 # An id that opens its line, however it is spelt, after any kind of bullet or box.
+# Not one that is struck out, or a link.
 _LOOSE_TASK = re.compile(
-    r"^(?P<before>[^\w\n`]{0,12}(?:x[^\w\n`]{1,8})?)T[ _-]?(?P<number>\d{1,9})\b(?P<rest>.*)",
+    r"^(?P<before>[^\w\n`~]{0,12}(?:x[^\w\n`~]{1,8})?)"
+    r"T[ _-]?(?P<number>\d{1,9})\b(?!\]\()(?P<rest>.*)",
     re.I | re.M,
 )
 _ANY_BOX = re.compile(r"[\[［☐☑☒✅⬜]|\( ?\)")
+_TITLE = re.compile(r"\W*[^\Wa-z]")  # where a sentence would go on in lower case
 _LOOSE_DEFINITION = re.compile(
-    r"^[^\w\n`~]{0,8}(?P<kind>N?FR|AC)[\\ _–—-]{0,2}(?P<number>\d{1,9})(?:[*_]*[:：]|[*_]{2}| \()",
+    r"^[^\w\n`~]{0,8}(?P<kind>N?FR|AC)[\\ _–—-]{0,2}(?P<number>\d{1,9})"
+    r"(?:[*_]*[:：]|[*_]{2}| \([^()\n]*\)[*_]*:)",
     re.I | re.M,
 )
 _VERIFY = re.compile(r"\bverif(?:y|ication)[*_ ]{0,4}[:–—-][*_ ]{0,4}`", re.I)
@@ -40,18 +44,19 @@ def report_tasks(blocks: list[Block], entries: list[Entry], report: Report) -> N
         broken = [line for line, match in located(block, _BROKEN_BOX) if match.start() or not boxed]
         if broken:
             report.error(broken[0], f"this task's checkbox is malformed; {_TASK_EXAMPLE}")
-        elif lost := [line for line in _lost_tasks(block, known) if line not in heads]:
+        elif lost := [n for n in _lost_tasks(block, known, block.line in inside) if n not in heads]:
             report.error(lost[0], f"this line is not read as a task; {_TASK_EXAMPLE}")
         elif boxed and block.line not in heads and block.line not in inside:
             message = f"this checkbox has no id, so it is not a task; {_TASK_EXAMPLE}"
             (report.advice if heads else report.error)(block.line, message)
 
 
-def _lost_tasks(block: Block, known: set[str]) -> Iterator[int]:
-    """A remark can open with an id too, but it has no box, and is not wrapped onto its line."""
+def _lost_tasks(block: Block, known: set[str], is_detail: bool) -> Iterator[int]:
+    """A remark can open with an id too. Without a box, a line must otherwise read like a task."""
     for line, match in located(block, _LOOSE_TASK):
         has_box = _ANY_BOX.search(match["before"]) or BOX.search(match["rest"][:8])
-        cites = line == block.line and re.search(SPEC_ID, match["rest"])
+        is_titled = line == block.line and not is_detail and _TITLE.match(match["rest"])
+        cites = is_titled and re.search(SPEC_ID, match["rest"])
         if (has_box or cites) and key(f"T{match['number']}") not in known:
             yield line
 

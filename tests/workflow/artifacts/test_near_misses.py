@@ -14,9 +14,23 @@ def test_a_task_that_the_build_would_pass_over_is_an_error(opening):
     assert errors(folder) == ["tasks tasks.md:2 this line is not read as a task"]
 
 
-@pytest.mark.parametrize("remark", ["- T001 covers FR-001.", "- T009 was dropped."])
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "- T001 covers FR-001.",
+        "- T009 was dropped.",
+        "- T009 was merged into T001 (FR-001).",
+        "- ~~T009 Sign in (FR-001)~~",
+        "- [T009](../other/tasks.md) has the rest.",
+    ],
+)
 def test_a_remark_about_a_task_is_none(remark):
     assert not ours(tasks=f"{FIRST}\n## Notes\n{remark}\n").findings
+
+
+def test_a_detail_or_a_wrapped_line_may_open_like_an_id():
+    spec = SPEC.replace("## Acceptance", "\nAs in\nFR-012 (billing), it is logged.\n## Acceptance")
+    assert not ours(spec, tasks=f"{FIRST}  - T3 Unlimited instances, for FR-001\n").findings
 
 
 @pytest.mark.parametrize("line", ["- fr-002: Out", "-**FR-002**: Out", "- **FR 002**: Out"])
