@@ -6,11 +6,14 @@ file has become a folder, and misses what only the index holds, such as a submod
 
 from __future__ import annotations
 
+import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
+from smithgit import files
 from smithgit.errors import Refusal
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
@@ -43,12 +46,14 @@ def commit(
     checkout: Checkout, marker: Marker, paths: Paths, subject: str, stamps: list[tuple[str, str]]
 ) -> str:
     """Commit these paths alone, through the project's hooks. Whatever else is staged stays so."""
-    staged = changes.staged(checkout)
+    recover(checkout)
+    head, staged = checkout.head(), changes.staged(checkout)
     if unmerged := [path for path, each in staged.items() if each.is_unmerged]:
         raise Refusal(f"{listed(unmerged)} has conflicts", "resolve them, then run: git add")
     own = {*paths.on_disk, *paths.deleted, *paths.in_index}
     others = {path: each.committed for path, each in staged.items() if path not in own}
     command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace")
+    _journal(checkout).write_bytes(nul_separated([path for path in own if path not in staged]))
     try:
         _stage(checkout.git, paths)
         standing(checkout)  # so that the hook finds it cached
@@ -57,10 +62,22 @@ def commit(
             if outcome.status:
                 said = (outcome.stdout + outcome.stderr).decode(errors="replace").strip()[-2000:]
                 raise Refusal(f"git refused the commit: {said}", "put that right and try again")
+        if others:  # a hook that formats files has staged them in the copy alone
+            _reset(checkout, own)
     except BaseException:
-        _unstage(checkout, staged)
+        if checkout.head() == head:
+            _unstage(checkout, staged)
         raise
+    finally:
+        _journal(checkout).unlink(missing_ok=True)
     return checkout.git("rev-parse", "HEAD")
+
+
+def recover(checkout: Checkout) -> None:
+    """Unstage what a commit that was killed had staged. The caller holds the lock."""
+    if paths := files.read(str(_journal(checkout))):
+        _reset(checkout, set(os.fsdecode(paths).split("\0")))
+        _journal(checkout).unlink()
 
 
 def message(marker: Marker, subject: str, stamps: list[tuple[str, str]]) -> str:
@@ -77,6 +94,15 @@ def through_hooks(checkout: Checkout) -> Iterator[Git]:
     """
     yield checkout.git.with_env({"SMITH_AT_WORK": "1"})
     janitor.after_commit(checkout)
+
+
+def _journal(checkout: Checkout) -> Path:
+    return Path(checkout.git_dir, "smith-staged")
+
+
+def _reset(checkout: Checkout, paths: Container[str]) -> None:
+    staged = changes.staged(checkout).items()
+    changes.set_entries(checkout.git, {p: each.committed for p, each in staged if p in paths})
 
 
 def _stage(git: Git, paths: Paths) -> None:

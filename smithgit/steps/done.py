@@ -45,6 +45,7 @@ def done(
     workflow = survey.active(checkout)
     task = _doable(checkout, workflow, workflow.task(task_id))
     with lock.exclusive(checkout):  # or what another task has staged for its commit would show
+        committing.recover(checkout)
         dirty = changes.dirty(checkout)
     _require_committed_list(checkout, workflow, dirty)
     code = changes.code_among(workflow.marker, dirty)

@@ -21,14 +21,19 @@ def setting(checkout: Checkout, marker: Marker, wanted: Mapping[str, bool]) -> I
     (folder,) = folders.committed(checkout, [(marker, "HEAD")])
     path = f"{marker.spec_dir}/{folder.names['tasks']}"
     before = content = files.read(f"{checkout.root}/{path}") or b""
-    is_edited = content != checkout.git.run("cat-file", "blob", f"HEAD:{path}").stdout
+    committed = _at_head(checkout, path)
     target = {task.id: task.done for task in folder.tasks} | dict(wanted)
-    for task in (folders.working(checkout, marker) if is_edited else folder).tasks:
+    for task in (folders.working(checkout, marker) if content != committed else folder).tasks:
         if task.done != target.get(task.id, task.done):
             content = edit.tick(content, task.id, not task.done)
     files.replace(f"{checkout.root}/{path}", content)
     try:
         yield path
     except BaseException:
-        files.replace(f"{checkout.root}/{path}", before)
+        if _at_head(checkout, path) == committed:  # Ctrl-C may come after the commit, in a hook
+            files.replace(f"{checkout.root}/{path}", before)
         raise
+
+
+def _at_head(checkout: Checkout, path: str) -> bytes:
+    return checkout.git.run("cat-file", "blob", f"HEAD:{path}").stdout

@@ -55,7 +55,8 @@ def rollback(checkout: Checkout, task_id: str | None) -> RolledBack:
         try:
             commit = _commit(checkout, marker, name, tasks, paths)
         except BaseException:
-            _move(checkout, tree, tip, paths)
+            if checkout.head() == tip:  # Ctrl-C may come after the commit, in a hook
+                _move(checkout, tree, tip, paths)
             raise
 
     def reopened(old: Marker) -> Marker:

@@ -1,9 +1,13 @@
 """What `done` and `rollback` commit, where a path is more than an edited file."""
 
+import os
 import shutil
 
 import pytest
 
+from smithgit.steps import committing
+from smithgit.steps.done import done
+from smithgit.steps.rollback import rollback
 from tests.steps.login import CODE, FOLDER
 from tests.support import Repo
 
@@ -91,3 +95,50 @@ def test_no_merge_is_concluded_and_no_conflict_is_committed(building):
     building.run("git", "stash", "pop")
     assert "src/app.py has conflicts" in building.smith("done", "T001").err
     assert building.git("rev-parse", "HEAD") == head
+
+
+def add_to_hook(repo, event, line):
+    with (repo.path / ".git/hooks" / event).open("a") as hook:
+        hook.write(f"{line}\n")
+
+
+def test_the_next_task_does_not_commit_what_a_killed_one_had_staged(building, monkeypatch):
+    def die(checkout):
+        os._exit(9)
+
+    building.write(CODE | {"src/logout.py": "1\n"})
+    monkeypatch.setattr(committing, "standing", die)
+    if not (child := os.fork()):
+        try:
+            done(building.checkout, "T001", [], None, None)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    assert "src/login.py" in building.git("diff", "--cached", "--name-only")
+    assert building.ask("done", "T002")["paths"] == ["src/logout.py"]
+    assert "src/login.py" in building.ask("done", "T001")["paths"]
+
+
+def test_an_interrupt_after_the_commit_takes_nothing_back(building, monkeypatch):
+    def interrupt(checkout):
+        raise KeyboardInterrupt
+
+    building.write(CODE)
+    monkeypatch.setattr(committing.janitor, "after_commit", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        done(building.checkout, "T001", list(CODE), None, None)
+    assert building.git("status", "-s") == ""
+    with pytest.raises(KeyboardInterrupt):
+        rollback(building.checkout, "T001")
+    assert building.git("status", "-s") == ""
+
+
+def test_hooks_may_format_the_files_and_rewrite_the_message(building):
+    building.smith("init").check()
+    building.write(CODE | {".smith/notes": "1\n"})
+    building.git("add", ".smith/notes")
+    add_to_hook(building, "pre-commit", "echo tidy >> src/login.py; git add src/login.py")
+    add_to_hook(building, "commit-msg", 'echo Reworded > "$1"')
+    building.ask("done", "T001")
+    assert building.git("log", "-1", "--format=%B") == "Reworded\n\nSmith-Workflow: login"
+    assert building.git("status", "-s", "src/login.py") == ""
