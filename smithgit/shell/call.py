@@ -45,8 +45,8 @@ class Call:
         if not word or not joined.startswith("/") or len(joined) > MAX_PATH:
             return None
         if not known(joined):
-            if plain(word).startswith(UNKNOWN) and not word.startswith(SOME_NAME):
-                return None  # It may well be absolute.
+            if _may_be_absolute(word):
+                return None
             return below(os.path.realpath(os.path.dirname(joined.partition(UNKNOWN)[0])))
         folder, name = os.path.split(joined)
         if name in ("", ".", ".."):
@@ -171,9 +171,14 @@ class Call:
         return child
 
 
+def _may_be_absolute(word: str) -> bool:
+    return plain(word).startswith(UNKNOWN) and not word.startswith(SOME_NAME)
+
+
 def _with_stand_ins(word: str) -> str:
-    """`$(anything).log` is judged as `*.log`. A variable may hold a path, and stays unknown."""
-    if known(word) or any(kind == effects.READ_VARIABLE for kind, _, _ in traces(word)):
+    """`run-$(anything).log` is judged as `run-*.log`. What may hold a path stays unknown."""
+    has_variable = any(kind == effects.READ_VARIABLE for kind, _, _ in traces(word))
+    if known(word) or has_variable or _may_be_absolute(word):
         return word
     folder, name = os.path.split(plain(word))
     is_name = known(word.replace(SOME_NAME, "")) or "." in name.rpartition(UNKNOWN)[2]

@@ -156,7 +156,7 @@ PROGRAMS = {
     "rubocop|standardrb": "writes default=. if=-a,-A,--autocorrect,--autocorrect-all,--auto-correct,--fix",
 
     # Test runners, when they rewrite what the tests expect
-    "jest|vitest|ava|playwright test|react-scripts test|bun test|npm test|npm t|npm run test|yarn test|yarn run test|pnpm test|pnpm run test": "writes file=. if=-u,--update,--updateSnapshot,--update-snapshot,--update-snapshots values=-t,-c,-g",
+    "jest|vitest|ava|playwright test|react-scripts test|bun test|npm test|npm t|npm run test|yarn test|yarn run test|pnpm test|pnpm run test": "writes file=. if=-u,--update,--updateSnapshot,--update-snapshot,--update-snapshots unless=--update-snapshots=none values=-t,-c,-g",
     "pytest|py.test": "writes file=. if=--snapshot-update,--force-regen,--regen-all,--inline-snapshot=fix,--inline-snapshot=create,--inline-snapshot=update",
     "go test": "writes file=. if=-update,--update",
     "flutter test": "writes file=. if=--update-goldens",

@@ -10,6 +10,7 @@ from smithgit.shell.text import UNKNOWN, plain, traces
 
 SSH_VALUED = [f"-{letter}" for letter in "BbcDEeFIiJLlmOoPpQRSWw"]
 DELETING = ("delete", "destroy", "terminate", "purge", "delete-batch")
+HARMLESS = ("list", "describe", "show", "get", "create", "read", "find", "search")
 ROUTINE = ("delete-message", "delete-tags")
 # Kubernetes makes a pod or a deployment again from its manifest, but not what these hold.
 LASTING = frozenset(
@@ -43,7 +44,7 @@ def read_cloud(call: Call) -> str:
         is_compound = call.name == "aws" and verb.partition("-")[0] in DELETING
         if verb in DELETING or (is_compound and not verb.startswith(ROUTINE)):
             return _destroy(call, call.operands[: call.operands.index(verb) + 1])
-        if verb in ("list", "describe", "show", "get", "create"):
+        if verb in HARMLESS:
             break  # what follows is a name
     return read_unknown(call)
 

@@ -8,7 +8,7 @@ from smithgit.git.checkout import holding
 from smithgit.git.program import Git
 from smithgit.shell import effects
 from smithgit.shell.arguments import Arguments
-from smithgit.shell.call import Call
+from smithgit.shell.call import SOME_NAME, Call
 from smithgit.shell.text import UNKNOWN, derived, known, plain, trace
 
 LOOKS = frozenset(
@@ -130,7 +130,7 @@ def read_git(call: Call) -> str:
         return UNKNOWN + trace(effects.READ_CREDENTIAL, "git credential")
     if not git.has("--dry-run"):
         _record_changes(call, git)
-    return UNKNOWN
+    return SOME_NAME if git.args.has("--show-current") else UNKNOWN
 
 
 def read_git_smith(call: Call) -> str:
@@ -145,6 +145,8 @@ def _run_alias(call: Call, alias: str, words: list[str]) -> str:
 
 def _output(call: Call, git: GitCall) -> str:
     name, args = git.name, git.args
+    if name == "describe" or (name == "rev-parse" and args.has("--short", "--abbrev-ref")):
+        return SOME_NAME
     if name == "rev-parse" and (checkout := holding(call.cwd)):
         places = {
             "--show-toplevel": checkout.root,

@@ -7,7 +7,7 @@ import re
 LISTED = r"\[(?:\[:(?:alnum|alpha|upper|space):\]|[\w-])++\]"  # such as [A-Z_]
 # One character that cannot be the `=`: \w, one from a list, or [^=].
 NAME_CHARACTER = rf"(?:\\[ws]|{LISTED}|\[\^[# ]*+=[# ]*+\])"
-REPEAT = r"(?:\*|\\?\+)"
+REPEAT = r"(?:\*|\\?\+|\\?\{\d*+,?\d*+\\?\})"
 BRACKET = r"(?:\\?[()])"
 NO_COMMENT = rf"\[\^#\](?!{REPEAT})"
 NAME = rf"(?:{NO_COMMENT}|{NAME_CHARACTER}|{REPEAT}|{BRACKET}|[\w ?-])++"

@@ -9,7 +9,7 @@ from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call, below
 from smithgit.shell.text import UNKNOWN, derived, plain, trace, traces
 
-CURL_SENDS = ("-d", "--data", "--data-binary", "--json", "--data-raw")
+CURL_SENDS = ("-d", "--data", "--data-binary", "--json")
 CURL_FORMS = ("-F", "--form")
 UNPACKS = ("-d", "--decompress", "--uncompress")
 
@@ -144,7 +144,7 @@ def read_curl(call: Call) -> str:
     for option, value in args.options:
         if name := _uploaded(option, value):
             call.expose(call.content(name))
-        elif option in CURL_SENDS and _is_whole_file(value):
+        elif option in (*CURL_SENDS, "--data-raw") and _is_whole_file(value):
             call.expose(value)
     names = args.values("-o", "--output", "-D", "--dump-header", "-c", "--cookie-jar")
     if args.has("-O", "--remote-name", "--remote-name-all"):
