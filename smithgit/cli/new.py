@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import shlex
+import subprocess
+import sys
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -10,6 +12,7 @@ from typer import Argument, Option
 from smithgit import config, lock
 from smithgit.cli import records, ui
 from smithgit.cli.next import TasksSize
+from smithgit.errors import Refusal
 from smithgit.git.checkout import current
 from smithgit.setup import clone
 from smithgit.steps import start
@@ -62,7 +65,10 @@ def new(
         now = standing(checkout)
     if plan.worktree:
         clone.prepare_worktree(source, checkout)
-        worktrees.furnish(source, checkout, config.load(checkout))
+        try:
+            worktrees.furnish(source, checkout, config.load(checkout), _watched)
+        except Refusal as failed:  # as when offline; the workflow has started all the same
+            ui.note(f"warning: {failed.cause}; {failed.hint}")
 
     marker, verb = plan.marker, "Resumed" if plan.resumed else "Started"
     facts = {"branch": marker.branch, "kind": marker.kind, "phase": now.phase}
@@ -82,3 +88,10 @@ def new(
     else:
         state = "The gate stays closed to code" if marker.kind == "debug" else "The gate is open"
     ui.note(f"{state}. Next, run: {now.command}")
+
+
+def _watched(command: str, folder: str, env: dict[str, str]) -> None:
+    ui.note(f"Setting up the worktree: {command}")
+    if status := subprocess.call(command, shell=True, cwd=folder, env=env, stdout=sys.stderr):
+        cause = f"the setup command {command!r} exited with {status}"
+        raise Refusal(cause, f"finish the setup in {folder} before you run the checks")

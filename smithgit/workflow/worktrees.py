@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from smithgit import files
 from smithgit.config import Config
-from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
 from smithgit.git.program import environment
 
@@ -44,19 +41,11 @@ def add(checkout: Checkout, path: str, branch: str) -> Checkout:
     return added
 
 
-def _watched(command: str, folder: str, env: dict[str, str]) -> None:
-    if status := subprocess.call(command, shell=True, cwd=folder, env=env, stdout=sys.stderr):
-        raise Refusal(
-            f"the setup command {command!r} exited with {status}",
-            f"the workflow has started, so finish its setup in {folder}",
-        )
-
-
 def furnish(
     source: Checkout,
     worktree: Checkout,
     settings: Config,
-    execute: Callable[[str, str, dict[str, str]], None] = _watched,
+    execute: Callable[[str, str, dict[str, str]], None],
 ) -> None:
     """Copy in the ignored files that the project names, then run its setup commands."""
     for name in _wanted(source, settings["worktree.copy"]):

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import shutil
@@ -52,6 +53,13 @@ def test_a_prototype_gets_a_furnished_sibling_worktree(repo, monkeypatch):
     assert other.path == repo.path.parent / "repo.try-it"
     assert (other.read("local.log"), other.read("ready.txt")) == ("kept\n", "ready\n")
     assert (repo.edit("src/app.py"), repo.edit(other.path / "src/app.py")) == ("deny", "pass")
+
+
+def test_a_setup_that_fails_is_a_warning(repo):
+    repo.commit({".smith/config.yaml": "setup: [no-such-installer, touch later]\n"})
+    started = repo.smith("new", "Offline", "--worktree", "--json").check()
+    assert "warning: the setup command 'no-such-installer' exited with 127" in started.err
+    assert not Path(json.loads(started.out)["worktree"], "later").exists()
 
 
 def test_an_empty_repository_without_an_identity(tmp_path, home):
