@@ -29,9 +29,8 @@ def collect(draft: Spec, path: Path) -> tuple[Spec, Bundle]:
     if entry.lower() == SPEC:
         raise SmithError(f"{path}: a script cannot be named {SPEC}", "correct script_path")
     text = _text(script)
-    draft = draft._replace(
-        tests=[_run_beside(test, draft.script_path, entry) for test in draft.tests]
-    )
+    for spelling in (draft.script_path, os.path.abspath(script)):
+        draft = draft._replace(tests=[_run_beside(test, spelling, entry) for test in draft.tests])
     beside = sorted({*_listed(draft, script.parent), *_mentioned(draft, script, text)})
     found = bundle.read(script.parent, beside)
     found = {
@@ -50,7 +49,7 @@ def collect(draft: Spec, path: Path) -> tuple[Spec, Bundle]:
 
 
 def _run_beside(test: Test, script_path: str, entry: str) -> Test:
-    """A test may name the script as script_path does, but runs in a copy of the script's folder."""
+    """A test may name the script by a path, but runs in a copy of the script's folder."""
     typed = os.path.normpath(script_path)
     if "/" not in typed:
         return test

@@ -94,6 +94,12 @@ def test_null_in_quotes_is_expected_output(typed, output):
     assert spec.parse(spec.dump(read), Path("x")) == read
 
 
+def test_a_test_may_expect_silence_and_name_the_script_by_its_absolute_path(forge):
+    draft = Path(forge.draft(tool("x", "X", "true\n", 'test -z "$(SCRIPT)"')))
+    draft.write_text(draft.read_text().replace("SCRIPT", str(draft.with_name("run.sh"))))
+    forge.repo.smith("forge", "add", draft).check()
+
+
 def test_a_test_may_expect_any_failure(forge):
     forge.add(tool("x", "X", "exit 3\n", "'! ./run.sh'")).check()
 

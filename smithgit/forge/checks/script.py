@@ -19,7 +19,8 @@ from smithgit.forge.spec import Spec
 SHEBANG = re.compile(r"#!.*?\b(bash|sh|dash)\b(.*)")
 SET = re.compile(r"\s*set\s+(.*)")
 LETTERS = {"e": "errexit", "u": "nounset"}
-IDLE_STATUSES = (97, 0)  # a failure that no test expects, and a success
+# What a script is made to do first: a failure and an output that no test expects, or nothing.
+FAILING, IDLE = b"echo broken; exit 97", b"exit 0"
 STRICT_SHELL = "bash -e -o pipefail"
 # Following a sourced file by a computed path is no fault of the script.
 SHELLCHECK = "shellcheck --norc --severity=warning --exclude=SC1090 --format=gcc --".split()
@@ -58,7 +59,7 @@ def _depends_on_script(spec: Spec, bench: Path, content: Bundle) -> bool:
             return False
         return True
 
-    failing, idle = (script.content.replace(b"\n", b"\nexit %d\n" % n, 1) for n in IDLE_STATUSES)
+    failing, idle = (script.content.replace(b"\n", b"\n%b\n" % each, 1) for each in (FAILING, IDLE))
     if not (passes(failing) and passes(idle)):
         return True
     # `./tool.sh | sort` and `./tool.sh; rm -r t` hide a status that a strict shell shows.
