@@ -50,7 +50,7 @@ def names(value: Any) -> list[str]:
 
 
 def inner_paths(value: Any) -> list[str]:
-    return [_inside(name) for name in names(value)]
+    return [inner_path(name) for name in names(value)]
 
 
 def command(value: Any) -> str:
@@ -154,7 +154,7 @@ def checks(value: Any) -> list[dict[str, Any]]:
         {
             "run": command(item["run"]),
             "paths": globs(item.get("paths", [])),
-            "cwd": _inside(text(item.get("cwd") or ".")),
+            "cwd": inner_path(text(item.get("cwd") or ".")),
         }
         for item in items
     ]
@@ -330,7 +330,7 @@ def _plainly_typed(line: str) -> str:
     return line
 
 
-def _inside(path: str) -> str:
-    if posixpath.normpath(path).partition("/")[0] in ("", "..", "~"):
+def inner_path(path: str) -> str:
+    if posixpath.normpath(path).partition("/")[0] in ("", "..", "~") or "\0" in path:
         raise Expected(f"given paths from the repository's root and inside it, unlike {path!r}")
     return path

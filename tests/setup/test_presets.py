@@ -135,7 +135,7 @@ def test_the_projects_own_files_are_only_added_to(plain):
         ("checks: [make]", "not in a part"),
         ("gaet: {}", "did you mean"),
         ("parts: {a: {folder: b}}", "not 'folder'"),
-        ("parts: {a: {folders: [a/../..]}}", "inside the project"),
+        ("parts: {a: {folders: [a/../..]}}", "root and inside it"),
         ("parts: {a: {toolchain: rust}}", "python or node, at parts.a.toolchain"),
         ("# to do", "is empty"),
         ("parts: {a: {checks: [{run: x, if: {b: '('}}]}}", "regular expression"),

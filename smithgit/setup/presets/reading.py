@@ -98,7 +98,7 @@ def _part(name: str, value: Any) -> Part:
 
     return Part(
         name,
-        field("folders", _folders, []) or [_inside(name)],
+        field("folders", _folders, []) or [_path(name)],
         field("toolchain", schema.one_of(*MANIFESTS), None),
         field("checks", _checks, []),
         field("setup", _commands, []),
@@ -123,7 +123,7 @@ def _check(value: Any) -> tuple[str, dict[str, str]]:
         except (re.error, TypeError, OverflowError, RecursionError):
             raise schema.Expected(f"a regular expression, not {str(pattern)[:60]!r}") from None
     command = _command(given.get("run"))
-    return command, {_inside(name): pattern for name, pattern in evidence.items()}
+    return command, {_path(name): pattern for name, pattern in evidence.items()}
 
 
 def _commands(value: Any) -> list[str]:
@@ -139,14 +139,11 @@ def _command(value: Any) -> str:
 def _folders(value: Any) -> list[str]:
     """A list may lack its brackets."""
     listed = value.split(",") if isinstance(value, str) and "," in value else value
-    return list(map(_inside, schema.texts(listed)))
+    return list(map(_path, schema.texts(listed)))
 
 
-def _inside(typed: str) -> str:
-    path = posixpath.normpath(typed.strip())
-    if path.partition("/")[0] in ("", "..") or not path.isprintable():
-        raise schema.Expected(f"a path inside the project, not {typed[:60]!r}")
-    return path
+def _path(typed: str) -> str:
+    return posixpath.normpath(schema.inner_path(typed.strip()))
 
 
 def _mapping(value: Any, what: str, *keys: str) -> dict[str, Any]:
