@@ -31,6 +31,8 @@ RENAMED = {
     "config.low_confidence_prune_days": "ledger.pruning.low_max_age_days",
     "config.medium_confidence_demote_days": "ledger.pruning.medium_max_age_days",
 }
+# Their guards never read these in config.json, so to take them would loosen what held there.
+UNHEEDED = ("security.allowed_commands", "security.allowed_files", "security.warn_only_mode")
 CONTEXT_KEYS = ("navigator", "navigator_scope", "system_specs")
 CONTEXT_VALUES = {
     "error_context": "task_specific",
@@ -122,6 +124,9 @@ def _config(plan: Plan, path: Path) -> Settings:
     theirs = {
         key: value for key, value in _flattened(plan.mapping(path)) if value not in ([], "null")
     }
+    unheeded = {key: theirs.pop(key) for key in UNHEEDED if key in theirs}
+    if chosen := [key for key, value in unheeded.items() if _is_choice(key, value)]:
+        plan.leave(path, f"Smith's guards ignore {', '.join(chosen)} in this file")
     named = {
         key: RENAMED.get(key.removeprefix("security."), key if key.startswith("ledger.") else "")
         for key in theirs

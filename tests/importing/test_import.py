@@ -258,6 +258,14 @@ def test_a_setting_that_gives_way_is_listed(plain, rival):
     assert "shop.example" not in plain.read(config.PATH)
 
 
+def test_exceptions_that_never_held_do_not_loosen_the_guard(plain):
+    theirs = '{"security": {"warn_only_mode": true, "allowed_files": [".env.test"]}}'
+    plain.write({".smith/config.json": theirs})
+    outcome = plain.ask("import")
+    assert outcome["imported"] == []
+    assert "ignore security.allowed_files, security.warn_only_mode" in outcome["left"][0]["reason"]
+
+
 def test_a_vault_that_cannot_be_entered_is_listed(plain, monkeypatch):
     plain.write({".smith/vault/sessions/one.md": "x", ".smith/vault/bank/idea.md": "x"})
     stat = os.stat
