@@ -19,6 +19,7 @@ from filelock import BaseFileLock
 from smithgit import files, processes
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout, holding
+from smithgit.git.program import GitError
 from smithgit.runs.limits import Halt
 from smithgit.runs.project import Project, identity
 from smithgit.runs.workspace import Workspace, remove
@@ -99,7 +100,7 @@ def tidy(project: Project, dropped: Collection[str]) -> None:
 
 
 def _rescue(project: Project, slot: Slot) -> bool:
-    """Says whether all of it could be committed. A nested repository cannot."""
+    """Says whether all of it could be committed. A nested repository or an unreadable file cannot."""
     workspace = _open(slot)
     workspace.furnished = slot.furnished
     if not (commit := workspace.checkout.head()):
@@ -108,8 +109,11 @@ def _rescue(project: Project, slot: Slot) -> bool:
     edits = workspace.edits()
     if any(path.endswith("/") for path in edits):
         return False
-    if edits:
+    try:
         workspace.stage(edits)
+    except GitError:
+        return False
+    if edits:
         workspace.record("Keep what was left uncommitted\n", identity(project.checkout))
     return True
 

@@ -1,5 +1,6 @@
 """From the inbox to the trunk."""
 
+import os
 import random
 from pathlib import Path
 
@@ -237,6 +238,18 @@ def test_a_run_that_lands_on_a_moved_trunk_keeps_its_evidence(desk):
     desk.sync()
     proofs = desk.repo.ask("trace", desk.ticket(one).branch)["evidence"]
     assert [(each["id"], each["gaps"]) for each in proofs] == [("checks", []), ("review", [])]
+
+
+def test_a_removed_runs_worktree_stays_if_git_cannot_read_a_file_in_it(desk):
+    desk.configure(checks=["! ls one.txt"], limits={"run": {"attempts": 1}})
+    one = desk.add("one")
+    desk.run()
+    file = Path(desk.entry(one).worktree, "src/app.py")
+    file.unlink()
+    os.mkfifo(file)  # unlike a file without permissions, it stops root too
+    desk.repo.ask("queue", "remove", one)
+    desk.run()
+    assert file.exists() and desk.repo.ask("list") == []
 
 
 def test_what_was_left_in_a_removed_runs_worktree_stays_on_its_branch(desk):
