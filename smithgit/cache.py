@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 MAX_AGE_DAYS = 30
+LAYOUT = 2  # raise it when what a slot holds changes between releases, as with a new config key
 
 
 def memo(checkout: Checkout, slot: str, key: object, compute: Callable[[], T]) -> T:
@@ -35,15 +36,15 @@ def memo(checkout: Checkout, slot: str, key: object, compute: Callable[[], T]) -
 
 def load(checkout: Checkout, slot: str) -> Any:
     try:
-        version, value = marshal.loads(files.read(_path(checkout, slot)) or b"")
+        version, layout, value = marshal.loads(files.read(_path(checkout, slot)) or b"")
     except (OSError, EOFError, TypeError, ValueError):
         return None
-    return value if version == __version__ else None
+    return value if (version, layout) == (__version__, LAYOUT) else None
 
 
 def save(checkout: Checkout, slot: str, value: Any) -> None:
     try:
-        files.replace(_path(checkout, slot), marshal.dumps((__version__, value)))
+        files.replace(_path(checkout, slot), marshal.dumps((__version__, LAYOUT, value)))
     except OSError:
         pass  # A read-only git directory, as in a sandbox, only makes us slower.
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from smithgit import cache, config
 from smithgit.config import ConfigError, globs, schema
 
 FULL = b"""trunk: main
@@ -142,6 +143,14 @@ def test_what_would_be_misread_is_refused(typed, message):
 
 def test_a_glob_of_many_braces_is_read_at_once():
     assert schema.parse(b"gate: {exempt: ['%s']}" % (b"{," * 3000))["gate.exempt"]
+
+
+def test_a_config_cached_by_an_earlier_build_is_read_again(plain, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(cache, "LAYOUT", cache.LAYOUT - 1)
+        earlier.delitem(schema.SETTINGS, "records.days")
+        config.load(plain.checkout)
+    assert config.load(plain.checkout)["records.days"] == 365
 
 
 def test_any_line_of_a_script_fails_its_check(repo):
