@@ -100,7 +100,7 @@ def tidy(project: Project, dropped: Collection[str]) -> None:
 
 
 def _rescue(project: Project, slot: Slot) -> bool:
-    """Says whether all of it could be committed. A nested repository or an unreadable file cannot."""
+    """False if some of it cannot be committed: a nested repository, or an unreadable file."""
     workspace = _open(slot)
     workspace.furnished = slot.furnished
     if not (commit := workspace.checkout.head()):
