@@ -19,13 +19,13 @@ Json = dict[str, Any]
 Strip = Callable[[Json], Json]  # gives the settings without our part
 
 LOCAL = ".claude/settings.local.json"
-CHANGING = "Write|Edit|MultiEdit|NotebookEdit|apply_patch|Bash|Monitor"
+CHANGING = "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|apply_patch"
 # A matcher that is more than a list of names is searched for in a tool's name, hence the anchors.
 MATCHERS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
-    "PreToolUse": f"^({CHANGING}|Read|Grep|AskUserQuestion|{browser.matcher(acts=True)})$",
-    "PostToolUse": f"^({CHANGING}|{browser.matcher(acts=False)})$",
+    "PreToolUse": f"^({browser.matcher(acts=True)}|{CHANGING}|Read|Grep|AskUserQuestion)$",
+    "PostToolUse": f"^({browser.matcher(acts=False)}|{CHANGING})$",
     "PostToolUseFailure": "Bash",
     "SubagentStop": "",
     "Stop": "",
