@@ -199,7 +199,10 @@ def _set_up(project: Project, command: str, folder: str, env: dict[str, str]) ->
     ended = processes.run(["/bin/sh", "-c", command], folder, env, timeout=limit, log=log)
     if ended.status or ended.timed_out:
         how = f"took over {limit:g} s" if ended.timed_out else f"exited with {ended.status}"
-        raise Halt(f"the setup command {command!r} {how}", f"see {log}, and fix it on the trunk")
+        raise Halt(
+            f"the setup command {command!r} {how}",
+            f"see {log}; then mend this machine, or `setup` on the trunk",
+        )
 
 
 def _stamps(slot: Slot, paths: Collection[str]) -> dict[str, list[int]]:

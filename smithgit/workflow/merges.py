@@ -156,11 +156,17 @@ def _landing(target: Target, work: Work, tip: str) -> str | None:
     base = work.marker.base
     if whole := target.landing(tip, base):
         return whole
-    if not (reworked := target.reworked_landing(tip, work.marker)):
+    # What looks like an edit on the way may be the branch as it was before an unpushed amend,
+    # which only the reflog can rule out.
+    if work.unexplained or not (reworked := target.reworked_landing(tip, work.marker)):
         return None
-    # What looks like an edit on the way may be the branch as it was before an unpushed amend.
-    replaced = (each for each in work.own[-MAX_FOLLOW_UPS:] if not target.leads_to(each, tip))
-    return None if any(target.landing(each, base) == reworked for each in replaced) else reworked
+    for earlier in work.own[-MAX_FOLLOW_UPS:]:
+        if not target.leads_to(earlier, tip) and reworked in (
+            target.landing(earlier, base),
+            target.reworked_landing(earlier, work.marker),
+        ):
+            return None
+    return reworked
 
 
 def _looks_own(checkout: Checkout, target: Target, marker: Marker, tip: str) -> bool:

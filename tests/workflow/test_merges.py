@@ -71,6 +71,22 @@ def test_an_empty_branch_on_another_workflows_merged_commit_is_active(plain):
     assert states(plain.path) == {"empty": "active"}
 
 
+@pytest.mark.parametrize("has_reflog", [True, False])
+def test_an_amend_that_missed_the_squash_is_active(plain, monkeypatch, has_reflog):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1900000000 +0000")  # so that dates prove nothing
+    begin(plain.path, "topic")
+    plain.commit({"src/app.py": "print('first')\n"}, "Greet\n\nSmith-Workflow: topic")
+    plain.git("switch", "main")
+    plain.git("merge", "--squash", "topic")
+    plain.git("commit", "--no-edit")
+    plain.git("switch", "topic")
+    plain.write({"src/app.py": "print('second')\n"})
+    plain.git("commit", "--all", "--amend", "--no-edit")
+    if not has_reflog:
+        plain.git("reflog", "expire", "--expire=all", "--all")
+    assert states(plain.path) == {"topic": "active"}
+
+
 def test_a_partial_clone_is_judged_without_fetching(plain, tmp_path):
     plain.git("config", "uploadpack.allowFilter", "true")
     plain.git("clone", "--filter=blob:none", plain.path.as_uri(), tmp_path / "partial")
