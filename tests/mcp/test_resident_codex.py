@@ -10,7 +10,7 @@ from smithgit.setup.clients import codex, codex_resident, resident
 from tests.clients import drive
 from tests.gate.test_clients import patch
 from tests.setup.test_installed_clients import shell
-from tests.support import Repo
+from tests.support import Repo, need
 
 OPTIONS = ("--dangerously-bypass-hook-trust", "-s", "danger-full-access")
 
@@ -57,6 +57,7 @@ def test_it_is_kept_repaired_and_undone(home):
     def settings():
         return [(home / ".codex" / name).read_text() for name in ("hooks.json", "config.toml")]
 
+    need("codex")
     Repo(home).write({".codex/config.toml": 'model = "mine"\n'})
     user.install([user.HOOKS])
     ordinary = settings()

@@ -90,6 +90,7 @@ def test_trust_is_reported_as_codex_has_it_and_never_granted(repo, home):
     def grant(events):
         run(sys.executable, "-c", GRANT, repo.path, events).check()
 
+    need("codex")
     assert "until you trust them" in repo.smith("install").err
     repo.ask("doctor", "--fix")
     assert "trusted_hash" not in (home / ".codex/config.toml").read_text()

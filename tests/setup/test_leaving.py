@@ -3,9 +3,11 @@
 from smithgit.cli import main
 from smithgit.setup import registry
 from tests.runs.desk import Desk
+from tests.support import need_sandbox
 
 
 def test_a_run_is_listed_once_with_its_folder_and_a_moved_clone(repo, tmp_path, capsys):
+    need_sandbox()
     desk = Desk.create(repo, tmp_path / "desk")
     desk.add("one")
     desk.run()
