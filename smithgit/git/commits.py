@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
@@ -58,6 +58,22 @@ def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, list[str]]:
     query = ("rev-list", "--stdin", "--ignore-missing", "--topo-order", "--parents")
     listing = checkout.git(*query, stdin=_request(revisions))
     return {line[:40]: line[41:].split() for line in listing.splitlines()}
+
+
+def reachable(
+    nodes: Mapping[str, Sequence[str]],
+    tips: Iterable[str],
+    stops_at: Callable[[str], bool] = lambda _: False,
+) -> set[str]:
+    """The tips and their ancestors, as far as this part of the graph has them."""
+    found: set[str] = set()
+    waiting = list(tips)
+    while waiting:
+        commit = waiting.pop()
+        if commit in nodes and commit not in found and not stops_at(commit):
+            found.add(commit)
+            waiting += nodes[commit]
+    return found
 
 
 def parents(checkout: Checkout, ids: Iterable[str]) -> dict[str, list[str]]:

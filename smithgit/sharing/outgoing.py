@@ -12,6 +12,7 @@ from functools import cached_property
 
 from smithgit.errors import Refusal
 from smithgit.git import refs
+from smithgit.git.commits import reachable
 from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key, Remote
 from smithgit.store.merge import Fields, omit, pick
@@ -105,12 +106,7 @@ class Outgoing:
 
     def _brought_by(self, commits: list[str]) -> set[str]:
         """The unpublished commits that sending these would publish."""
-        found, waiting = set[str](), list(commits)
-        while waiting:
-            if (commit := waiting.pop()) in self._unpublished and commit not in found:
-                found.add(commit)
-                waiting += self._unpublished[commit]
-        return found
+        return reachable(self._unpublished, commits)
 
     def _lives(self, run: str) -> bool:
         """Its ticket has usually changed too, which saves reading all the others."""

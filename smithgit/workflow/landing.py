@@ -147,14 +147,7 @@ class Target:
 
     def _own(self, tip: str) -> set[str]:
         """The commits of ``tip`` that the target lacks."""
-        found: set[str] = set()
-        waiting = [tip]
-        while waiting:
-            commit = waiting.pop()
-            if commit in self._outside and commit not in found:
-                found.add(commit)
-                waiting += self._outside[commit]
-        return found
+        return commits.reachable(self._outside, [tip])
 
     def _fork(self, tip: str, base: str | None) -> str | None:
         own = self._own(tip)

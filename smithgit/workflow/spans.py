@@ -65,7 +65,9 @@ class History:
             own = self._first_parents([tip], until=marker.base)
         else:
             others = trunk.line if merged else trunk.reachable
-            own = self._walk([tip], lambda commit: commit in others or commit == marker.base)
+            own = commits.reachable(
+                self._parents, [tip], lambda commit: commit in others or commit == marker.base
+            )
         below = {parent for commit in own for parent in self._parents[commit]} - own
         landed_on = self._parents.get(marker.landed or "")
         placed = landed_on is not None and len(landed_on) < 2
@@ -77,7 +79,9 @@ class History:
         """Whether ``other`` is the commit or one of its ancestors."""
         if self.age(other) < self.age(commit):
             return False
-        nearer = self._walk([commit], lambda each: self.age(each) > self.age(other))
+        nearer = commits.reachable(
+            self._parents, [commit], lambda each: self.age(each) > self.age(other)
+        )
         return other in nearer or other not in self._parents
 
     def age(self, commit: str) -> int:
@@ -102,19 +106,9 @@ class History:
         if name not in self._trunks:
             tips = self._targets[name]
             self._trunks[name] = _Trunk(
-                self._walk(tips, lambda _: False), self._first_parents(tips)
+                commits.reachable(self._parents, tips), self._first_parents(tips)
             )
         return self._trunks[name]
-
-    def _walk(self, tips: Iterable[str], stops_at: Callable[[str], bool]) -> set[str]:
-        found: set[str] = set()
-        waiting = list(tips)
-        while waiting:
-            commit = waiting.pop()
-            if commit in self._parents and commit not in found and not stops_at(commit):
-                found.add(commit)
-                waiting += self._parents[commit]
-        return found
 
     def _first_parents(self, tips: Iterable[str], until: str | None = None) -> set[str]:
         found: set[str] = set()
