@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from smithgit import config, files
 from smithgit.cli import ui
-from smithgit.errors import Refusal, SmithError
+from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
 from smithgit.steps import approve as approving
 from smithgit.steps import checks, evidence
@@ -19,7 +19,6 @@ from smithgit.wording import listed
 from smithgit.workflow import survey
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.phases import NEXT
-from smithgit.workflow.standing import standing
 
 NOT_FOUND = 127  # the status that a shell gives for an unknown program
 
@@ -44,11 +43,6 @@ def approve(
         return
     checkout = current()
     config.load(checkout)
-    if not standing(checkout).kind:
-        raise Refusal(
-            f"no workflow is active on {checkout.branch() or 'a detached HEAD'}",
-            "to approve a run, give its id from: git smith inbox",
-        )
     approval = approving.approve(checkout, dry_run)
     progress = approval.workflow.progress
     what = " and the ".join(approval.stages)

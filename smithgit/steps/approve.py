@@ -21,7 +21,7 @@ class Approval(NamedTuple):
 
 
 def approve(checkout: Checkout, dry_run: bool = False) -> Approval:
-    workflow = survey.active(checkout)
+    workflow = survey.active(checkout, "to approve a run, give its id from: git smith inbox")
     marker, folder, tip = workflow.marker, workflow.folder, workflow.tip
     stages = _awaiting(checkout, workflow)
     assert tip

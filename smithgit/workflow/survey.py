@@ -58,12 +58,12 @@ def on_branch(branches: Branches, branch: str | None) -> Workflow | None:
     return examine(branches, [marker])[0] if marker else None
 
 
-def active(checkout: Checkout) -> Workflow:
+def active(checkout: Checkout, hint_if_none: str = f"run: {START}") -> Workflow:
     """The workflow that a command in this worktree acts on."""
     branch = checkout.branch()
     workflow = on_branch(Branches(checkout), branch)
     if not workflow:
-        raise Refusal(f"no workflow is active on {branch or 'a detached HEAD'}", f"run: {START}")
+        raise Refusal(f"no workflow is active on {branch or 'a detached HEAD'}", hint_if_none)
     if workflow.fate.state != "active":
         raise Refusal(f"{branch} is already merged", f"start the next change with: {START}")
     return workflow
