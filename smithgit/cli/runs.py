@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 from smithgit.cli import ticket_pages as pages
 from smithgit.cli import ui
 from smithgit.errors import SmithError
-from smithgit.git.checkout import Checkout, current, holding
+from smithgit.git.checkout import Checkout, current, rooted_at
 from smithgit.tickets import filters
 from smithgit.tickets.model import PRIORITIES, Ticket
 
@@ -126,14 +126,14 @@ def _in_every_project(work: Callable[[Checkout], Shown]) -> Shown:
 
     projects, texts = [], []
     for root in registry.projects():
-        checkout = holding(root)
-        if not (checkout and checkout.root == root and checkout.enforced):
+        checkout = rooted_at(root)
+        if not (checkout and checkout.enforced):
             continue
         ui.note(f"In {root}")
         try:
             data, text = work(checkout)
         except SmithError as error:
-            ui.note(f"smithgit: {error}")
+            ui.problems([error])
             data, text = {"error": error.cause, "hint": error.hint}, ""
         projects.append({"path": root} | data)
         texts += [f"{root}\n{text}"] if text else []

@@ -11,7 +11,7 @@ from datetime import datetime
 from smithgit import crash
 from smithgit.dashboard import live, records
 from smithgit.dashboard.model import Project, Worktree, line
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.memory import usage
 from smithgit.reports.items import Watch
 from smithgit.setup import registry
@@ -34,7 +34,7 @@ class Watcher:
     def _project(self, root: str, now: datetime) -> Project:
         blank = Project(os.path.basename(root), root)
         try:
-            if not (checkout := holding(root)) or checkout.root != root:
+            if not (checkout := rooted_at(root)):
                 self._clones.pop(root, None)
                 return replace(blank, error="there is no repository here any more")
             if root not in self._clones:

@@ -91,6 +91,13 @@ class Checkout:
         """The commits whose parents a shallow clone lacks."""
         return os.fsdecode(files.read(f"{self.common_dir}/shallow") or b"").split()
 
+    def submodules(self) -> list[str]:
+        """The paths at which the index has one, checked out or not."""
+        if not os.path.exists(f"{self.root}/.gitmodules"):
+            return []
+        entries = self.git.fields("ls-files", "--stage", "-z")
+        return [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+
     def worktrees(self) -> list[Checkout]:
         """Every worktree of the clone that is on disk, the main one first."""
         listed = self.git.fields("worktree", "list", "--porcelain", "-z")
@@ -98,13 +105,26 @@ class Checkout:
         if os.path.basename(self.common_dir) != ".git":
             # For a submodule, git lists the git directory in place of the main worktree.
             roots[0] = Git(self.common_dir).maybe("rev-parse", "--show-toplevel") or self.root
-        found = (_at(os.path.realpath(root)) for root in dict.fromkeys(roots))
+        found = (rooted_at(os.path.realpath(root)) for root in dict.fromkeys(roots))
         return [other for other in found if other and other.common_dir == self.common_dir]
+
+
+def rooted_at(folder: str) -> Checkout | None:
+    """The worktree whose root is this resolved path."""
+    dot_git = os.path.join(folder, ".git")
+    if os.path.isfile(dot_git):
+        pointer = files.read(dot_git) or b""
+        git_dir = _resolve(folder, pointer.removeprefix(b"gitdir: ").replace(b"\0", b""))
+    else:
+        git_dir = dot_git
+    if not os.path.isfile(f"{git_dir}/HEAD"):
+        return None
+    return Checkout(folder, os.path.realpath(git_dir))
 
 
 def holding(path: str) -> Checkout | None:
     """The innermost worktree around a resolved path, which need not exist."""
-    while not (found := _at(path)):
+    while not (found := rooted_at(path)):
         path, name = os.path.split(path)
         if not name:
             return None
@@ -154,18 +174,6 @@ def current_if_any() -> Checkout | None:
         return current() if holding(os.getcwd()) else None
     except FileNotFoundError:
         return None
-
-
-def _at(folder: str) -> Checkout | None:
-    dot_git = os.path.join(folder, ".git")
-    if os.path.isfile(dot_git):
-        pointer = files.read(dot_git) or b""
-        git_dir = _resolve(folder, pointer.removeprefix(b"gitdir: ").replace(b"\0", b""))
-    else:
-        git_dir = dot_git
-    if not os.path.isfile(f"{git_dir}/HEAD"):
-        return None
-    return Checkout(folder, os.path.realpath(git_dir))
 
 
 def _resolve(folder: str, pointer: bytes) -> str:

@@ -18,9 +18,8 @@ Answer = dict[str, Any]  # about one file
 
 NODE = "describe"
 COMMAND = "git smith index --describe"
-BATCH_TEXT = (
-    100_000  # characters; a longer file is cut there, and its functions follow by themselves
-)
+# In characters. A longer file is cut there, and its functions follow by themselves.
+BATCH_TEXT = 100_000
 TIMEOUT = 600  # seconds for a batch
 PROMPT = """\
 Describe each file below for an engineer who is looking for the right place to make a change.

@@ -93,13 +93,10 @@ class Workspace:
 
     def empty_submodules(self) -> None:
         """Git neither shows nor takes back what a run has written in one."""
-        if not Path(self.root, ".gitmodules").exists():
-            return
-        for entry in self.git.fields("ls-files", "--stage", "-z"):
-            if entry.startswith("160000 "):
-                folder = Path(self.root, entry.partition("\t")[2])
-                remove(folder)
-                folder.mkdir()
+        for path in self.checkout.submodules():
+            folder = Path(self.root, path)
+            remove(folder)
+            folder.mkdir()
 
     def break_hard_links(self, paths: Iterable[str]) -> None:
         """uv and pnpm link to their caches, where an edit would reach the operator's projects."""

@@ -94,17 +94,14 @@ def _object_stores(checkout: Checkout) -> list[Path]:
 
 
 def _submodule_pointers(checkout: Checkout) -> Iterator[Path]:
-    if not os.path.exists(f"{checkout.root}/.gitmodules"):
-        return
-    for entry in checkout.git.fields("ls-files", "--stage", "-z"):
-        if entry.startswith("160000 "):
-            pointer = Path(checkout.root, entry.partition("\t")[2], ".git")
-            if pointer == pointer.resolve():
-                yield pointer
-                inner = holding(str(pointer.parent))
-                # A git directory elsewhere may be a check's work, and git would obey its config.
-                if inner and Path(checkout.git_dir, "modules") in Path(inner.git_dir).parents:
-                    yield from _submodule_pointers(inner)
+    for path in checkout.submodules():
+        pointer = Path(checkout.root, path, ".git")
+        if pointer == pointer.resolve():
+            yield pointer
+            inner = holding(str(pointer.parent))
+            # A git directory elsewhere may be a check's work, and git would obey its config.
+            if inner and Path(checkout.git_dir, "modules") in Path(inner.git_dir).parents:
+                yield from _submodule_pointers(inner)
 
 
 def _git_dirs(checkout: Checkout) -> set[Path]:

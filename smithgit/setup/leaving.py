@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smithgit.errors import SmithError
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.setup import clone, dashboard_note, registry, user
 from smithgit.setup.nightly import schedule
 from smithgit.tickets import store
@@ -29,14 +29,9 @@ class Outcome(NamedTuple):
 def projects(here: Checkout | None) -> list[Checkout]:
     """Each initialised clone that is known, once."""
     roots = [*registry.projects(), *schedule.load().projects]
-    found = map(_clone_at, roots)
+    found = map(rooted_at, roots)
     clones = {each.common_dir: each for each in filter(None, [here, *found]) if each.initialised}
     return list(clones.values())
-
-
-def _clone_at(root: str) -> Checkout | None:
-    found = holding(root)
-    return found if found and found.root == root else None
 
 
 def unsynced(checkout: Checkout) -> list[Unsynced]:
@@ -55,7 +50,7 @@ def unsynced(checkout: Checkout) -> list[Unsynced]:
 
 def lost() -> list[str]:
     """Where `init` ran in a clone that has since been moved or deleted."""
-    return [root for root in registry.projects() if not _clone_at(root)]
+    return [root for root in registry.projects() if not rooted_at(root)]
 
 
 def run_folders(clones: list[Checkout]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.git.ids import blob_id
 from smithgit.secrets import names
 from smithgit.undo import snapshot as snapshots
@@ -113,7 +113,7 @@ def salvage(store: Store, name: str) -> None:
     The person may have made those changes, so they are not put down to the agent.
     """
     begun = store.read(name)
-    if begun and (checkout := _checkout(begun)):
+    if begun and (checkout := rooted_at(begun["root"])):
         changed = _comparison(checkout, store, begun).saved_files()
         _note_others(store, begun, changed)
 
@@ -133,7 +133,7 @@ def _begin(
 
 
 def _record(store: Store, call: Call, begun: Begun, started: int) -> list[Outcome]:
-    if not (checkout := _checkout(begun)):
+    if not (checkout := rooted_at(begun["root"])):
         return []
     outcome = Outcome(checkout, begun["skipped"])
     comparison = _comparison(checkout, store, begun)
@@ -193,12 +193,6 @@ def _comparison(checkout: Checkout, store: Store, begun: Begun) -> Comparison:
     from smithgit.undo.compare import Comparison
 
     return Comparison(checkout, store, begun["snapshot"], begun["since"])
-
-
-def _checkout(begun: Begun) -> Checkout | None:
-    """The worktree in which a call began, unless it has been removed."""
-    checkout = holding(begun["root"])
-    return checkout if checkout and checkout.root == begun["root"] else None
 
 
 def _stores_with(clone: Checkout, call: Call) -> list[Store]:

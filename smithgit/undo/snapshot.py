@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, holding, rooted_at
 from smithgit.git.ids import blob_id
 from smithgit.undo.states import Reader, State
 
@@ -88,8 +88,7 @@ def repositories(checkout: Checkout) -> dict[str, Checkout]:
     for _, value in checkout.git.settings(r"^submodule\..*\.path$", "--file", ".gitmodules"):
         path = value.rstrip("/")
         full = f"{checkout.root}/{path}"
-        inner = holding(full) if path and os.path.realpath(full) == full else None
-        if inner and inner.root == full:
+        if path and os.path.realpath(full) == full and (inner := rooted_at(full)):
             found |= {f"{path}/{prefix}": each for prefix, each in repositories(inner).items()}
     return found
 

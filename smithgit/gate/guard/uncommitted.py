@@ -6,7 +6,7 @@ import os
 
 from smithgit.gate.guard.changes import irreplaceable
 from smithgit.gate.verdict import Verdict, deny, strictest
-from smithgit.git.checkout import Checkout, holding
+from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.git.program import Git, GitError
 from smithgit.shell.text import UNKNOWN
 from smithgit.wording import listed, shown
@@ -91,8 +91,7 @@ def _worktree(git: GitCall) -> Verdict | None:
     if action != "remove" or not git.has("-f", "--force"):
         return None
     path = os.path.realpath(os.path.join(git.directory, name))
-    doomed = holding(path)
-    if not doomed or doomed.root != path:
+    if not (doomed := rooted_at(path)):
         return None
     lost = [name for staged, unstaged, name in _status(doomed.git) if "D" not in staged + unstaged]
     if not lost:

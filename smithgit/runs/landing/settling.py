@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import lock
@@ -190,7 +189,5 @@ def _drop_branch(project: Project, run: Run, archived: Marker) -> None:
 def _drop_locks(project: Project, known: dict[str, Case]) -> None:
     """Nobody claims a closed ticket, so its lock needs no file."""
     for id in lock.names(project.checkout):
-        is_closed = id in known and known[id].state in ("done", "cancelled")
-        if is_closed and (held := project.try_lock(id)):
-            Path(held.lock_file).unlink(missing_ok=True)
-            held.release()
+        if id in known and known[id].state in ("done", "cancelled"):
+            lock.discard(project.checkout, id)

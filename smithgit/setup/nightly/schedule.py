@@ -129,8 +129,7 @@ def run() -> Iterator[tuple[str, str]]:
 
 
 def _run_queue(root: str, project: Project) -> str:
-    holder = checkout.holding(root)
-    if holder is None or holder.root != root:
+    if not checkout.rooted_at(root):
         return f"it is gone; to forget it, run: git smith schedule remove {shlex.quote(root)}"
     log = log_of(root)
     if log.exists():
