@@ -78,11 +78,15 @@ def _find_or_prove(checkout: Checkout, kind: Kind, need: str) -> Found:
     found = reuse.find(checkout, need, kind)
     if found.reuse:
         return found
-    for entry, why in found.flagged:
-        if why == proofs.UNPROVEN and reuse.phrase_of(need) in entry.phrases:
-            with suppress(SmithError):  # The smith is told that it failed.
-                register.test(checkout, entry)
-    return reuse.find(checkout, need, kind)
+    unproven = [
+        entry
+        for entry, why in found.flagged
+        if why == proofs.UNPROVEN and reuse.phrase_of(need) in entry.phrases
+    ]
+    for entry in unproven:
+        with suppress(SmithError):  # The smith is told that it failed.
+            register.test(checkout, entry)
+    return reuse.find(checkout, need, kind) if unproven else found
 
 
 def _accept(checkout: Checkout, kind: Kind, need: str, draft: Path) -> tuple[Entry, bool]:
