@@ -225,8 +225,7 @@ def _sources(checkout: Checkout) -> list[str]:
 
 def _scan(checkout: Checkout) -> list[Lesson]:
     found, errors = store.scan(checkout)
-    for error in errors:
-        ui.note(f"smithgit: {error}")
+    ui.problems(errors)
     return found
 
 

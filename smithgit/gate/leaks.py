@@ -9,6 +9,7 @@ from smithgit.config import globs
 from smithgit.gate.staged import committing
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 from smithgit.secrets import names, scan
 
 TYPE_CHECKING = False
@@ -121,7 +122,7 @@ def _lazily(checkout: Checkout, blobs: list[str]) -> Iterator[objects.Object]:
 
 def _with_content(checkout: Checkout, versions: list[Version]) -> Iterator[tuple[Version, bytes]]:
     """Reads in batches of bounded size. A blob past the limit is judged by its name alone."""
-    request = "".join(f"{version.blob}\n" for version in versions).encode()
+    request = line_separated(version.blob for version in versions)
     query = ("cat-file", "--batch-check=%(objectsize)", "--buffer")
     sizes = checkout.git(*query, stdin=request).split("\n") if versions else []
     batches: list[list[Version]] = [[]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from smithgit.git.checkout import Checkout
 from smithgit.git.diffs import changed_paths
-from smithgit.git.program import Git
+from smithgit.git.program import Git, line_separated
 
 _LISTING = ("rev-list", "--stdin", "--ignore-missing", "--no-commit-header", "--encoding=UTF-8")
 _STAMP = "%at %ae %s"
@@ -35,7 +35,7 @@ def read(checkout: Checkout, ids: Sequence[str]) -> list[Commit]:
         return []
     changed = changed_paths(checkout.git, ids)
     shape = ("--no-walk=unsorted", f"--format=%H %P%x00{_STAMP}%x00%an%x00%ae%x00%B%x00")
-    fields = checkout.git(*_LISTING, *shape, stdin=_request(ids)).split("\0")
+    fields = checkout.git(*_LISTING, *shape, stdin=line_separated(ids)).split("\0")
     found = []
     for start in range(0, len(fields) - 1, 5):
         family, stamp, author, email, message = fields[start : start + 5]
@@ -56,7 +56,7 @@ def graph(checkout: Checkout, revisions: Iterable[str]) -> dict[str, list[str]]:
     Without a format, git answers from its commit-graph file and opens no commit.
     """
     query = ("rev-list", "--stdin", "--ignore-missing", "--topo-order", "--parents")
-    listing = checkout.git(*query, stdin=_request(revisions))
+    listing = checkout.git(*query, stdin=line_separated(revisions))
     return {line[:40]: line[41:].split() for line in listing.splitlines()}
 
 
@@ -78,7 +78,7 @@ def reachable(
 
 def parents(checkout: Checkout, ids: Iterable[str]) -> dict[str, list[str]]:
     """The parents of each of these commits that exists."""
-    if not (request := _request(ids)):
+    if not (request := line_separated(ids)):
         return {}
     listing = checkout.git(*_LISTING, "--no-walk", "--parents", stdin=request)
     return {line[:40]: line[41:].split() for line in listing.splitlines()}
@@ -86,7 +86,7 @@ def parents(checkout: Checkout, ids: Iterable[str]) -> dict[str, list[str]]:
 
 def stamps(checkout: Checkout, ids: Iterable[str]) -> dict[str, int]:
     """The stamp of each of these commits that exists."""
-    if not (request := _request(ids)):
+    if not (request := line_separated(ids)):
         return {}
     listing = checkout.git(*_LISTING, "--no-walk", f"--format=%H{_STAMP}", stdin=request)
     return {line[:40]: _digest(line[40:]) for line in listing.split("\n") if line}
@@ -94,17 +94,14 @@ def stamps(checkout: Checkout, ids: Iterable[str]) -> dict[str, int]:
 
 def oldest(git: Git, ids: Iterable[str]) -> str:
     """By date, and the empty string if none of them exists."""
-    return git(*_LISTING, "--no-walk", stdin=_request(ids))[-40:]
+    return git(*_LISTING, "--no-walk", stdin=line_separated(ids))[-40:]
 
 
 def is_older(git: Git, commit: str, other: str) -> bool:
     """By the dates on which they were committed."""
-    dates = git(*_LISTING, "--no-walk=unsorted", "--format=%ct", stdin=_request([commit, other]))
+    request = line_separated([commit, other])
+    dates = git(*_LISTING, "--no-walk=unsorted", "--format=%ct", stdin=request)
     return int(dates.split()[0]) < int(dates.split()[-1])
-
-
-def _request(revisions: Iterable[str]) -> bytes:
-    return "".join(f"{revision}\n" for revision in revisions).encode()
 
 
 def _digest(text: str) -> int:

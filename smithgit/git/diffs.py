@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from smithgit.git.program import Git, GitError
+from smithgit.git.program import Git, GitError, line_separated
 
 # `diff-tree` would load the whole index, of no use for names. A missing one counts as empty.
 NO_INDEX = {"GIT_INDEX_FILE": ""}
@@ -23,7 +23,7 @@ def changed_paths(
 ) -> dict[str, list[str]]:
     """In one git call. Each of ``commits`` is an id, or an id and the parent to compare with."""
     diff = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--ignore-submodules=none")
-    request = "".join(f"{commit}\n" for commit in commits).encode()
+    request = line_separated(commits)
     git = git.with_env(NO_INDEX)
     fields = iter(git.fields("--literal-pathspecs", *diff, "--", *paths, stdin=request))
     changed: dict[str, list[str]] = defaultdict(list)

@@ -7,6 +7,10 @@ import select
 
 from smithgit.errors import SmithError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # Git exports these to hooks and aliases, where they would override `git -C`.
 REPOSITORY_VARIABLES = frozenset(
     {
@@ -110,6 +114,11 @@ class Git:
 def environment() -> dict[str, str]:
     """Ours, for a program that must find its repository from its own folder."""
     return {key: value for key, value in os.environ.items() if key not in REPOSITORY_VARIABLES}
+
+
+def line_separated(items: Iterable[object]) -> bytes:
+    """What a command reads under ``--stdin`` or ``--batch-check``."""
+    return "".join(f"{item}\n" for item in items).encode()
 
 
 def nul_separated(items: list[str]) -> bytes:

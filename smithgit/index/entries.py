@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 from smithgit.index import roles, words
 from smithgit.index.database import Database
 from smithgit.index.parsing import languages, outline
@@ -68,7 +69,7 @@ def add(db: Database, parsed: Mapping[str, Parsed]) -> dict[str, Entry]:
 
 def batched(checkout: Checkout, keys: list[str]) -> tuple[list[list[str]], list[str]]:
     """The keys in batches, and those of the blobs that are too large to read."""
-    request = "".join(f"{key[:40]}\n" for key in keys).encode()
+    request = line_separated(key[:40] for key in keys)
     sizes = checkout.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=request)
     batches: list[list[str]] = []
     too_large = []

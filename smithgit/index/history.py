@@ -14,7 +14,7 @@ from typing import NamedTuple
 from smithgit import cache, files
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import OFFLINE, GitError
+from smithgit.git.program import OFFLINE, GitError, line_separated
 from smithgit.index import words
 from smithgit.index.database import Database
 
@@ -60,7 +60,7 @@ def read(checkout: Checkout, commits: list[str]) -> list[Commit]:
         return []
     git = checkout.git.with_env(OFFLINE)
     options = ("--stdin", "--always", "-r", "-z", "--no-renames", "--no-abbrev", "--encoding=UTF-8")
-    request = "".join(f"{commit}\n" for commit in commits).encode()
+    request = line_separated(commits)
     output = git.run("diff-tree", *options, "--format=%H%B", stdin=request).stdout
     fields = iter(os.fsdecode(output).split("\0")[:-1])
     found: list[tuple[str, dict[str, list[str]]]] = []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from smithgit import clock
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import Git
+from smithgit.git.program import Git, line_separated
 from smithgit.memory import sessions, usage
 from smithgit.memory.sessions import Entry, Totals
 from smithgit.reports.periods import Period
@@ -135,7 +135,7 @@ def _commits(
 ) -> Iterator[tuple[datetime, str, list[str]]]:
     """The time, id and parents of each."""
     query = ("rev-list", "--stdin", "--ignore-missing", "--timestamp", "--parents", *options)
-    request = "".join(f"{revision}\n" for revision in revisions).encode()
+    request = line_separated(revisions)
     for line in git(*query, stdin=request).splitlines() if revisions else ():
         seconds, commit, *parents = line.split()
         yield datetime.fromtimestamp(int(seconds), UTC), commit, parents

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 from smithgit.memory import ledger
 from smithgit.sharing import vetting
 from smithgit.sharing.remote import Key
@@ -188,7 +189,7 @@ class Stock:
 
 def _walk(checkout: Checkout, tips: Iterable[str], detail: str, *bounds: str) -> list[_Commit]:
     """Parents come before their children. ``detail`` is a format of git's."""
-    request = "".join(f"{tip}\n" for tip in tips).encode()
+    request = line_separated(tips)
     query = ("--topo-order", "--reverse", "--no-commit-header", f"--format=%H %P%x00{detail}")
     listing = checkout.git("rev-list", *query, "--stdin", *bounds, stdin=request) if request else ""
     rows = (line.partition("\0") for line in listing.split("\n") if line)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects
+from smithgit.git.program import line_separated
 from smithgit.secrets.scan import ALLOW
 from smithgit.sharing import claims, retention, screening, vetting
 from smithgit.sharing.outgoing import Outgoing
@@ -157,7 +158,7 @@ class _Chains:
     """
 
     def __init__(self, remote: Remote, sides: Sides, keys: list[Key]) -> None:
-        request = "".join(f"{sides.local[key]}\n" for key in keys).encode()
+        request = line_separated(sides.local[key] for key in keys)
         query = ("rev-list", "--first-parent", "--no-commit-header", "--format=%H %P%x00%s")
         listing = remote.checkout.git(*query, "--stdin", stdin=request) if keys else ""
         rows = (line.partition("\0") for line in listing.split("\n") if line)

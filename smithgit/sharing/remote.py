@@ -13,7 +13,7 @@ from smithgit import lock
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import objects, refs
 from smithgit.git.checkout import Checkout
-from smithgit.git.program import GitError
+from smithgit.git.program import GitError, line_separated
 from smithgit.git.refs import Swap
 from smithgit.store.merge import Fields
 from smithgit.store.records import Collection, Record, RecordError
@@ -79,7 +79,7 @@ class Remote:
 
     def lacks(self, commits: Iterable[str]) -> dict[str, list[str]]:
         """The commits and ancestors that the remote is not known to hold, with their parents."""
-        request = "".join(f"{id}\n" for id in commits).encode()
+        request = line_separated(commits)
         holdings = (f"--remotes={self.name}", f"--glob={self._copies}fetched")
         query = ("rev-list", "--ignore-missing", "--parents", "--stdin", "--not", *holdings)
         listing = self.checkout.git(*query, stdin=request) if request else ""

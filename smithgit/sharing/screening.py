@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from smithgit.gate import leaks
+from smithgit.git.program import line_separated
 from smithgit.secrets import scan
 from smithgit.sharing.remote import Key, Remote
 
@@ -34,7 +35,7 @@ def _leak(remote: Remote, tips: Sequence[str]) -> str | None:
     if refusal := leaks.in_push(remote.checkout, remote.name, list(new), list(held)):
         return refusal.split("\n")[1].strip()
     query = ("rev-list", "--no-walk", "--no-commit-header", "--format=%H%B%x00", "--stdin")
-    listing = remote.checkout.git(*query, stdin="".join(f"{id}\n" for id in new).encode())
+    listing = remote.checkout.git(*query, stdin=line_separated(new))
     for entry in (each.lstrip("\n") for each in listing.split("\0")):
         if found := scan.findings(os.fsencode(entry[40:])):
             return f"{entry[:12]} has {found[0][1]} in its message"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 from smithgit.memory import ledger
 from smithgit.sharing import shapes
 from smithgit.sharing.remote import Key
@@ -102,7 +103,7 @@ def absent(checkout: Checkout, wanted: Iterable[tuple[str, str]]) -> set[tuple[s
     """Those of the ids and types that this clone has no such object for."""
     if not (asked := set(wanted)):
         return set()
-    request = "".join(f"{id}\n" for id, _ in asked).encode()
+    request = line_separated(id for id, _ in asked)
     listing = checkout.git("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=request)
     return asked - {(line[:40], line[41:]) for line in listing.split("\n")}
 

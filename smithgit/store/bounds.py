@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 40
@@ -23,7 +24,7 @@ class Excess(Exception):
 
 def oversized(checkout: Checkout, blobs: Sequence[str]) -> list[bool]:
     """For each name such as ``COMMIT:PATH``, whether it is too large to read."""
-    request = "".join(f"{name}\n" for name in blobs).encode()
+    request = line_separated(blobs)
     query = ("cat-file", "--batch-check=%(objectsize)", "--buffer")
     sizes = checkout.git(*query, stdin=request).split("\n") if blobs else []
     return [size.isdecimal() and int(size) > MAX_BYTES for size in sizes]

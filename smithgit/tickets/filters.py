@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout
+from smithgit.git.program import line_separated
 from smithgit.tickets.model import PRIORITIES, STATES, Ticket
 
 _SYSTEMS = re.compile(r"^[ \t]*(?:system|also affects):(.*)", re.IGNORECASE | re.MULTILINE)
@@ -30,7 +31,7 @@ def concerns(ticket: Ticket, system: str) -> bool:
 
 def changed(checkout: Checkout, tickets: Sequence[Ticket]) -> dict[str, datetime]:
     """When each was last changed, by its id. For most that have ended, that is when they did."""
-    request = "".join(f"{ticket.revision}\n" for ticket in tickets).encode()
+    request = line_separated(ticket.revision for ticket in tickets)
     # An imported ticket is older than its first commit, so only later commits count.
     query = ("rev-list", "--no-walk", "--min-parents=1", "--timestamp", "--stdin")
     lines = map(str.split, checkout.git(*query, stdin=request).splitlines())

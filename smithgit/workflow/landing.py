@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from smithgit.git import commits
 from smithgit.git.checkout import Checkout
 from smithgit.git.diffs import between, changed_paths
-from smithgit.git.program import FEW_PATHS, OFFLINE, GitError
+from smithgit.git.program import FEW_PATHS, OFFLINE, GitError, line_separated
 from smithgit.workflow import reworks
 from smithgit.workflow.markers import Marker
 
@@ -55,7 +55,7 @@ class Target:
         self.commit = commit
         self._checkout = copy.copy(checkout)
         self._git = self._checkout.git = checkout.git.with_env(OFFLINE)
-        request = "".join(f"{tip}\n" for tip in {*tips, f"^{commit}"}).encode()
+        request = line_separated({*tips, f"^{commit}"})
         listing = self._git("rev-list", "--parents", "--stdin", stdin=request)
         self._outside = {line[:40]: line.split()[1:] for line in listing.splitlines()}
         self._changes: dict[tuple[str, str], list[Change]] = {}
