@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests import forked
 
 ROOT = Path(__file__).parent.parent
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+PATIENCE_SECONDS = 60  # only a failing test waits this long, so it can allow for a busy machine
 # Our own switches, and what pip needs to reach an index in the tests that install the project.
 KEPT = (
     "SMITH_TEST_",
@@ -78,6 +80,13 @@ def need_reftable(monkeypatch):
 
 def skip(reason):
     (pytest.fail if os.environ.get("SMITH_TEST_NO_SKIPS") else pytest.skip)(reason)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 import tracemalloc
 
 import pytest
 
 from smithgit import processes
+from tests.support import eventually
 
 # Each descendant holds the pipe `alive` open, so it reads as closed once all are dead.
 FAMILY = f"""
@@ -47,14 +47,6 @@ def run(script, **options):
     return processes.run(["sh", "-c", script], ".", os.environ, **options)
 
 
-def eventually(condition):
-    for _ in range(1000):
-        if condition():
-            return True
-        time.sleep(0.01)
-    return False
-
-
 def test_a_normal_exit_takes_the_daemons_with_it(alive):
     assert run(FAMILY + "echo bye; exit 3") == (3, "bye\n", False)
     assert (alive.read(9), alive.read(9)) == (b"up", b"")
@@ -70,16 +62,16 @@ def test_a_timeout_ends_a_program_that_reads_nothing_and_ignores_signals(alive):
 def test_the_end_of_the_runner_is_the_end_of_all(alive, number):
     command = [sys.executable, "-c", RUNNER, FAMILY + "wait"]
     with subprocess.Popen(command, process_group=0) as runner:
-        assert eventually(lambda: alive.read(9) == b"up")
+        eventually(lambda: alive.read(9) == b"up")
         os.killpg(runner.pid, number)
         runner.wait(20)
-    assert eventually(lambda: alive.read(9) == b"")
+    eventually(lambda: alive.read(9) == b"")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a session's processes")
 def test_a_program_does_not_outlive_its_keeper(alive):
     assert run("exec 9>alive; sleep 60 & kill -9 $PPID; wait").status == 128 + signal.SIGKILL
-    assert eventually(lambda: alive.read(9) == b"")
+    eventually(lambda: alive.read(9) == b"")
 
 
 def test_a_flood_fills_neither_memory_nor_the_disk(tmp_path):

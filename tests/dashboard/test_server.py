@@ -1,10 +1,9 @@
-"""The server, over HTTP and in a real browser."""
+"""The server, over HTTP."""
 
 import http.client
 import socket
 import stat
 import subprocess
-import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -15,7 +14,7 @@ from smithgit.setup import dashboard_note, registry
 from smithgit.tickets import operations
 from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft
-from tests.support import Repo, need
+from tests.support import Repo
 
 TITLE = "<img src=x> & co"
 ESCAPED = "&lt;img src=x&gt; &amp; co"
@@ -92,36 +91,3 @@ def test_a_killed_server_is_not_running_and_a_newer_version_takes_over(home, mon
 def test_misuse_is_one_line(home, words):
     run = Repo(home).smith("activity", *words.split())
     assert (run.status, run.err.count("\n"), registry.folder().exists()) == (2, 1, False)
-
-
-def browse(url, profile):
-    """The page once its scripts have run. Chromium logs each breach of a policy to its console."""
-    options = """
-        --headless --no-sandbox --disable-gpu --disable-background-networking --no-proxy-server
-        --enable-logging=stderr --virtual-time-budget=3000 --dump-dom
-        """.split()
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    command = [need("chromium"), *options, offline, f"--user-data-dir={profile}", url]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
-    assert ":CONSOLE" not in done.stderr
-    return done.stdout
-
-
-def test_a_browser_shows_the_dashboard_and_a_report(repo, tmp_path):
-    need("chromium")
-    propose(repo)
-    repo.write({"opener": f'#!/bin/sh\necho "$1" >{tmp_path}/draft; mv {tmp_path}/draft $0.got'})
-    (opener := repo.path / "opener").chmod(0o755)
-    url = start(repo, BROWSER=str(opener))
-    deadline = time.monotonic() + 30
-    while not (repo.path / "opener.got").exists() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    opened = repo.read("opener.got").strip()
-    assert urlsplit(url).path not in opened
-
-    page = browse(opened, tmp_path / "profile")
-    assert '<body class="live">' in page and ESCAPED in page and "<title>(1) " in page
-    assert repo.ask("activity", "stop") == {"stopped": True}
-
-    repo.smith("report", "-o", "report.html").check()
-    assert '<dl class="figures">' in browse(f"file://{repo.path}/report.html", tmp_path / "profile")

@@ -5,12 +5,12 @@ import itertools
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from smithgit.git.program import Git
+from tests.support import eventually
 
 
 class Killed(BaseException):
@@ -20,13 +20,6 @@ class Killed(BaseException):
 def start(desk, *args):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return subprocess.Popen(["git-smith", *args], cwd=desk.repo.path, **quiet)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def is_alive(pid):

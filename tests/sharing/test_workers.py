@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 
@@ -11,19 +10,13 @@ from smithgit.sharing.remote import Remote
 from smithgit.tickets import operations, store
 from tests.runs.desk import Desk
 from tests.sharing.hub import OPERATOR, add, edit, pull, push, start_worker, ticket
+from tests.support import eventually
 
 
 def worker(hub, desk, name):
     clone = hub.clone(name)
     membership.join(Remote(clone.checkout))
     return Desk(clone, desk.folder)
-
-
-def await_true(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def until_released(desk):
@@ -105,7 +98,7 @@ def test_workers_drain_the_queue_once_although_one_is_killed(hub, desk):
     push(desk.repo)
     doomed, *others = (worker(hub, desk, f"w{n}").repo for n in range(3))
     killed = start_worker(doomed)
-    await_true(lambda: "slow.work.1" in desk.calls())
+    eventually(lambda: "slow.work.1" in desk.calls())
     killed.kill()
     killed.communicate()
     outputs = [process.communicate()[0] for process in [*map(start_worker, others)]]
@@ -163,9 +156,9 @@ def test_a_worker_that_lost_its_lease_cannot_publish(hub, desk):
     push(desk.repo)
     cut_off, other = worker(hub, desk, "w1"), worker(hub, desk, "w2")
     process = start_worker(cut_off.repo)
-    await_true(lambda: "slow.review.1" in desk.calls())
+    eventually(lambda: "slow.review.1" in desk.calls())
     first = hub.state(f"leases/{id}")
-    await_true(lambda: hub.state(f"leases/{id}")["until"] > first["until"])
+    eventually(lambda: hub.state(f"leases/{id}")["until"] > first["until"])
 
     cut_off.repo.git("config", "remote.origin.uploadpack", "false")
     cut_off.repo.git("config", "remote.origin.receivepack", "false")
