@@ -15,10 +15,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tests.support import Run, need, skip
+from tests.support import PATIENCE_SECONDS, Run, need, skip
 
 WRAPPER = Path(__file__).with_name("run-client.sh")
 DONE = {"text": "done"}
+# Claude Code would soon start without a slow MCP server, and a script cannot wait for its tools.
+WAIT = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": PATIENCE_SECONDS * 1000}
 # Claude Code refuses bypassPermissions as root, so the tools are allowed by name instead.
 PERMISSIVE = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write")
 
@@ -94,7 +96,7 @@ def _wrapped(client, program, repo, script, arguments, env=None, timeout=60):
     wrapper_env = {
         "CLIENT_BIN": program,
         "CLIENT_PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-        "CLIENT_ENV": " ".join(f"{name}={value}" for name, value in (env or {}).items()),
+        "CLIENT_ENV": " ".join(f"{name}={value}" for name, value in (WAIT | (env or {})).items()),
         "CLIENT_TIMEOUT": str(timeout),
         "MODEL_PYTHON": sys.executable,
     }
