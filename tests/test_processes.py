@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from smithgit import processes
-from tests.support import eventually
+from tests.support import PATIENCE_SECONDS, eventually
 
 # Each descendant holds the pipe `alive` open, so it reads as closed once all are dead.
 FAMILY = f"""
@@ -53,7 +53,7 @@ def test_a_normal_exit_takes_the_daemons_with_it(alive):
 
 
 def test_a_timeout_ends_a_program_that_reads_nothing_and_ignores_signals(alive):
-    finished = run(f"trap '' TERM INT HUP{FAMILY}wait", stdin="x" * 2**20, timeout=2)
+    finished = run(f"trap '' TERM INT HUP{FAMILY}wait", stdin="x" * 2**20, timeout=5)
     assert finished.timed_out and finished.status
     assert (alive.read(9), alive.read(9)) == (b"up", b"")
 
@@ -64,7 +64,7 @@ def test_the_end_of_the_runner_is_the_end_of_all(alive, number):
     with subprocess.Popen(command, process_group=0) as runner:
         eventually(lambda: alive.read(9) == b"up")
         os.killpg(runner.pid, number)
-        runner.wait(20)
+        runner.wait(PATIENCE_SECONDS)
     eventually(lambda: alive.read(9) == b"")
 
 

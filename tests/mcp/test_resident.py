@@ -107,7 +107,7 @@ def test_it_holds_in_a_linked_worktree(wired):
 # What the handler does on the first call.
 BROKEN = {
     "dead": "os._exit(1)",
-    "slow": "time.sleep(3)",
+    "slow": "time.sleep(6)",
     "failing": "1 / 0",
 }
 
@@ -122,7 +122,7 @@ def test_a_server_that_does_not_answer_blocks_the_call(wired, home, fault):
     config["projects"][str(wired.path)]["mcpServers"] = {} if fault == "absent" else servers
     (home / ".claude.json").write_text(json.dumps(config))
     if fault == "slow":
-        wired.write({claude.LOCAL: wired.read(claude.LOCAL).replace('out": 60', 'out": 2')})
+        wired.write({claude.LOCAL: wired.read(claude.LOCAL).replace('out": 60', 'out": 5')})
 
     script = [drive.write(wired, name, "x") for name in ("a.log", "b.log")]
     first, second = drive.claude(wired, script).results

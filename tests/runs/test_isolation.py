@@ -102,10 +102,10 @@ def test_config_and_prompts_come_from_the_trunk(desk):
 
 
 def test_a_hung_setup_stops_the_night(desk):
-    desk.configure(setup=["echo waiting; sleep 60"], limits={"step": {"time": "1s"}})
+    desk.configure(setup=["echo waiting; sleep 60"], limits={"step": {"time": "4s"}})
     id = desk.add("one")
     halt = desk.run().halt
-    assert "took over 1 s" in halt.cause and desk.states(id) == ["ready"]
+    assert "took over 4 s" in halt.cause and desk.states(id) == ["ready"]
     assert (desk.repo.path / ".git/smith/runs/setup.log").read_text() == "waiting\n"
 
 

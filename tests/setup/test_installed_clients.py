@@ -72,7 +72,9 @@ def test_codex_starts_the_agents_and_the_server(repo):
     spawn = {"tool": "spawn_agent", "namespace": "multi_agent_v1", "input": role}
     tickets = {"tool": "list_tickets", "namespace": "mcp__smith", "input": {}}
     repo.ask("queue", "add", "Paint the shed")
-    turns = [spawn, tickets, shell("sleep 1"), drive.DONE]
+    # The session would end before the agent has asked the model. The brackets hide this command.
+    wait = "until grep -q 'that you are give[n]' $TMPDIR/../requests.jsonl; do sleep 0.1; done"
+    turns = [spawn, tickets, shell(wait), drive.DONE]
     session = drive.codex(repo, {"turns": turns, "threads": {"DO-T001": [drive.DONE]}}, *WAIT)
     assert session.model_saw("for the task that you are given")
     assert session.model_saw("Paint the shed")
