@@ -36,6 +36,10 @@ class Call:
         for folder in self.args.values(*row["cd"]) if row["cd"] else ():
             self.cwd = self.folder(folder)
 
+    def given(self, term: str) -> list[str]:
+        """Those of a term's options, or plain words, that are among the arguments."""
+        return [name for name in self.row[term] if name in self.words or self.args.has(name)]
+
     def opaque(self) -> None:
         self.shell.reading.opaque = True
 

@@ -4,6 +4,9 @@ A key is a program, or a program and its subcommand; `|` separates keys that sha
 that is not one of config.programs.ROLES names a reader in programs/.
 """
 
+# Frameworks put these in the project, so they count in any folder, and behind their interpreter.
+FRAMEWORK_SCRIPTS = ("manage.py", "artisan", "console")
+
 # ruff: noqa: E501
 # fmt: off
 PROGRAMS = {
@@ -52,7 +55,7 @@ PROGRAMS = {
     "direnv exec": "launches skip=1",
 
     # Commands that run in a container or on another host
-    "docker|podman|nerdctl|docker-compose": "unknown values=-H,--host,--context,-f,--file,-p,--project-name,--profile,--env-file,--project-directory",
+    "docker|podman|nerdctl|docker-compose|podman-compose": "unknown values=-H,--host,--context,-f,--file,-p,--project-name,--profile,--env-file,--project-directory,--progress,--ansi",
     "docker exec|docker container exec|podman exec|nerdctl exec": "container values=-e,--env,-u,--user,-w,--workdir,--detach-keys",
     "docker compose exec|docker compose run|docker-compose exec|docker-compose run|podman compose exec": "container values=-e,--env,-u,--user,-w,--workdir,--index,-v,--volume,--name,--entrypoint",
     "kubectl|oc": "unknown values=-n,--namespace,--context,--kubeconfig",
@@ -62,7 +65,7 @@ PROGRAMS = {
     # Interpreters
     "python": "python values=-c,-m,-W,-X",
     "node|nodejs|tsx|ts-node": "node values=-e,--eval,-p,--print,-pe,-r,--require,--input-type",
-    "php": "node values=-r",
+    "php": "node values=-r,-d,-c",
     "deno eval": "node",
     "perl|ruby": "perl",
 
@@ -191,8 +194,32 @@ PROGRAMS = {
     "sqlite3|duckdb|sqlcmd|clickhouse-client|cockroach": "sql",
     "redis-cli|valkey-cli": "redis values=-h,-p,-n,-a,-u,-s,--user,--pass",
     "mongosh|mongo": "mongo",
-    "prisma migrate reset|supabase db reset|rails db:drop|rails db:reset|rake db:drop|rake db:reset|mix ecto.drop|mix ecto.reset": "erases",
-    "prisma db push": "erases if=--force-reset",
+    "mysqladmin|mariadb-admin": "erases if=drop",
+
+    # Frameworks and migration tools, when they empty a database or undo every migration
+    "manage.py flush|django-admin flush|django flush|manage.py reset_db|django-admin reset_db": "erases",
+    "manage.py migrate|django-admin migrate|django migrate": "erases if=zero unless=--fake,--plan,--check",
+    "alembic": "unknown values=-c,--config,-n,--name,-x",
+    "flask": "unknown values=-A,--app,-e,--env-file",
+    "alembic downgrade base|flask db downgrade base": "erases unless=--sql",
+    "rails|rake": "erases if=db:drop,db:drop:all,db:reset,db:migrate:reset,db:purge,db:truncate_all,db:seed:replant unless=-T,-D,-n,--dry-run",
+    "artisan migrate:fresh|artisan migrate:refresh|artisan migrate:reset|artisan db:wipe": "erases unless=--pretend",
+    "sail artisan": "erases if=migrate:fresh,migrate:refresh,migrate:reset,db:wipe unless=--pretend",
+    "console doctrine:database:drop|console doctrine:schema:drop": "erases if=-f,--force",
+    "console doctrine:fixtures:load": "erases unless=--append,--dry-run",
+    "prisma migrate reset|supabase db reset|mix ecto.drop|mix ecto.reset|typeorm schema:drop": "erases",
+    "prisma db push": "erases if=--force-reset,--accept-data-loss",
+    "sequelize|sequelize-cli": "erases if=db:drop,db:migrate:undo:all",
+    "knex migrate:rollback|mix ecto.rollback": "erases if=--all",
+    "diesel database reset|sqlx database drop|sqlx database reset|dbmate drop|dotnet ef database drop": "erases unless=--dry-run",
+    "flyway|liquibase": "erases if=clean,drop-all,dropAll",
+
+    # Volumes, in which containers keep their databases
+    "docker compose down|docker-compose down|podman compose down|podman-compose down|nerdctl compose down": "erases if=-v,--volumes unless=--dry-run",
+    "docker volume|podman volume|nerdctl volume": "erases if=rm,remove,prune",
+    "docker system prune|podman system prune|nerdctl system prune": "erases if=--volumes",
+    "podman system reset": "erases",
+    "supabase stop": "erases if=--no-backup",
 
     # Hosting and clouds
     "gh": "unknown values=-R,--repo",

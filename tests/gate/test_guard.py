@@ -166,6 +166,16 @@ def test_a_project_describes_its_own_programs(repo):
     assert "programs must be a role" in judge_command("touch a", str(repo.path)).verdict.reason
 
 
+def test_erasing_data_names_its_cause_and_a_project_can_excuse_it(repo):
+    reason = judge_command("docker compose down -t 5 -v", str(repo.path)).verdict.reason
+    assert "docker compose down -v erases data" in reason
+    own = "programs: {demo/manage.py flush: unknown}\nguard: {allow: [python qa/manage.py flush]}\n"
+    repo.write({".smith/config.yaml": own})
+    assert rule(repo, "python qa/manage.py flush --no-input") is None
+    assert rule(repo, "python demo/manage.py flush") is None
+    assert rule(repo, "python shop/manage.py flush") == "ask database"
+
+
 def test_a_read_only_command_needs_no_git(repo, monkeypatch):
     monkeypatch.delattr(program.Git, "run")
     judgement = judge_command("git status && grep -rn x src | head; cat a", str(repo.path))

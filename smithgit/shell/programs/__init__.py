@@ -8,7 +8,7 @@ from smithgit.config.programs import Row
 from smithgit.shell.arguments import Arguments
 from smithgit.shell.call import Call
 from smithgit.shell.programs import roles
-from smithgit.shell.table import PROGRAMS
+from smithgit.shell.table import FRAMEWORK_SCRIPTS, PROGRAMS
 from smithgit.shell.text import plain
 
 TYPE_CHECKING = False
@@ -46,19 +46,21 @@ _readers: dict[str, Callable[[Call], str]] = {}
 def run(shell: Shell, argv: list[str]) -> str:
     """Record what a program does, and give what it prints."""
     call = _look_up(shell, argv)
+    if call.row.role == "unknown" and (script := os.path.basename(call.name)) in FRAMEWORK_SCRIPTS:
+        call = _look_up(shell, [script, *argv[1:]])
     row, args = call.row, call.args
     if args.has("--help") or argv[1:] == ["--version"]:
         call.shell.reading.opaque |= row.role == "unknown" and "/" in argv[0]
         return ""
     applies = not row.conditions or (
-        (not row["if"] or _given(call, "if")) and not _given(call, "unless")
+        (not row["if"] or call.given("if")) and not call.given("unless")
     )
     output = _reader(row.role if applies else "unknown")(call)
     if not row.file_options:
         return output
     output += "".join(call.content(name) for name in args.values(*row["in"]))
     files = [name for name in args.values(*row["out"]) if name != "-"]
-    for name in files if not _given(call, "unless") else ():
+    for name in files if not call.given("unless") else ():
         call.write(name)
         call.expose(output, into=name)
     return "" if files else output
@@ -78,12 +80,6 @@ def _reader(role: str) -> Callable[[Call], str]:
             module = __import__(f"{__name__}.{READERS[role]}", fromlist=[role])
         _readers[role] = getattr(module, f"read_{role}")
     return _readers[role]
-
-
-def _given(call: Call, term: str) -> bool:
-    """Whether one of a term's options, or plain words, is among the arguments."""
-    names = call.row[term]
-    return bool(names) and (call.args.has(*names) or any(name in call.words for name in names))
 
 
 def _look_up(shell: Shell, argv: list[str]) -> Call:

@@ -11,7 +11,7 @@ from smithgit.shell import effects
 from smithgit.shell.call import Call
 from smithgit.shell.programs import python_files
 from smithgit.shell.programs.builtins import ENVIRONMENT
-from smithgit.shell.programs.roles import read_unknown
+from smithgit.shell.programs.roles import read_script
 from smithgit.shell.text import UNKNOWN, clean, derived, known
 
 PRINTS = ("print", "pprint", "pp")
@@ -40,7 +40,7 @@ def read_python(call: Call) -> str:
     if call.operands[:1] in ([], ["-"]):
         call.interpret(call.shell.stdin)
         return _Code(call, call.operands).run(call.shell.stdin)
-    return read_unknown(call)
+    return read_script(call)
 
 
 class _Code:

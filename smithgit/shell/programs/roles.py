@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from smithgit.shell import effects
 from smithgit.shell.call import SOME_NAME, Call
+from smithgit.shell.table import FRAMEWORK_SCRIPTS
 from smithgit.shell.text import UNKNOWN, derived, trace, traces
 
 
@@ -12,6 +15,14 @@ def read_unknown(call: Call) -> str:
     call.opaque()
     piped = traces(call.shell.stdin)
     return UNKNOWN + "".join(trace(*found) for found in piped if found[0] != effects.READ_VARIABLE)
+
+
+def read_script(call: Call) -> str:
+    """An interpreter that is given a file."""
+    call.opaque()
+    if os.path.basename(script := call.operands[0]) in FRAMEWORK_SCRIPTS:
+        return call.subshell().run(call.words[call.words.index(script) :])
+    return read_unknown(call)
 
 
 def read_looks(call: Call) -> str:
@@ -74,7 +85,7 @@ def read_destroys(call: Call) -> str:
 
 
 def read_erases(call: Call) -> str:
-    call.shell.reading.add(effects.ERASE_DATA, call.name)
+    call.shell.reading.add(effects.ERASE_DATA, " ".join([call.name, *call.given("if")]))
     return read_unknown(call)
 
 

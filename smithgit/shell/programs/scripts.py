@@ -12,7 +12,7 @@ import re
 from smithgit.shell import effects
 from smithgit.shell.call import Call
 from smithgit.shell.programs.builtins import ENVIRONMENT
-from smithgit.shell.programs.roles import read_unknown
+from smithgit.shell.programs.roles import read_script, read_unknown
 from smithgit.shell.text import UNKNOWN, derived
 
 STRING = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?|`(?:[^`\\]|\\.)*+`?"""
@@ -49,7 +49,7 @@ def read_node(call: Call) -> str:
     options = ["-r"] if call.name == "php" else ["-e", "--eval", "-p", "--print", "-pe"]
     given = call.operands[:1] if call.name == "deno eval" else call.args.values(*options)
     if not given and call.operands not in ([], ["-"]):
-        return read_unknown(call)
+        return read_script(call)
     call.interpret("\n".join(given) or call.shell.stdin)
     code = _Code(call, "\n".join(given) or call.shell.stdin)
     return code.run(prints=call.args.has("-p", "--print", "-pe"))
