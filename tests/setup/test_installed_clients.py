@@ -10,11 +10,14 @@ import pytest
 from smithgit.memory import log
 from smithgit.setup import user
 from tests.clients import drive
-from tests.support import ROOT, Repo, need
+from tests.support import PATIENCE_SECONDS, ROOT, Repo, need
 
 EVERYTHING = [user.SKILLS, user.HOOKS]
 URL = "https://example.invalid/smithgit.git"  # the clients take no file: URL, so git rewrites this
-WAIT = ("-c", "mcp_servers.smith.required=true")  # or the model could call it before it is up
+WAIT = (  # or the model could call the server before it is up
+    *("-c", "mcp_servers.smith.required=true"),
+    *("-c", f"mcp_servers.smith.startup_timeout_sec={PATIENCE_SECONDS}"),
+)
 # Records trust as /hooks does, for the hooks whose key holds the argument.
 GRANT = """
 import json, sys
