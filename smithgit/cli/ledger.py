@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from smithgit import files
+from smithgit.choices import one_of
 from smithgit.cli import lesson_pages, ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current
@@ -72,9 +73,9 @@ def list_(
     """List the lessons, the most confident first."""
     checkout = current()
     filters = {
-        "kind": kind and store.choice(kind, "kind", KINDS),
-        "category": category and store.choice(category, "category", CATEGORIES),
-        "confidence": confidence and store.choice(confidence, "confidence", LEVELS),
+        "kind": kind and one_of(kind, "kind", KINDS),
+        "category": category and one_of(category, "category", CATEGORIES),
+        "confidence": confidence and one_of(confidence, "confidence", LEVELS),
     }
     wanted = {key: value for key, value in filters.items() if value} | {"pruned": pruned}
     rows = (lesson_pages.summary(checkout, each) for each in _scan(checkout))
@@ -184,7 +185,7 @@ def reconcile(
     """Merge the lessons that have the same words, and list those that are only alike."""
     from smithgit.memory.reconcile import find
 
-    checkout, wanted = current(), category and store.choice(category, "category", CATEGORIES)
+    checkout, wanted = current(), category and one_of(category, "category", CATEGORIES)
     repeats = find([each for each in _scan(checkout) if not wanted or each.category == wanted])
     for kept, duplicates in [] if dry_run else repeats.twins:
         for each in duplicates:

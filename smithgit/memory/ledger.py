@@ -10,13 +10,14 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from smithgit import config
+from smithgit.choices import one_of
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.memory import LEDGER
 from smithgit.memory import lesson as rules
 from smithgit.memory.lesson import CATEGORIES, KINDS, LEVELS, PRUNED, Lesson, Reflection, Ruling
 from smithgit.secrets.redact import redact
-from smithgit.store.records import Collection, Record, RecordError
+from smithgit.store.records import Collection, Record, RecordError, new_id
 
 LIMITS = {"title": 300, "context": 2000, "pattern": 4000, "evidence": 2000, "file": 500}
 LISTING = "git smith ledger list"
@@ -57,7 +58,7 @@ def add(checkout: Checkout, draft: Draft, sources: Sequence[str], now: datetime)
     draft = checked(draft)
     related = [get(checkout, each).id for each in draft.related]
     words = (draft.kind, draft.category, draft.title, draft.context, draft.pattern)
-    blank = Lesson(_new_id("l"), *words, list(draft.files), related, [], [])
+    blank = Lesson(new_id("l"), *words, list(draft.files), related, [], [])
     lesson = _reflected(blank, draft.evidence, sources, now)
     records(checkout).create(lesson.id, encode(lesson), "Add")
     _pack_if_due(checkout)
@@ -143,22 +144,14 @@ def checked(draft: Draft) -> Draft:
     if max(len(draft.files), len(draft.related)) > MAX_LINKS:
         raise SmithError(f"a lesson names over {MAX_LINKS} files or lessons", "keep the main ones")
     return draft._replace(
-        kind=choice(draft.kind, "kind", KINDS),
-        category=choice(draft.category, "category", CATEGORIES),
+        kind=one_of(draft.kind, "kind", KINDS),
+        category=one_of(draft.category, "category", CATEGORIES),
         title=_required(draft.title, "title"),
         context=_required(draft.context, "context"),
         pattern=_required(draft.pattern, "pattern"),
         evidence=_tidy(draft.evidence, "evidence"),
         files=list(dict.fromkeys(map(_path, draft.files))),
     )
-
-
-def choice(typed: str, what: str, choices: Sequence[str]) -> str:
-    word = typed.strip().lower().replace("_", "-")
-    for each in choices:
-        if word in (each, f"{each}s"):
-            return each
-    raise SmithError(f"there is no {what} {typed[:40]!r}", f"choose from: {', '.join(choices)}")
 
 
 def one_line(text: str) -> str:
@@ -239,16 +232,12 @@ def _survivor(checkout: Checkout, typed: str) -> str:
 
 
 def _reflected(lesson: Lesson, evidence: str, sources: Sequence[str], now: datetime) -> Lesson:
-    reflection = Reflection(_new_id("e"), lesson.stamp(now), evidence, list(sources))
+    reflection = Reflection(new_id("e"), lesson.stamp(now), evidence, list(sources))
     return lesson._replace(reflections=[*lesson.reflections, reflection])
 
 
 def _ruled(lesson: Lesson, to: str, now: datetime) -> Lesson:
-    return lesson._replace(rulings=[*lesson.rulings, Ruling(_new_id("e"), lesson.stamp(now), to)])
-
-
-def _new_id(kind: str) -> str:
-    return f"{kind}-{os.urandom(6).hex()}"
+    return lesson._replace(rulings=[*lesson.rulings, Ruling(new_id("e"), lesson.stamp(now), to)])
 
 
 def _tidy(text: str, what: str) -> str:

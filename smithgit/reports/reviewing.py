@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from smithgit import agents, config
-from smithgit.errors import SmithError
+from smithgit.choices import one_of
 from smithgit.git.checkout import Checkout
 from smithgit.memory import log
 from smithgit.reports import findings
@@ -59,10 +59,8 @@ SCHEMA = _CLOSED | {
 
 
 def chosen(typed: list[str]) -> list[str]:
-    names = [name for each in typed for name in each.lower().replace(",", " ").split()]
-    if unknown := [name for name in names if name not in (*DIMENSIONS, "all")]:
-        choices = ", ".join(DIMENSIONS)
-        raise SmithError(f"there is no dimension {unknown[0]!r}", f"choose all, or from: {choices}")
+    words = (word for each in typed for word in each.replace(",", " ").split())
+    names = {one_of(word, "dimension", ("all", *DIMENSIONS)) for word in words}
     return [name for name in DIMENSIONS if name in names or "all" in names]
 
 

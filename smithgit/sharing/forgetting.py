@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection as Several
 from datetime import datetime
 
+from smithgit.choices import one_of
 from smithgit.errors import Refusal, SmithError
 from smithgit.git import refs
 from smithgit.git.checkout import Checkout
@@ -37,9 +38,7 @@ def resolve(checkout: Checkout, typed: list[str]) -> list[str]:
 
 
 def kind_named(typed: str) -> str:
-    if kind := KINDS.get(typed.strip().lower().removesuffix("s") + "s"):
-        return kind
-    raise SmithError(f"{typed[:40]!r} is no kind of record", f"choose from: {', '.join(KINDS)}")
+    return KINDS[one_of(typed, "kind of record", KINDS)]
 
 
 def select(checkout: Checkout, kind: str, before: datetime | None, every: bool) -> list[Entry]:

@@ -38,6 +38,11 @@ class Record(NamedTuple):
     fields: dict[str, Any]
 
 
+def new_id(initial: str) -> str:
+    """Random, so that clones need not agree on it."""
+    return f"{initial}-{os.urandom(6).hex()}"
+
+
 class Collection:
     """The records of one kind, under ``refs/smith/<kind>/``."""
 

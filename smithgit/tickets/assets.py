@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from smithgit.errors import SmithError
 from smithgit.git import objects
 from smithgit.git.checkout import Checkout
-from smithgit.store.records import Collection, Record, RecordError
+from smithgit.store.records import Collection, Record, RecordError, new_id
 from smithgit.tickets import folders, store, text, times
 from smithgit.tickets.model import Plug
 
@@ -61,7 +61,7 @@ def scan(checkout: Checkout) -> tuple[list[Asset], list[RecordError]]:
 def add(checkout: Checkout, folder: Path, title: str) -> Stored:
     title = text.line(title, "title")
     version, commit, left_out = _snapshot(checkout, folder, "First version")
-    asset = Asset(store.new_id("a"), title, (version,))
+    asset = Asset(new_id("a"), title, (version,))
     _assets(checkout).create(asset.id, _encode(asset), version.reason, [commit])
     return Stored(asset, True, left_out)
 
@@ -95,7 +95,7 @@ def materialise(checkout: Checkout, plug: Plug, folder: Path) -> Version:
 def _snapshot(checkout: Checkout, folder: Path, reason: str) -> tuple[Version, str, dict[str, str]]:
     """A version, the commit by which its record keeps and carries it, and what was left out."""
     tree, left_out = folders.pack(checkout, folder)
-    version = Version(store.new_id("v"), times.stamp(), reason, tree)
+    version = Version(new_id("v"), times.stamp(), reason, tree)
     return version, objects.write_commit(checkout, tree, [], reason), left_out
 
 

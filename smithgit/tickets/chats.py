@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from smithgit import config
 from smithgit.errors import Refusal
 from smithgit.git.checkout import Checkout
-from smithgit.store.records import Collection, Record, RecordError
+from smithgit.store.records import Collection, Record, RecordError, new_id
 from smithgit.tickets import brief, store, text, times
 from smithgit.tickets.model import Actor
 from smithgit.workflow import worktrees
@@ -46,7 +46,7 @@ def hand_over(
 ) -> Chat:
     """Open a side chat, with an empty scratch folder."""
     title, words = text.line(title, "title"), _prose(words, "brief")
-    chat = Chat(store.new_id("s"), title, words, _name(actor), times.stamp(), needs_sign_off)
+    chat = Chat(new_id("s"), title, words, _name(actor), times.stamp(), needs_sign_off)
     record = _chats(checkout).create(chat.id, _encode(chat), f"Hand over, by {_name(actor)}")
     scratch(checkout, chat).mkdir(parents=True, mode=0o700, exist_ok=True)
     _sweep(checkout)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from smithgit.errors import SmithError
+from smithgit.choices import one_of
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import line_separated
 from smithgit.tickets.model import PRIORITIES, STATES, Ticket
@@ -16,11 +16,11 @@ _NUMBERED = re.compile(r"^system-(\d+-)?")
 
 
 def priority(typed: str) -> str:
-    return _one_of(typed, PRIORITIES, "priority")
+    return one_of(typed, "priority", PRIORITIES)
 
 
 def state(typed: str) -> str:
-    return _one_of(typed, STATES, "state")
+    return one_of(typed, "state", STATES)
 
 
 def concerns(ticket: Ticket, system: str) -> bool:
@@ -45,12 +45,6 @@ def added(ticket: Ticket) -> datetime:
         return datetime.fromisoformat(ticket.created).astimezone(UTC)
     except (ValueError, OverflowError):
         return datetime.fromtimestamp(0, UTC)
-
-
-def _one_of(typed: str, choices: Sequence[str], noun: str) -> str:
-    if (word := typed.strip().lower()) not in choices:
-        raise SmithError(f"{typed[:40]!r} is not a {noun}", f"use {', '.join(choices)}")
-    return word
 
 
 def _plain(system: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from smithgit.errors import Refusal, SmithError
 from smithgit.git.checkout import Checkout
 from smithgit.store import pulled
+from smithgit.store.records import new_id
 from smithgit.tickets import assets, filters, moves, order, store, text, times
 from smithgit.tickets.model import Actor, Card, Comment, Go, Plug, Ticket
 
@@ -41,7 +42,7 @@ class Event(NamedTuple):
 
 def add(checkout: Checkout, actor: Actor, draft: Draft, state: str = "proposed") -> Ticket:
     """A new idea, todo or proposal. The state ``ready`` gives the go with it."""
-    blank = Ticket(store.new_id(), "", state=state, created=times.stamp(), author=actor.name)
+    blank = Ticket(new_id("t"), "", state=state, created=times.stamp(), author=actor.name)
     ticket = _filled(checkout, blank, draft._replace(title=draft.title or ""))
     if state == "ready":
         ticket = _going(checkout, ticket, actor)
@@ -65,7 +66,7 @@ def propose(checkout: Checkout, actor: Actor, id: str, draft: Draft) -> Ticket:
 
 def comment(checkout: Checkout, actor: Actor, id: str, words: str) -> Ticket:
     words = text.required(text.prose(words, "comment", text.REMARK_LIMIT), "comment")
-    new = Comment(store.new_id("c"), times.stamp(), actor.role, actor.name, words)
+    new = Comment(new_id("c"), times.stamp(), actor.role, actor.name, words)
 
     def change(ticket: Ticket) -> Ticket:
         _limit(len(ticket.comments) + 1, COMMENT_LIMIT, "comments")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
@@ -21,10 +20,6 @@ from smithgit.tickets.model import (
     Plug,
     Ticket,
 )
-
-
-def new_id(kind: str = "t") -> str:
-    return f"{kind}-{os.urandom(6).hex()}"
 
 
 def resolve(checkout: Checkout, typed: str) -> str:

@@ -67,7 +67,7 @@ def test_text_stays_text(plain):
         (["caf\udce9"], "not UTF-8"),
         (["x", "--after", "t-0"], "no ticket"),
         (["x", "--asset", "a-0"], "no asset"),
-        (["x", "--priority", "asap"], "not a priority"),
+        (["x", "--priority", "asap"], "no priority"),
         (["x", "--template", "../x"], "not a template"),
     ],
 )

@@ -20,7 +20,7 @@ from smithgit.runs.landing import line
 from smithgit.runs.landing.line import Footing
 from smithgit.runs.limits import Failure, Halt, Setback
 from smithgit.runs.template import Node
-from smithgit.tickets import store
+from smithgit.store.records import new_id
 from smithgit.tickets.model import Run
 from smithgit.workflow import SPECS, markers, names
 from smithgit.workflow.markers import Marker
@@ -100,7 +100,7 @@ def _intake(shift: Shift, case: Case, footing: Footing) -> tuple[Case, str]:
 
 
 def _new_marker(shift: Shift, case: Case, footing: Footing) -> Marker:
-    run, title = store.new_id("r"), case.ticket.title
+    run, title = new_id("r"), case.ticket.title
     branch = f"{names.slug(title)}-{run[-6:]}"  # so that no two runs share a spec folder
     return Marker(
         markers.new_id(),
