@@ -37,8 +37,11 @@ class Call:
             self.cwd = self.folder(folder)
 
     def given(self, term: str) -> list[str]:
-        """Those of a term's options, or plain words, that are among the arguments."""
-        return [name for name in self.row[term] if name in self.words or self.args.has(name)]
+        """The arguments that are among a term's options or plain words. A final * is any end."""
+        names = self.row[term]
+        starts = tuple(name[:-1] for name in names if name.endswith("*"))
+        found = [name for name in names if name in self.words or self.args.has(name)]
+        return found + [plain(word) for word in self.words if word.startswith(starts)]
 
     def opaque(self) -> None:
         self.shell.reading.opaque = True

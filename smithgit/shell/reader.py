@@ -44,7 +44,7 @@ def read(
     causes: Causes | None = None,
 ) -> Reading:
     """The effects of a command. Raises TooComplexError past a limit."""
-    shell = Shell(Reading(causes), cwd, extra_programs or {})
+    shell = Shell(Reading(causes), cwd, programs.keyed(extra_programs or {}))
     check_size(len(command))
     Call(shell, "", []).expose(shell.source(clean(command)))
     return shell.reading

@@ -4,8 +4,13 @@ A key is a program, or a program and its subcommand; `|` separates keys that sha
 that is not one of config.programs.ROLES names a reader in programs/.
 """
 
-# Frameworks put these in the project, so they count in any folder, and behind their interpreter.
-FRAMEWORK_SCRIPTS = ("manage.py", "artisan", "console")
+# Frameworks put these in the project. In any folder, and behind an interpreter, each acts as this.
+FRAMEWORK_SCRIPTS = {
+    "manage.py": "django-admin",
+    "artisan": "sail",
+    "console": "symfony",
+    "rails": "rails",
+}
 
 # ruff: noqa: E501
 # fmt: off
@@ -55,7 +60,7 @@ PROGRAMS = {
     "direnv exec": "launches skip=1",
 
     # Commands that run in a container or on another host
-    "docker|podman|nerdctl|docker-compose|podman-compose": "unknown values=-H,--host,--context,-f,--file,-p,--project-name,--profile,--env-file,--project-directory,--progress,--ansi",
+    "docker|podman|nerdctl|docker-compose|podman-compose": "unknown values=-H,--host,--context,-f,--file,-p,--project-name,--profile,--env-file,--project-directory,--progress,--ansi,--parallel,-c,--config,-l,--log-level",
     "docker exec|docker container exec|podman exec|nerdctl exec": "container values=-e,--env,-u,--user,-w,--workdir,--detach-keys",
     "docker compose exec|docker compose run|docker-compose exec|docker-compose run|podman compose exec": "container values=-e,--env,-u,--user,-w,--workdir,--index,-v,--volume,--name,--entrypoint",
     "kubectl|oc": "unknown values=-n,--namespace,--context,--kubeconfig",
@@ -196,26 +201,26 @@ PROGRAMS = {
     "mongosh|mongo": "mongo",
     "mysqladmin|mariadb-admin": "erases if=drop",
 
-    # Frameworks and migration tools, when they empty a database or undo every migration
-    "manage.py flush|django-admin flush|django flush|manage.py reset_db|django-admin reset_db": "erases",
-    "manage.py migrate|django-admin migrate|django migrate": "erases if=zero unless=--fake,--plan,--check",
-    "alembic": "unknown values=-c,--config,-n,--name,-x",
-    "flask": "unknown values=-A,--app,-e,--env-file",
-    "alembic downgrade base|flask db downgrade base": "erases unless=--sql",
-    "rails|rake": "erases if=db:drop,db:drop:all,db:reset,db:migrate:reset,db:purge,db:truncate_all,db:seed:replant unless=-T,-D,-n,--dry-run",
-    "artisan migrate:fresh|artisan migrate:refresh|artisan migrate:reset|artisan db:wipe": "erases unless=--pretend",
-    "sail artisan": "erases if=migrate:fresh,migrate:refresh,migrate:reset,db:wipe unless=--pretend",
-    "console doctrine:database:drop|console doctrine:schema:drop": "erases if=-f,--force",
-    "console doctrine:fixtures:load": "erases unless=--append,--dry-run",
-    "prisma migrate reset|supabase db reset|mix ecto.drop|mix ecto.reset|typeorm schema:drop": "erases",
+    # Frameworks and migration tools, when they empty a database or undo every migration.
+    # With `if`, the word is found behind any options, even those whose values we cannot tell.
+    "django-admin flush|django flush|django-admin reset_db|django reset_db": "erases",
+    "django-admin migrate|django migrate": "erases if=zero unless=--fake,--plan,--check",
+    "alembic|flask": "unknown values=-c,--config,-n,--name,-x,-A,--app,-e,--env-file",
+    "alembic downgrade|flask db downgrade": "erases if=base unless=--sql",
+    "rails|rake": "erases if=db:drop*,db:reset*,db:purge*,db:migrate:reset*,db:schema:load*,db:truncate_all,db:seed:replant,VERSION=0",
+    "sail": "erases if=migrate:fresh,migrate:refresh,migrate:reset,db:wipe unless=--pretend,help",
+    "symfony": "erases if=doctrine:database:drop,d:d:d,doctrine:schema:drop,d:s:d,doctrine:fixtures:load,d:f:l unless=--append,--dump-sql,--dry-run,help",
+    "prisma migrate reset|supabase db reset|rails db:drop|rails db:reset|rake db:drop|rake db:reset|mix ecto.drop|mix ecto.reset": "erases",
     "prisma db push": "erases if=--force-reset,--accept-data-loss",
-    "sequelize|sequelize-cli": "erases if=db:drop,db:migrate:undo:all",
-    "knex migrate:rollback|mix ecto.rollback": "erases if=--all",
-    "diesel database reset|sqlx database drop|sqlx database reset|dbmate drop|dotnet ef database drop": "erases unless=--dry-run",
-    "flyway|liquibase": "erases if=clean,drop-all,dropAll",
+    "mix do": "erases if=ecto.drop*,ecto.reset*",
+    "sequelize|sequelize-cli|typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm": "erases if=db:drop,db:migrate:undo:all,schema:drop",
+    "knex|mix ecto.rollback|diesel migration revert|diesel migration redo": "erases if=--all,-a",
+    "diesel|sqlx|cargo sqlx|dbmate|dotnet ef|dotnet-ef": "erases if=drop,reset unless=--dry-run,add,new,generate,help",
+    "dotnet ef database update|dotnet-ef database update": "erases if=0",
+    "flyway|liquibase": "erases if=clean,drop-all,dropAll unless=help",
 
     # Volumes, in which containers keep their databases
-    "docker compose down|docker-compose down|podman compose down|podman-compose down|nerdctl compose down": "erases if=-v,--volumes unless=--dry-run",
+    "docker compose down|docker-compose down|podman compose down|podman-compose down|nerdctl compose down|sail down": "erases if=-v,--volumes unless=--dry-run",
     "docker volume|podman volume|nerdctl volume": "erases if=rm,remove,prune",
     "docker system prune|podman system prune|nerdctl system prune": "erases if=--volumes",
     "podman system reset": "erases",

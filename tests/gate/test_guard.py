@@ -166,9 +166,28 @@ def test_a_project_describes_its_own_programs(repo):
     assert "programs must be a role" in judge_command("touch a", str(repo.path)).verdict.reason
 
 
+def test_a_projects_line_holds_for_a_script_in_bin_and_for_a_frameworks_own(repo):
+    lines = {
+        "bin/deploy": "destroys",
+        "bin/console d:f:l": "unknown",
+        "scripts/console": "unknown in=--show",
+        "rails": "writes if=generate file=src",
+    }
+    repo.write({".smith/config.yaml": f"programs: {lines}\n"})
+    rules = {
+        "./bin/deploy": "ask hosted",
+        "php bin/console d:f:l": None,
+        "php bin/console d:d:d --force": "ask database",
+        "scripts/console --show .env": "deny secret",
+        "bin/rails generate model": "deny gate",
+        "bin/rails db:drop": "ask database",
+    }
+    assert {command: rule(repo, command) for command in rules} == rules
+
+
 def test_erasing_data_names_its_cause_and_a_project_can_excuse_it(repo):
-    reason = judge_command("docker compose down -t 5 -v", str(repo.path)).verdict.reason
-    assert "docker compose down -v erases data" in reason
+    for command in ("docker compose down -v", "./manage.py flush", "rake db:drop:all"):
+        assert f"{command} erases data" in judge_command(command, str(repo.path)).verdict.reason
     own = "programs: {demo/manage.py flush: unknown}\nguard: {allow: [python qa/manage.py flush]}\n"
     repo.write({".smith/config.yaml": own})
     assert rule(repo, "python qa/manage.py flush --no-input") is None

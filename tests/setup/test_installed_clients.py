@@ -32,7 +32,9 @@ with open(homes.codex() / "more.toml", "w") as config:
 
 
 def shell(command):
-    return {"tool": "exec_command", "input": {"cmd": command, "login": False}}  # keeps PATH
+    """No login, which keeps PATH. By default, Codex would go on without a slow command."""
+    given = {"cmd": command, "login": False, "yield_time_ms": PATIENCE_SECONDS * 1000}
+    return {"tool": "exec_command", "input": given}
 
 
 @pytest.fixture

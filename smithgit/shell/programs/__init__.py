@@ -39,6 +39,7 @@ READERS = {
 ROWS = {name: line for names, line in PROGRAMS.items() for name in names.split("|")}
 WITH_SUBCOMMANDS = {name.partition(" ")[0] for name in ROWS if " " in name}
 MAX_SUBCOMMANDS = 3
+VERSIONED = {"python": "python", "pypy": "python", "php": "php"}  # as in python3.12
 _parsed: dict[str, Row] = {}
 _readers: dict[str, Callable[[Call], str]] = {}
 
@@ -46,8 +47,10 @@ _readers: dict[str, Callable[[Call], str]] = {}
 def run(shell: Shell, argv: list[str]) -> str:
     """Record what a program does, and give what it prints."""
     call = _look_up(shell, argv)
-    if call.row.role == "unknown" and (script := os.path.basename(call.name)) in FRAMEWORK_SCRIPTS:
-        call = _look_up(shell, [script, *argv[1:]])
+    program = FRAMEWORK_SCRIPTS.get(call.name.rpartition("/")[2])
+    if program and not _line(shell, call.name):
+        call = _look_up(shell, [program, *argv[1:]])
+        call.name = plain(argv[0]) + call.name.removeprefix(program)
     row, args = call.row, call.args
     if args.has("--help") or argv[1:] == ["--version"]:
         call.shell.reading.opaque |= row.role == "unknown" and "/" in argv[0]
@@ -64,6 +67,13 @@ def run(shell: Shell, argv: list[str]) -> str:
         call.write(name)
         call.expose(output, into=name)
     return "" if files else output
+
+
+def keyed(lines: dict[str, str]) -> dict[str, str]:
+    """A project's lines, under the names that its commands are looked up by."""
+    keys = (key.partition(" ") for key in lines)
+    names = (known_as(program) + space + rest for program, space, rest in keys)
+    return dict(zip(names, lines.values(), strict=True))
 
 
 def is_program(shell: Shell, word: str) -> bool:
@@ -117,6 +127,6 @@ def known_as(word: str) -> str:
     if folder and not folder.endswith("bin") and not folder.startswith("@"):
         return os.path.join(".", os.path.normpath(word))
     name = name.partition("@")[0]  # as in `npx prettier@3`
-    if name.startswith(("python", "pypy")) and name.rstrip("0123456789.") in ("python", "pypy"):
-        return "python"
+    if interpreter := VERSIONED.get(name.rstrip("0123456789.")):
+        return interpreter
     return "mkfs" if name.startswith(("mkfs.", "newfs_")) else name

@@ -40,7 +40,7 @@ def read_python(call: Call) -> str:
     if call.operands[:1] in ([], ["-"]):
         call.interpret(call.shell.stdin)
         return _Code(call, call.operands).run(call.shell.stdin)
-    return read_script(call)
+    return read_script(call, call.operands[0])
 
 
 class _Code:

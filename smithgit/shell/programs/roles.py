@@ -17,10 +17,10 @@ def read_unknown(call: Call) -> str:
     return UNKNOWN + "".join(trace(*found) for found in piped if found[0] != effects.READ_VARIABLE)
 
 
-def read_script(call: Call) -> str:
+def read_script(call: Call, script: str) -> str:
     """An interpreter that is given a file."""
     call.opaque()
-    if os.path.basename(script := call.operands[0]) in FRAMEWORK_SCRIPTS:
+    if os.path.basename(script) in FRAMEWORK_SCRIPTS:
         return call.subshell().run(call.words[call.words.index(script) :])
     return read_unknown(call)
 
@@ -85,7 +85,8 @@ def read_destroys(call: Call) -> str:
 
 
 def read_erases(call: Call) -> str:
-    call.shell.reading.add(effects.ERASE_DATA, " ".join([call.name, *call.given("if")]))
+    if call.words[-1:] != ["-h"]:
+        call.shell.reading.add(effects.ERASE_DATA, " ".join([call.name, *call.given("if")[:1]]))
     return read_unknown(call)
 
 

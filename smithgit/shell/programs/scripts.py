@@ -12,7 +12,7 @@ import re
 from smithgit.shell import effects
 from smithgit.shell.call import Call
 from smithgit.shell.programs.builtins import ENVIRONMENT
-from smithgit.shell.programs.roles import read_script, read_unknown
+from smithgit.shell.programs.roles import read_script
 from smithgit.shell.text import UNKNOWN, derived
 
 STRING = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?|`(?:[^`\\]|\\.)*+`?"""
@@ -49,7 +49,7 @@ def read_node(call: Call) -> str:
     options = ["-r"] if call.name == "php" else ["-e", "--eval", "-p", "--print", "-pe"]
     given = call.operands[:1] if call.name == "deno eval" else call.args.values(*options)
     if not given and call.operands not in ([], ["-"]):
-        return read_script(call)
+        return read_script(call, call.operands[0])
     call.interpret("\n".join(given) or call.shell.stdin)
     code = _Code(call, "\n".join(given) or call.shell.stdin)
     return code.run(prints=call.args.has("-p", "--print", "-pe"))
@@ -72,7 +72,7 @@ def read_perl(call: Call) -> str:
         call.write(*(files if scripts else files[1:]))
         return ""
     if not scripts and files:
-        return read_unknown(call)
+        return read_script(call, files[0])
     call.interpret("\n".join(scripts) or call.shell.stdin)
     output = _Code(call, "\n".join(scripts) or call.shell.stdin).run(prints=False)
     return output + (derived(call.contents(files)) if {"n", "p"} & set(switches) else "")
