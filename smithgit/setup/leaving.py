@@ -50,7 +50,7 @@ def unsynced(checkout: Checkout) -> list[Unsynced]:
 
 def lost() -> list[str]:
     """Where `init` ran in a clone that has since been moved or deleted."""
-    return [root for root in registry.projects() if not rooted_at(root)]
+    return [root for root in registry.ever_added() if not rooted_at(root)]
 
 
 def run_folders(clones: list[Checkout]) -> list[str]:

@@ -8,6 +8,8 @@ from smithgit import files
 from smithgit.setup import edits
 
 ANCHOR = "made-below"  # names the nearest folder that was there before ours
+LOST = ".lost"  # ends the note of a clone that was missing when another was added
+MAX_LOST = 20
 
 
 def base_folder(variable: str, default: str) -> Path:
@@ -36,21 +38,34 @@ def delete_if_unused() -> None:
 
 
 def projects() -> list[str]:
-    return sorted(os.fsdecode(files.read(note) or b"") for note in folder().glob("projects/[!.]*"))
+    """A lost one counts again once it is back, as on a drive that was not mounted."""
+    notes = _notes().items()
+    return sorted({root for note, root in notes if note.suffix != LOST or os.path.isdir(root)})
+
+
+def ever_added() -> list[str]:
+    return sorted(set(_notes().values()))
 
 
 def add(root: str) -> None:
     try:
         create()
         edits.apply(edits.writing(_note(root), os.fsencode(root)))
-        edits.apply(edits.Delete(_note(other)) for other in projects() if not os.path.isdir(other))
+        missing = [note for note, other in _notes().items() if not os.path.isdir(other)]
+        lost = {note.replace(note.with_suffix(LOST)) for note in missing}
+        edits.apply(map(edits.Delete, sorted(lost, key=os.path.getmtime)[:-MAX_LOST]))
     except OSError:
         pass  # A read-only HOME, as in a sandbox, must not keep a clone from being initialised.
 
 
 def remove(root: str) -> None:
-    edits.apply(edits.deleting(_note(root), folder()))
+    for note in (_note(root), _note(root).with_suffix(LOST)):
+        edits.apply(edits.deleting(note, folder()))
     delete_if_unused()
+
+
+def _notes() -> dict[Path, str]:
+    return {note: os.fsdecode(files.read(note) or b"") for note in folder().glob("projects/[!.]*")}
 
 
 def _note(root: str) -> Path:
