@@ -15,7 +15,7 @@ from smithgit.errors import SmithError
 from smithgit.gate.paths import HOOK_NAMES
 from smithgit.git.checkout import Checkout
 from smithgit.git.program import Git
-from smithgit.setup import checks, clone, machine, user
+from smithgit.setup import checks, clone, machine, registry, user
 from smithgit.setup.clients import claude, resident
 from smithgit.setup.commit_hooks import git_hooks, hook_file, lefthook
 from smithgit.setup.machine import Finding
@@ -31,7 +31,7 @@ def examine(checkout: Checkout | None) -> list[Finding]:
         return [_git(), *machine.examine(str(Path.home()))]
     found = [_git(), _config(checkout), *_checks(checkout), _clone(checkout)]
     if checkout.initialised:
-        found += [_program(checkout), *_hooks(checkout), *_resident(checkout)]
+        found += [_program(checkout), *_hooks(checkout), *_resident(checkout), *_place(checkout)]
     return [*found, *_records(checkout), *machine.examine(checkout.root)]
 
 
@@ -44,6 +44,7 @@ def mend(checkout: Checkout | None, findings: list[Finding]) -> list[str]:
         changed += user.install([user.SHELL] if lacks_page else []).changed
     if checkout and "config" not in fixes and any(fix.startswith(INIT) for fix in fixes.values()):
         changed += clone.initialise(checkout)
+        changed += [f"{checkout.local_dir}/hook"] if "program" in fixes else []
     return changed
 
 
@@ -117,12 +118,17 @@ def _clone(checkout: Checkout) -> Finding:
     return Finding("clone", "ok", "initialised")
 
 
+def _place(checkout: Checkout) -> Iterator[Finding]:
+    if checkout.worktrees()[0].root not in registry.projects():
+        message = "init has not run at this path, so `uninstall` and `activity` miss this clone"
+        yield Finding("place", "warning", message, INIT)
+
+
 def _program(checkout: Checkout) -> Finding:
-    """Starts the hook as git does, with an event that asks for nothing."""
-    event = json.dumps({"hook_event_name": "Notification", "cwd": checkout.root}).encode()
-    start = ["sh", f"{checkout.local_dir}/hook", "agent"]
-    done = subprocess.run(start, input=event, capture_output=True, check=False)
-    if done.returncode or not os.path.exists(f"{checkout.local_dir}/run"):
+    """Starts it as a git hook does. It has to answer, since an emptied script succeeds too."""
+    start = ["sh", f"{checkout.local_dir}/run", "--help", ""]
+    done = subprocess.run(start, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if b"usage: git-smith-hook" not in done.stderr:
         return Finding("program", "fault", "the program that the hooks call does not start", INIT)
     return Finding("program", "ok", "starts")
 
@@ -148,6 +154,11 @@ def _git_hook(checkout: Checkout, hooks: Path, event: str) -> Finding:
         return Finding(event, "ok", f"through {lefthook.OURS}")
     if not hook_file.is_wired(path, event):
         return Finding(event, "fault", f"{shown} does not call smithgit", INIT)
+    if hook_file.is_altered(path, event):
+        return Finding(event, "fault", f"{shown} has CRLF line ends, or an altered block", INIT)
+    if line := hook_file.early_exit(path):
+        fix = "delete that line, or move it below `# smithgit end`"
+        return Finding(event, "fault", f"{shown} ends at line {line}, above the block", fix)
     if not scripts and not os.access(path, os.X_OK):
         return Finding(event, "fault", f"{shown} is not executable", INIT)
     if lefthook.runs(path):

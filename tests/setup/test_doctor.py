@@ -3,9 +3,9 @@
 import pytest
 
 from smithgit import config
-from smithgit.setup import doctor, machine, user
+from smithgit.setup import doctor, machine, registry, user
 from tests.setup.helpers import faults, is_gated, script
-from tests.support import need
+from tests.support import Repo, need
 
 INIT = "run: git smith init"
 
@@ -26,7 +26,11 @@ def test_a_healthy_clone_lists_every_hook(repo):
         ("chmod -x .git/hooks/pre-commit", "pre-commit"),
         ("echo '#!/bin/sh' > .git/hooks/post-merge", "post-merge"),
         ("git config core.hooksPath elsewhere", "pre-commit"),
+        ("perl -pi -e 's/$/\\r/' .git/hooks/pre-commit", "pre-commit"),
+        ("perl -pi -e 's/exec sh/: sh/' .git/hooks/pre-commit", "pre-commit"),
         ("rm .git/smith/run", "program"),
+        (": > .git/smith/run", "program"),
+        (": > .git/smith/hook", "program"),
         ("rm .claude/settings.local.json", "claude"),
     ],
 )
@@ -36,6 +40,28 @@ def test_init_mends_what_doctor_sends_to_it(repo, damage, check):
     repo.smith("init").check()
     assert faults(repo) == {}
     assert is_gated(repo)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reached"),
+    [("exit 0", False), ("exec true", False), ("exec 1>&2", True), ("[ -d .git ] || exit", True)],
+)
+def test_a_hook_that_ends_before_the_block(repo, line, is_reached):
+    hook = repo.read(".git/hooks/pre-commit")
+    repo.write({".git/hooks/pre-commit": hook.replace("\n", f"\n{line}\n", 1)})
+    assert ("ends at line 2" not in repo.smith("doctor").out) == is_reached == is_gated(repo)
+
+
+def test_a_moved_clone_is_registered_again(repo):
+    moved = Repo(repo.path.rename(repo.path.with_name("moved")))
+    assert "init has not run at this path" in moved.smith("doctor").out
+    assert "init has not run at this path" not in moved.smith("doctor", "--fix").out
+    assert registry.projects() == [str(moved.path)]
+
+
+def test_a_mended_program_is_reported(repo):
+    repo.write({".git/smith/hook": ""})
+    assert repo.ask("doctor", "--fix")["mended"][-1] == str(repo.path / ".git/smith/hook")
 
 
 def test_several_faults_show_at_once_even_with_a_broken_config(repo):
