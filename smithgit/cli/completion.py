@@ -4,13 +4,16 @@ from typing import Any
 
 
 def candidates(command: Any, words: list[str]) -> list[str]:
-    """Subcommands, or options after a dash. With none, the shell offers files."""
+    """Options, an option's choices, or subcommands. With none, the shell offers files."""
     *typed, last = words
     for word in typed:
         command = getattr(command, "commands", {}).get(word, command)
+    options = (each for each in command.params if set(typed[-1:]) & set(each.opts))
+    choices = [choice for each in options for choice in getattr(each.type, "choices", ())]
     if last.startswith("-"):
         shown = (each for each in command.params if not getattr(each, "hidden", False))
         names = [name for each in shown for name in (*each.opts, *each.secondary_opts)]
     else:
-        names = [name for name, each in getattr(command, "commands", {}).items() if not each.hidden]
+        subcommands = getattr(command, "commands", {}).items()
+        names = choices or [name for name, each in subcommands if not each.hidden]
     return [name for name in names if name.startswith(last)]

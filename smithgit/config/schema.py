@@ -280,11 +280,13 @@ def parse(content: bytes) -> dict[str, Any]:
 def override(key: str, given: str) -> Any:
     """A variable's value: text, or YAML if it opens a list or a mapping."""
     name, given = variable(key), given.strip()
-    value = document.parse(os.fsencode(given), name) if given.startswith(("[", "{")) else given
+    is_yaml = given.startswith(("[", "{"))
+    value = document.parse(os.fsencode(given), name) if is_yaml else given
     try:
         return SETTINGS[key][0](value)
     except Expected as shape:
-        raise ConfigError(f"{name} must be {shape}", "correct or unset that variable") from None
+        subject = f"{name} starts with {given[0]}, so it is YAML, and" if is_yaml else name
+        raise ConfigError(f"{subject} must be {shape}", "correct or unset that variable") from None
 
 
 def _settings(section: Any, prefix: str) -> Iterator[tuple[str, Any]]:

@@ -86,3 +86,8 @@ def test_init_names_the_checks_that_it_guessed_once(plain):
     plain.write({"pytest.ini": ""})
     assert "Guessed the checks `pytest -q`" in plain.smith("init").check().err
     assert "checks" not in plain.smith("init").check().err
+
+
+def test_an_options_choices_are_completed(plain):
+    assert plain.smith("--complete", "new", "--kind", "b").out == "bugfix\n"
+    assert plain.smith("--complete", "new", "--quick", "b").out == "\n"

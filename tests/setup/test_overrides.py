@@ -21,6 +21,11 @@ def test_the_cache_follows_the_variable(repo, monkeypatch):
         config.load(repo.checkout)
 
 
+def test_a_shells_bracket_is_named_as_the_cause():
+    with pytest.raises(config.ConfigError, match=r"starts with \[, so it is YAML"):
+        schema.override("checks", "[ -f a.py ]")
+
+
 def test_the_persons_variables_reach_the_hooks_but_no_run(repo, monkeypatch):
     assert repo.try_commit(CODE).status == 1
     monkeypatch.setenv("SMITH_GATE_COMMITS", "warn")
