@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from smithgit.git.checkout import Checkout
-from smithgit.importing import creations, descriptions, lessons, settings, tickets, workflows
+from smithgit.importing import (
+    creations,
+    descriptions,
+    lessons,
+    settings,
+    specs,
+    tickets,
+    todos,
+    workflows,
+)
 from smithgit.importing.plan import VAULT, Plan
 
+IN_VAULT = ("queue", "bank", "todo", "ledger", "active-workflows", "sessions", "agents")
 NOT_TAKEN = {
     f"{VAULT}/sessions": "session logs can hold secrets, so they are not copied",
     f"{VAULT}/agents": "subagents' notes can hold secrets, so they are not copied",
@@ -21,11 +31,13 @@ def survey(checkout: Checkout) -> Plan:
     plan = Plan(checkout)
     trunk = settings.survey(plan)
     queued = tickets.survey(plan)
-    workflows.survey(plan, trunk, queued)
+    todos.survey(plan)
+    specs.survey(plan, queued | workflows.survey(plan, trunk))
     lessons.survey(plan)
     descriptions.survey(plan)
     creations.survey(plan)
     for folder, reason in NOT_TAKEN.items():
         if plan.files(plan.root / folder, "[!.]*"):
             plan.leave(plan.root / folder, reason)
+    plan.entries(plan.root / VAULT, None, known=IN_VAULT)
     return plan

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from smithgit.secrets import scan
 
 FOLDER = ".aiwg/smiths"
 SPEC_FOLDERS = ("tools", "servers", "specs")
+SCRIPT_FOLDERS = ("scripts", "containers", "implementations")
+# These tell of a spec's making, or are read on the way.
+UNLISTED_KEYS = ("author", "created", "modified", "updated", "mcp")
 TEST_KEYS = {
     "input": "arguments",
     "expect_contains": "expect_output",
@@ -31,15 +35,32 @@ def survey(plan: Plan) -> None:
         if (catalog := smithy / "catalog.yaml").exists():
             with plan.trying(catalog):
                 index = plan.mapping(catalog).get("capability_index")
-        for folder in SPEC_FOLDERS:
-            for path in plan.files(smithy / folder, "[!.]*.y*ml"):
-                with plan.trying(path):
-                    _offer(plan, path, kind, index if isinstance(index, dict) else {})
+        specs = [path for each in SPEC_FOLDERS for path in plan.entries(smithy / each, "*.y*ml")]
+        scripts = []
+        for path in specs:
+            with plan.trying(path):
+                fields = _fields(plan, path)
+                scripts.append(_script(plan, path, kind, fields))
+                _offer(plan, path, kind, fields, index if isinstance(index, dict) else {})
+        _leave_without_spec(plan, smithy, specs, scripts)
 
 
-def _offer(plan: Plan, path: Path, kind: Kind, index: dict[str, Any]) -> None:
+def _leave_without_spec(plan: Plan, smithy: Path, specs: list[Path], scripts: list[Path]) -> None:
+    names, used = {path.stem for path in specs}, [os.path.normpath(each) for each in scripts]
+    for folder in SCRIPT_FOLDERS:
+        for path in plan.files(smithy / folder, "[!.]*"):
+            if path.stem not in names and not any(Path(each).is_relative_to(path) for each in used):
+                plan.leave(path, f"it has no spec; write one in {smithy / SPEC_FOLDERS[0]}")
+
+
+def _fields(plan: Plan, path: Path) -> dict[str, Any]:
     given = {key.lower(): value for key, value in plan.mapping(path).items() if value}
-    fields = {"name": path.stem, "description": path.stem.replace("-", " ")} | given
+    return {"name": path.stem, "description": path.stem.replace("-", " ")} | given
+
+
+def _offer(
+    plan: Plan, path: Path, kind: Kind, fields: dict[str, Any], index: dict[str, Any]
+) -> None:
     name = str(fields["name"])
     if not spec.NAME.fullmatch(name):
         raise Unreadable(f"the name {name[:80]!r} must be at most 64 letters, digits and hyphens")
@@ -54,6 +75,8 @@ def _offer(plan: Plan, path: Path, kind: Kind, index: dict[str, Any]) -> None:
     content = intake.collect(spec.parse(yaml.safe_dump(ours).encode(), path), path)[1]
     if leaks := [each for each, file in content.items() if scan.findings(file.content)]:
         raise Unreadable(f"{leaks[0]} holds a secret, which would be committed")
+    if others := [key for key in fields if key not in UNLISTED_KEYS and not ours.get(key)]:
+        plan.leave(path, f"the forge has no place for its {', '.join(others)}")
     needs = (
         need
         for need, target in index.items()

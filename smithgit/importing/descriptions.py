@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
+from smithgit import wording
 from smithgit.git.refs import ABSENT
-from smithgit.importing import pages
 from smithgit.importing.plan import Plan
 from smithgit.index import descriptions, view
 from smithgit.index.descriptions import Description
@@ -16,6 +17,7 @@ from smithgit.index.descriptions import Description
 FOLDER = ".smith/index/files"
 HASHED_BYTES = 4096
 MAX_TEXT = 2000
+_STRUCTURE = re.compile(r"#|- `|\**[A-Z][\w-]*:")
 
 
 class Meta(NamedTuple):
@@ -29,16 +31,18 @@ def survey(plan: Plan) -> None:
     found = {}
     for path in sorted(folder.rglob("*.meta")):
         with plan.trying(path):
-            meta = _parse(plan.text(path))
+            meta = _parse(plan, path)
             if meta.summary or meta.functions:
                 found[str(path.relative_to(folder)).removesuffix(".meta")] = meta
     if not found:
         return
     with plan.trying(folder):
-        new, gone = view.consult(plan.checkout, partial(_convert, plan, found))
+        new, gone, lost = view.consult(plan.checkout, partial(_convert, plan, found))
         plan.present += len(found) - len(new) - len(gone)
         for name in gone:
             plan.leave(folder / f"{name}.meta", f"{name} is gone, or is not indexed")
+        for name, functions in lost.items():
+            plan.leave(folder / f"{name}.meta", f"{name} no longer has {wording.listed(functions)}")
         if new:
             save = partial(descriptions.save, plan.checkout, new)
             plan.add("descriptions", "index", f"Files described: {len(new)}", folder, save)
@@ -46,8 +50,9 @@ def survey(plan: Plan) -> None:
 
 def _convert(
     plan: Plan, found: dict[str, Meta], index: view.Index
-) -> tuple[dict[str, Description], list[str]]:
-    known, new = descriptions.load(index), {}
+) -> tuple[dict[str, Description], list[str], dict[str, list[str]]]:
+    """The new descriptions, the files that are gone, and the functions that are gone from each."""
+    known, new, lost = descriptions.load(index), {}, {}
     for name, meta in found.items():
         if name in index.files and name not in known:
             start = (plan.root / name).read_bytes()[:HASHED_BYTES]
@@ -58,23 +63,31 @@ def _convert(
                 for function, text in meta.functions.items()
                 if function in code
             }
+            if missing := [function for function in meta.functions if function not in code]:
+                lost[name] = missing
             blob = index.files[name].blob if is_fresh else ABSENT
             new[name] = Description(blob, meta.summary, functions)
-    return new, [name for name in found if name not in index.files]
+    return new, [name for name in found if name not in index.files], lost
 
 
-def _parse(text: str) -> Meta:
-    summary = digest = outer = name = ""
-    functions = {}
-    for line in text.split("\n"):
+def _parse(plan: Plan, path: Path) -> Meta:
+    digest = outer = name = ""
+    described: dict[str, list[str]] = {}  # the file's own is under the empty name
+    is_describing = False
+    for line in plan.text(path).split("\n"):
         label, _, value = line.strip().replace("**", "", 2).partition(":")
-        if symbol := re.match(r"(\s*)- `([\w$]+)", line):
+        if is_describing and line.strip() and not _STRUCTURE.match(line.strip()):
+            described[name].append(line.strip())
+            continue
+        if is_describing := label == "Description":
+            described.setdefault(name, []).append(value.strip())
+        elif symbol := re.match(r"(\s*)- `([\w$]+)", line):
             outer = outer if symbol[1] else symbol[2]
             name = f"{outer}.{symbol[2]}" if symbol[1] else outer
         elif label == "Described-Against-Hash":
             digest = value.strip()
-        elif label == "Description" and name:
-            functions[name] = pages.clipped(value.strip(), MAX_TEXT)
-        elif label == "Description":
-            summary = pages.clipped(value.strip(), MAX_TEXT)
-    return Meta(summary, digest, functions)
+    texts = {
+        name: plan.fitted(path, " ".join(pieces).strip(), MAX_TEXT, "a description")
+        for name, pieces in described.items()
+    }
+    return Meta(texts.pop("", ""), digest, texts)

@@ -1,15 +1,17 @@
-"""Smith's ledger, in which a field is a bold label, a bullet with one, or a heading."""
+"""The entries of Smith's ledger become lessons."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from smithgit.importing import pages
+from smithgit import wording
+from smithgit.importing import ledger_entries, pages
+from smithgit.importing.ledger_entries import Entry
+from smithgit.importing.lines import PLACEHOLDER
 from smithgit.importing.plan import VAULT, Plan, Unreadable, derived_id
 from smithgit.memory import ledger
 from smithgit.memory.lesson import (
@@ -22,156 +24,137 @@ from smithgit.memory.lesson import (
     Ruling,
     earned,
 )
+from smithgit.secrets.redact import redact
 
 MAX_REFLECTIONS = 1000
-SHORT = ("title", "date", "category", "confidence", "observations", "source reflections", "files")
-LABELS = {
-    **{name: name for name in (*SHORT, "context", "pattern", "evidence", "related")},
-    **dict.fromkeys(("antipattern", "anti pattern", "lesson", "preference", "quirk"), "pattern"),
-    "last reinforced": "date",
-}
-_LABEL = re.compile(
-    r"(?:[-*+] )?(\*\*|__|#{2,6} |)([A-Za-z -]{4,20}?)(?::(?:\*\*|__)?|(?:\*\*|__):?|$)(.*)"
-)
-_HEADING = re.compile(r"(#{1,3}) (.+)")
-
-Entry = dict[str, list[str]]  # the lines of each field
 
 
 def survey(plan: Plan) -> None:
     found: list[tuple[Path, str, Entry]] = []
-    for path in plan.files(plan.root / VAULT / "ledger", "[!.]*.md"):
+    known = ("meta.yaml", "reconcile-log.md", "reconcile_log.md")
+    for path in plan.entries(plan.root / VAULT / "ledger", "*.md", known):
         kind = path.stem.lower().replace("_", "-").removesuffix("s")
         with plan.trying(path):
-            if kind in KINDS:
-                found += [(path, kind, entry) for entry in entries(plan.text(path))]
-            elif kind not in ("reconcile-log", "readme"):
+            if kind not in KINDS:
                 raise Unreadable(f"its name is none of: {', '.join(f'{each}s' for each in KINDS)}")
-    ids = {
-        _title(entry): _id(kind, entry) for _, kind, entry in found if entry.keys() - {"title", ""}
-    }
+            entries = ledger_entries.read(plan.text(path), partial(plan.leave, path))
+            found += [(path, kind, entry) for entry in entries]
+    ids = {_title(entry): _id(kind, entry) for _, kind, entry in found if _title(entry)}
     for path, kind, entry in found:
         with plan.trying(path):
-            lesson = _lesson(kind, entry, ids)
-            if entry.get("date") and not pages.moment(_text(entry, "date")):
-                plan.leave(path, f"the date of {lesson.title!r} is not YYYY-MM-DD, so it is today")
+            lesson = _Conversion(plan, path, entry).lesson(kind, ids)
             write = partial(ledger.records(plan.checkout).create, lesson.id, ledger.encode(lesson))
             title = f"{lesson.title} ({lesson.standing.confidence})"
             plan.add("lesson", lesson.id, title, path, partial(write, "Import"))
 
 
-def entries(text: str) -> list[Entry]:
-    """Lines that follow no label are under the empty name."""
-    found: list[Entry] = []
-    entry: Entry = defaultdict(list)
-    field = ""
-    for line, is_code in _lines(text):
-        label = None if is_code else _LABEL.fullmatch(line)
-        name = LABELS.get(pages.words(label[2])) if label else None
-        if label and not label[1] and field not in ("", "title"):
-            name = None  # Plain words with a colon, in the middle of a text.
-        heading = None if is_code or name else _HEADING.fullmatch(line)
-        if heading and heading[1] == "###" and entry.keys() - {"title", ""}:
-            heading = None  # One more section of this entry.
-        is_rule = not is_code and re.fullmatch(r"[-*_]{3,}", line)
-        if is_rule or heading or name == "title":
-            found.append(entry)
-            entry, field = defaultdict(list), ""
-            if heading and heading[1] != "#":
-                entry["title"] = [heading[2]]
-        if label and name:
-            entry[name] += filter(None, [label[3].strip()])
-            field = "" if name in SHORT and entry[name] else name
-        elif line and not (is_rule or heading):
-            entry[field].append(line if is_code else line.lstrip("# "))
-            field = "" if field == "title" else field
-    return [each for each in (*found, entry) if each.keys() - {"title", ""} or _is_prose(each)]
+class _Conversion:
+    """Of one entry. Whatever the lesson cannot hold is listed."""
 
+    def __init__(self, plan: Plan, path: Path, entry: Entry) -> None:
+        self._plan, self._path, self._entry = plan, path, entry
+        self._name = repr(wording.clipped(redact(_title(entry)), 60))
 
-def _is_prose(entry: Entry) -> bool:
-    """A title and a text, as opposed to a file's introduction or its "No entries yet"."""
-    return "title" in entry and len(_text(entry, "").split()) > 5
-
-
-def _lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line outside comments, and whether it is in a fence."""
-    in_fence = in_comment = False
-    for raw in text.split("\n"):
-        line = " ".join(raw.split())
-        if in_comment or (line.startswith("<!--") and not in_fence):
-            in_comment = "-->" not in line
-        elif re.fullmatch(r"(`{3,}|~{3,})[^`]*", line):
-            in_fence = not in_fence
-        else:
-            yield line, in_fence
-
-
-def _lesson(kind: str, entry: Entry, ids: Mapping[str, str]) -> Lesson:
-    title, id = _title(entry), _id(kind, entry)
-    if not title:
-        raise Unreadable("an entry has neither a title nor a text")
-    categories = (
-        word for word in pages.words(_text(entry, "category")).split() if word in CATEGORIES
-    )
-    files = (name.strip("` ") for name in _text(entry, "files").split(","))
-    draft = ledger.checked(
-        ledger.Draft(
-            kind,
-            _fitted(title, "title"),
-            _fitted(_text(entry, "context") or title, "context"),
-            _fitted(_text(entry, "pattern", "") or title, "pattern"),
-            next(categories, CATEGORIES[0]),
-            files=[name for name in files if re.match(r"\.?\w", name)][: ledger.MAX_LINKS],
+    def lesson(self, kind: str, ids: Mapping[str, str]) -> Lesson:
+        entry = self._entry
+        title, id = _title(entry), _id(kind, entry)
+        if not title:
+            raise Unreadable(f"the entry on line {entry.line} has no title or text; give it one")
+        names = (name.strip("`") for name in self._listed("files", ","))
+        files = {name: [name] if re.match(r"\.?\w", name) else [] for name in names}
+        draft = ledger.checked(
+            ledger.Draft(
+                kind,
+                self._fitted(title, "title"),
+                self._fitted(entry.text("context") or title, "context"),
+                self._fitted(entry.text("pattern", "") or title, "pattern"),
+                self._choice("category", CATEGORIES) or CATEGORIES[0],
+                files=self._links("files", files),
+            )
         )
-    )
-    cited = _text(entry, "related")
-    related = [
-        other for name, other in ids.items() if cited and name and name in cited and other != id
-    ]
-    words = (draft.kind, draft.category, draft.title, draft.context, draft.pattern)
-    return Lesson(id, *words, list(draft.files), related[: ledger.MAX_LINKS], *_events(id, entry))
+        words = (draft.kind, draft.category, draft.title, draft.context, draft.pattern)
+        related = [other for other in self._related(ids) if other != id]
+        return Lesson(id, *words, list(draft.files), related, *self._events(id))
 
+    def _related(self, ids: Mapping[str, str]) -> list[str]:
+        # A semicolon ends a reference, unless it is in a title.
+        has_semicolon = any(";" in title and title in self._entry.text("related") for title in ids)
+        cited = self._listed("related", "\n" if has_semicolon else ";")
+        named = {each: [id for title, id in ids.items() if title in each] for each in cited}
+        return self._links("related", named)
 
-def _events(id: str, entry: Entry) -> tuple[list[Reflection], list[Ruling]]:
-    """As many reflections as it counts, and a ruling if those would earn another confidence."""
-    levels = (word for word in pages.words(_text(entry, "confidence")).split() if word in LEVELS)
-    level = next(levels, None)
-    evidence = re.split(r"(?:^|\n)[-*+] ?", "\n".join(entry.get("evidence", ())))
-    evidence = [ledger.one_line(_fitted(each, "evidence")) for each in evidence if each.strip()]
-    count = min(_count(entry) or REFLECTIONS_FOR[level or "low"], MAX_REFLECTIONS)
-    evidence[count - 1 :] = [_fitted(" ".join(evidence[count - 1 :]), "evidence")]
-    evidence += [""] * (count - len(evidence))
-    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    date = pages.moment(_text(entry, "date")) or today
+    def _events(self, id: str) -> tuple[list[Reflection], list[Ruling]]:
+        """As many reflections as it counts, and a ruling if those would earn another confidence."""
+        level = self._choice("confidence", LEVELS)
+        count = _count(self._entry) or REFLECTIONS_FOR[level or "low"]
+        if count > MAX_REFLECTIONS:
+            self._leave("count", f"is taken as {MAX_REFLECTIONS:,}, which is the most")
+            count = MAX_REFLECTIONS
+        evidence = self._entry.items("evidence")
+        evidence[count - 1 :] = [" ".join(evidence[count - 1 :])]
+        evidence = [ledger.one_line(self._fitted(each, "evidence")) for each in evidence]
+        evidence += [""] * (count - len(evidence))
+        date = self._date()
 
-    def event(number: int) -> tuple[str, str]:
-        at = date + timedelta(microseconds=number)
-        return derived_id("e", id, str(number)), at.isoformat(timespec="microseconds")
+        def event(number: int) -> tuple[str, str]:
+            at = date + timedelta(microseconds=number)
+            return derived_id("e", id, str(number)), at.isoformat(timespec="microseconds")
 
-    reflections = [Reflection(*event(n), said, []) for n, said in enumerate(evidence)]
-    return reflections, [Ruling(*event(count), level)] if level and level != earned(count) else []
+        reflections = [Reflection(*event(n), said, []) for n, said in enumerate(evidence)]
+        is_ruled = level and level != earned(count)
+        return reflections, [Ruling(*event(count), level)] if is_ruled else []
+
+    def _date(self) -> datetime:
+        """The latest, where it has both that of its making and that of its last reinforcement."""
+        written = self._entry.fields.get("date", [])
+        dates = list(filter(None, map(pages.moment, written)))
+        if written and not dates:
+            self._leave("date", "is not YYYY-MM-DD, so it is today")
+        today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        return max(dates, default=today)
+
+    def _choice(self, field: str, choices: Sequence[str]) -> str:
+        written = self._entry.text(field)
+        chosen = next((word for word in pages.words(written).split() if word in choices), "")
+        if not (chosen or PLACEHOLDER.fullmatch(written)):
+            self._leave(field, f"is none of: {', '.join(choices)}")
+        return chosen
+
+    def _listed(self, field: str, separator: str) -> list[str]:
+        pieces = separator.join(self._entry.items(field)).split(separator)
+        return [piece.strip() for piece in pieces if not PLACEHOLDER.fullmatch(piece)]
+
+    def _links(self, field: str, targets: Mapping[str, list[str]]) -> list[str]:
+        """``targets`` has what each piece of the field stands for."""
+        if lost := [repr(written) for written, found in targets.items() if not found]:
+            self._leave(f"{field} field", f"cannot link to {wording.listed(lost)}")
+        links = list(dict.fromkeys(link for found in targets.values() for link in found))
+        if len(links) > ledger.MAX_LINKS:
+            self._leave(f"{field} field", f"is cut at {ledger.MAX_LINKS} links")
+        return links[: ledger.MAX_LINKS]
+
+    def _fitted(self, text: str, field: str) -> str:
+        what = f"the {field} of {self._name}"
+        return self._plan.fitted(self._path, text, ledger.LIMITS[field], what)
+
+    def _leave(self, what: str, fault: str) -> None:
+        self._plan.leave(self._path, f"the {what} of {self._name} {fault}")
 
 
 def _count(entry: Entry) -> int:
     """`Source reflections` is a number in one layout, and a list of dates or ids in the other."""
     for field in ("observations", "source reflections"):
-        if number := re.match(r"[`*]*([0-9]{1,6})(?![\d/_-])", _text(entry, field)):
+        if number := re.match(r"[`*]*([0-9]{1,6})(?![\d/_-])", entry.text(field)):
             return int(number[1])
-    listed = ",".join(entry.get("source reflections", ())).split(",")
+    listed = re.split(r"[,\n]", entry.text("source reflections"))
     return sum(any(map(str.isdigit, each)) for each in listed)
 
 
 def _title(entry: Entry) -> str:
-    return _text(entry, "title") or " ".join(_text(entry, "pattern", "", "context").split()[:10])
+    return " ".join(
+        entry.text("title").split() or entry.text("pattern", "", "context").split()[:10]
+    )
 
 
 def _id(kind: str, entry: Entry) -> str:
     return derived_id("l", kind, pages.identity(_title(entry)))
-
-
-def _text(entry: Entry, *fields: str) -> str:
-    return "\n".join(line for field in fields for line in entry.get(field, ()))
-
-
-def _fitted(text: str, what: str) -> str:
-    return pages.clipped(text, ledger.LIMITS[what])

@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
-
-from smithgit import wording
-from smithgit.secrets.redact import redact
+from typing import NamedTuple
 
 EMPTY = ("", "~", "-", "null", "none", "n/a", "unassigned")
 QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`"}
@@ -27,12 +26,25 @@ _MOMENT = re.compile(
 )
 
 
+class Field(NamedTuple):
+    key: str  # empty for lines that belong to no field
+    value: list[str]
+    written: list[str]
+
+
 class Page:
     def __init__(self, text: str) -> None:
         front = _FRONT_MATTER.match(text)
+        if front and "\n\n## " in front[1]:
+            front = None  # It is never closed, and a rule in the body only seems to end it.
         self.body = (text[front.end() :] if front else text).strip()
+        self.body_line = front[0].count("\n") + 2 if front else 1
         # Without front matter, the fields are the labelled lines above the first section.
-        self._fields = _fields(front[1] if front else text.partition("\n## ")[0])
+        found = _fields(front[1] if front else text.partition("\n## ")[0])
+        self._front = found if front else []
+        self._fields: dict[str, list[str]] = {}
+        for key, value, _ in found:
+            self._fields.setdefault(key, []).append("\n".join(value))
 
     def __bool__(self) -> bool:
         return bool(self._fields or self.body)
@@ -44,15 +56,24 @@ class Page:
 
     def text(self, *keys: str) -> str:
         """The first of these fields that says anything, as one line."""
-        values = (_unquoted(" ".join(self._fields.get(key, "").split())) for key in keys)
-        return next((value for value in values if value.lower() not in EMPTY), "")
+        return next((values[-1] for values in map(self.values, keys) if values), "")
+
+    def values(self, key: str) -> list[str]:
+        """What a field says, which is several things if it is repeated."""
+        values = (_unquoted(" ".join(each.split())) for each in self._fields.get(key, ()))
+        return [value for value in values if value.lower() not in EMPTY]
+
+    def front_matter(self, without: Collection[str]) -> str:
+        """As it is written, less the fields that say nothing."""
+        kept = {"", *filter(self.values, self._fields)}.difference(without)
+        return "\n".join(line for each in self._front if each.key in kept for line in each.written)
 
     def word(self, key: str) -> str:
         return words(_COMMENT.sub("", self.text(key))).replace(" ", "-")
 
     def items(self, key: str) -> list[str]:
         """A list, whether in brackets, with dashes or with commas."""
-        pieces = re.split(r"[\n,\[\]]", _COMMENT.sub("", self._fields.get(key, "")))
+        pieces = re.split(r"[\n,\[\]]", _COMMENT.sub("", "\n".join(self._fields.get(key, ()))))
         found = (_unquoted(piece.strip().removeprefix("- ").strip()) for piece in pieces)
         return [item for item in found if item.lower() not in EMPTY]
 
@@ -65,11 +86,6 @@ def words(text: str) -> str:
 def identity(title: str) -> str:
     """What two spellings of one title share. Punctuation counts, since C++ is not C."""
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split()).rstrip(".")
-
-
-def clipped(text: str, limit: int) -> str:
-    """Secrets go first, since half of one would not be recognised."""
-    return wording.clipped(redact(text), limit)
 
 
 def moment(text: str, local: bool = False) -> datetime | None:
@@ -91,25 +107,30 @@ def moment(text: str, local: bool = False) -> datetime | None:
         return None
 
 
-def _fields(text: str) -> dict[str, str]:
+def stamp(moment: datetime | None) -> str | None:
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
+
+
+def _fields(text: str) -> list[Field]:
     """An indented line, or a bare list item, goes on with the field above it."""
-    lines: dict[str, list[str]] = {}
-    current: list[str] = []
+    found: list[Field] = []
     margin = None
-    for line in text.expandtabs().split("\n"):
+    for line in filter(str.strip, text.expandtabs().split("\n")):
         indent = len(line) - len(line.lstrip())
         field = _FIELD.fullmatch(" ".join(line.split()))
+        goes_on = indent > (margin or 0) or line.lstrip().startswith(("- ", "]"))
         if field and (margin is None or indent <= margin + 1):
             margin = indent if margin is None else margin
-            current = [re.sub(r"^[>|][+-]?$", "", field[2].strip())]
-            lines[words(field[1]).replace(" ", "_")] = current
-        elif not line.strip() or line.startswith("#"):
-            continue
-        elif indent > (margin or 0) or line.lstrip().startswith(("- ", "]")):
-            current.append(line)
+            value = re.sub(r"^[>|][+-]?$", "", field[2].strip())
+            found.append(Field(words(field[1]).replace(" ", "_"), [value], [line]))
+        elif found and goes_on:
+            found[-1].value.append(line)
+            found[-1].written.append(line)
+        elif found and line.startswith("#"):
+            found.insert(-1, Field("", [], [line]))  # A comment does not end the field.
         else:
-            current = []
-    return {key: "\n".join(value) for key, value in lines.items()}
+            found.append(Field("", [], [line]))
+    return found
 
 
 def _unquoted(value: str) -> str:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from smithgit import lock
+from smithgit import lock, wording
 from smithgit.config import document
 from smithgit.errors import SmithError
 from smithgit.git import refs
@@ -58,16 +58,23 @@ class Plan:
 
     def add(self, kind: str, id: str, title: str, path: Path, write: Callable[[], object]) -> None:
         """Unless a record has this id. What has become of it since is never overwritten."""
+        if twin := self._planned.get(f"{kind} {id}"):
+            self.leave(path, f"{title!r} repeats what {twin} has; to take both, rename one")
+            return
+        self._planned[f"{kind} {id}"] = self.source(path)
         if id in self._recorded:
             self.present += 1
-        elif twin := self._planned.get(f"{kind} {id}"):
-            self.leave(path, f"{title!r} repeats what {twin} has")
         else:
-            self._planned[f"{kind} {id}"] = self.source(path)
             self.items.append(Item(kind, id, title, self.source(path), write))
 
     def leave(self, path: Path, reason: str) -> None:
         self.left.append(Left(self.source(path), redact(reason.replace(f"{self.root}/", ""))))
+
+    def fitted(self, path: Path, text: str, limit: int, what: str) -> str:
+        """Secrets go before the cut, since half of one would not be recognised."""
+        if len(text := redact(text)) > limit:
+            self.leave(path, f"{what} is cut at {limit:,} characters; the rest stays in this file")
+        return wording.clipped(text, limit)
 
     def carry_out(self) -> None:
         """Afterwards ``items`` holds what was written, and ``left`` also what failed."""
@@ -97,6 +104,19 @@ class Plan:
             return [path for path in found if Path(path.name.lower()).match(pattern)]
         return []
 
+    def entries(self, folder: Path, pattern: str | None, known: Collection[str] = ()) -> list[Path]:
+        """The files to read. Whatever else the folder holds is listed, unless it is known."""
+        found = []
+        for path in self.files(folder, "[!.]*"):
+            if path.name.lower() in (*known, "readme.md"):
+                continue
+            with self.trying(path):
+                if pattern and Path(path.name.lower()).match(pattern):
+                    found.append(path)
+                elif not path.is_dir() or self.files(path, "[!.]*"):
+                    self.leave(path, "nothing of this name is read; copy what you need by hand")
+        return found
+
     def text(self, path: Path) -> str:
         with self.own(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -112,7 +132,8 @@ class Plan:
 
     def yaml(self, path: Path) -> str:
         """Without a fence around it, `//` comments, or spacing that a parser would refuse."""
-        text = re.sub(r"(?m)^(?:```\w*|[ \t]*//.*)$", "", self.text(path).replace("\u00a0", " "))
+        indent = r"[ \t]*" if path.suffix == ".json" else ""  # in YAML, that may be a value's line
+        text = re.sub(rf"(?m)^(?:```\w*|{indent}//.*)$", "", self.text(path).replace("\u00a0", " "))
         return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
 
     def mapping(self, path: Path) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -57,8 +57,10 @@ def survey(plan: Plan) -> str | None:
                     _compare(plan, path, key, value, ours[key])
                 elif key in taken:
                     _compare(plan, path, key, value, _parsed(key, taken[key]))
-                elif key == "trunk" and (value == trunk or not branches.targets(value)):
+                elif key == "trunk" and value == trunk:
                     continue
+                elif key == "trunk" and not branches.targets(value):
+                    plan.leave(path, f"there is no branch {value} to be the trunk; fetch it")
                 elif key == "ledger.reflection_model" and ours["agent"] != "claude":
                     plan.leave(
                         path, f"{key} names one of Claude's models, and that is not the agent"
@@ -133,8 +135,7 @@ def _config(plan: Plan, path: Path) -> Settings:
     }
     known = {key: ours for key, ours in named.items() if ours in schema.SETTINGS}
     others = (key for key, value in theirs.items() if key not in known and _is_choice(key, value))
-    if unmatched := dict.fromkeys(".".join(key.split(".")[:2]) for key in others):
-        plan.leave(path, f"there is no counterpart of {', '.join(unmatched)}")
+    _leave_unmatched(plan, path, others)
     found: Settings = {}
     for key, ours in known.items():
         value = theirs[key]
@@ -145,6 +146,11 @@ def _config(plan: Plan, path: Path) -> Settings:
         else:
             found[ours] = _typed(value)
     return found
+
+
+def _leave_unmatched(plan: Plan, path: Path, keys: Iterable[str]) -> None:
+    if unmatched := dict.fromkeys(".".join(key.split(".")[:2]) for key in keys):
+        plan.leave(path, f"there is no counterpart of {', '.join(unmatched)}")
 
 
 def _is_choice(key: str, value: Any) -> bool:
@@ -163,8 +169,10 @@ def _entries(plan: Plan, path: Path, key: str, value: Any) -> list[Any]:
 
 
 def _ledger_meta(plan: Plan, path: Path) -> Settings:
-    theirs = _flattened(plan.mapping(path))
-    return {RENAMED[key]: _typed(value) for key, value in theirs if key in RENAMED}
+    theirs = dict(_flattened(plan.mapping(path)))
+    others = (key for key in theirs if key.startswith("config.") and key not in RENAMED)
+    _leave_unmatched(plan, path, others)  # Outside `config` there are only counts.
+    return {RENAMED[key]: _typed(value) for key, value in theirs.items() if key in RENAMED}
 
 
 def _base_branch(plan: Plan, path: Path) -> Settings:
@@ -174,7 +182,9 @@ def _base_branch(plan: Plan, path: Path) -> Settings:
 
 def _systems(plan: Plan, path: Path) -> Settings:
     systems: dict[str, list[Any]] = {}
-    for rule in plan.mapping(path).get("rules") or ():
+    theirs = plan.mapping(path)
+    _leave_unmatched(plan, path, (key for key, _ in _flattened(theirs) if key != "rules"))
+    for rule in theirs.get("rules") or ():
         if not (isinstance(rule, dict) and rule.get("prefix") and rule.get("system")):
             raise Unreadable("each of its rules needs a prefix and a system")
         systems.setdefault(str(rule["system"]), []).append(rule["prefix"])
@@ -183,10 +193,14 @@ def _systems(plan: Plan, path: Path) -> Settings:
 
 def _context(plan: Plan, path: Path) -> Settings:
     blocks: dict[str, Settings] = {}
+    others = []
     for key, value in _flattened(plan.mapping(path)):
         skill, _, setting = key.partition(".")
         if setting in CONTEXT_KEYS:
             blocks.setdefault(skill, {})[setting] = CONTEXT_VALUES.get(str(value), _typed(value))
+        else:
+            others.append(key)
+    _leave_unmatched(plan, path, others)
     return {"context": blocks}
 
 

@@ -1,15 +1,16 @@
-"""Smith's queue, bank and daily lists become tickets. None of them has a go."""
+"""Smith's queue and bank become tickets. None of them has a go."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 
+from smithgit import wording
 from smithgit.importing import pages
 from smithgit.importing.pages import Page
 from smithgit.importing.plan import VAULT, Plan, Unreadable, derived_id
+from smithgit.secrets.redact import redact
 from smithgit.tickets import operations, store, text, times
 from smithgit.tickets.model import PRIORITIES, Ticket
 from smithgit.workflow.branches import Branches
@@ -22,17 +23,8 @@ ENDINGS = {
     "blocked": "blocked",
 }
 OPEN = ("", "pending", "queued", "scheduled", "banked", "in")
-FACTS = {
-    "id": "Id",
-    "branch": "Branch",
-    "feature_branch": "Branch",
-    "spec_path": "Spec",
-    "primary_system": "System",
-}
+TITLE_KEYS = ("task", "title", "description", "name")
 _STAMPED = re.compile(r"^\d{4}-\d\d-\d\d(?:[_-]\d{4,6})?[_-]")
-_TODO = re.compile(r"(?:[-*+]|\d+[.)]) ?\[(.?)\] ?(?:[`*]{0,2}TODO-\d+[`*]{0,2}(?::| [-–—])?)?(.*)")
-_DEFERRAL = re.compile(r"(?:→|->|\(?deferred to)[a-z ]{0,20}(\d{4}-\d\d-\d\d)\)?$", re.I)
-_CARRIED = re.compile(r"[_*]?\((?:deferred|carried|moved)(?: over)? from [^()]*\)[_*]?$", re.I)
 
 
 def survey(plan: Plan) -> set[str]:
@@ -43,15 +35,16 @@ def survey(plan: Plan) -> set[str]:
             is_begun = page.word("status").startswith(("in-progress", "queued"))
             usual = "cancelled" if path.parent.name == "archive" else "todo" if is_begun else "idea"
             offer(plan, path, _ticket(plan, path, page, derived_id("t", "bank", path.stem), usual))
-    _daily_lists(plan)
     return queued
 
 
 def offer(plan: Plan, path: Path, ticket: Ticket) -> None:
     origin = f"Imported from {plan.source(path)}."
-    body = pages.clipped(ticket.body, text.BODY_LIMIT - len(origin) - 100)
+    title = wording.clipped(whole := redact(ticket.title), text.LINE_LIMIT)
+    body = ticket.body if title == whole else f"{whole}\n\n{ticket.body}"
+    body = plan.fitted(path, body, text.BODY_LIMIT - len(origin) - 100, "its text")
     ticket = ticket._replace(
-        title=text.line(pages.clipped(ticket.title, text.LINE_LIMIT), "title"),
+        title=text.line(title, "title"),
         body=text.prose(f"{body}\n\n{origin}", "body", text.BODY_LIMIT),
         created=ticket.created or times.stamp(),
         author="import",
@@ -66,9 +59,11 @@ def _queue(plan: Plan) -> set[str]:
     entries = list(_entries(plan, "queue", "history"))
     branches = Branches(plan.checkout)
     # A dependency should name a file, but a slug or a branch is as clear. The file's name wins.
-    stems = {page.text("branch"): path.stem for path, page in entries}
-    stems |= {_STAMPED.sub("", path.stem): path.stem for path, _ in entries}
-    stems |= {path.stem: path.stem for path, _ in entries}
+    stems: dict[str, list[str]] = {}
+    for path, page in entries:
+        for name in {page.text("branch"), _STAMPED.sub("", path.stem)}:
+            stems.setdefault(name, []).append(path.stem)
+    stems |= {path.stem: [path.stem] for path, _ in entries}
     for path, page in entries:
         with plan.trying(path):
             usual = "todo" if page.word("complexity") == "interactive" else "proposed"
@@ -86,9 +81,9 @@ def _queue(plan: Plan) -> set[str]:
 
 def _entries(plan: Plan, name: str, past: str) -> Iterator[tuple[Path, Page]]:
     folder = plan.root / VAULT / name
-    for path in plan.files(folder, "[!.]*.md") + plan.files(folder / past, "[!.]*.md"):
+    for path in plan.entries(folder, "*.md", known=[past]) + plan.entries(folder / past, "*.md"):
         is_report = path.parent.name == "history" and path.name.startswith("batch-")
-        if not is_report and path.name.lower() != "readme.md":
+        if not is_report:
             with plan.trying(path):
                 if not (page := Page(plan.text(path))):
                     raise Unreadable("it is empty")
@@ -102,23 +97,30 @@ def _ticket(plan: Plan, path: Path, page: Page, id: str, usual: str) -> Ticket:
     if priority not in ("", *PRIORITIES):
         plan.leave(path, f"its priority {page.text('priority')[:40]!r} is unknown, so it is medium")
     state = ENDINGS.get(status, usual)
-    title = page.text("task", "title", "description", "name") or page.heading
-    description = page.text("description")
-    facts = [f"{label}: {page.text(key)}" for key, label in FACTS.items() if page.text(key)]
-    facts += [f"Also affects: {system}" for system in page.items("also_affects")]
-    parts = ["" if description == title else description, page.body, "\n".join(facts)]
+    for key in ("status", "priority", "branch", "spec_path", "scheduled_for"):
+        if len(set(page.values(key))) > 1:
+            plan.leave(path, f"it has several values for {key}, so the last one counts; keep one")
+    title = page.text(*TITLE_KEYS) or page.heading
+    # Every field that the ticket does not hold in full stays in its text.
+    held = {**dict.fromkeys(TITLE_KEYS, title), "status": status, "priority": priority}
+    said = [
+        key for key, value in held.items() if {*map(str.lower, page.values(key))} == {value.lower()}
+    ]
+    parts = [page.body, page.front_matter(without=said)]
     return Ticket(
         id,
         title or _STAMPED.sub("", path.stem).replace("-", " "),
         "\n\n".join(filter(None, parts)),
         state,
         priority if priority in PRIORITIES else "medium",
-        created=_stamp(pages.moment(f"{page.text('created')} {path.stem}")) or "",
+        created=pages.stamp(pages.moment(f"{page.text('created')} {path.stem}")) or "",
         outcome=f"{status} before the import" if status in ENDINGS else None,
     )
 
 
-def _dependencies(plan: Plan, path: Path, page: Page, stems: Mapping[str, str]) -> tuple[str, ...]:
+def _dependencies(
+    plan: Plan, path: Path, page: Page, stems: Mapping[str, list[str]]
+) -> tuple[str, ...]:
     """One that is missing is kept, so that the ticket cannot run ahead of it unnoticed."""
     names = [Path(name).name.removesuffix(".md") for name in page.items("depends_on")]
     if len(names) > operations.DEPENDENCY_LIMIT:
@@ -127,14 +129,18 @@ def _dependencies(plan: Plan, path: Path, page: Page, stems: Mapping[str, str]) 
         if name not in stems:
             clear = 'git smith queue edit ID --after ""'
             plan.leave(path, f"its dependency {name} is missing; to wait for none, run: {clear}")
-    return tuple(dict.fromkeys(derived_id("t", "queue", stems.get(name, name)) for name in names))
+        elif len(set(stems[name])) > 1:
+            choose = "to choose, run: git smith queue edit ID --after OTHER"
+            plan.leave(path, f"its dependency {name} fits several, so it waits for each; {choose}")
+    awaited = (stem for name in names for stem in stems.get(name, [name]))
+    return tuple(dict.fromkeys(derived_id("t", "queue", stem) for stem in awaited))
 
 
 def _schedule(plan: Plan, path: Path, written: str) -> str | None:
     moment = pages.moment(written, local=True)
     if written and not moment:
         plan.leave(path, f"its time {written[:40]!r} is unclear; set it with: queue defer")
-    return _stamp(moment)
+    return pages.stamp(moment)
 
 
 def _spec_folder(page: Page) -> str:
@@ -149,39 +155,3 @@ def _quoted_spec(branches: Branches, page: Page) -> str:
         return ""
     spec = branches.checkout.git.run("cat-file", "blob", f"{tip}:{folder}/spec.md").stdout
     return f"\n\nThe spec on that branch:\n\n{spec.decode('utf-8-sig', 'replace')}" if spec else ""
-
-
-def _daily_lists(plan: Plan) -> None:
-    """An item moves from day to day under new ids, so its words name it, and its last day wins."""
-    latest: dict[str, tuple[Path, Ticket]] = {}
-    for path in plan.files(plan.root / VAULT / "todo", "[!.]*.md"):
-        with plan.trying(path):
-            page = Page(plan.text(path))
-            day = f"{path.stem} {page.text('date')}"
-            for line in page.body.split("\n"):
-                if ticket := _todo(line, day):
-                    latest[ticket.id] = path, ticket
-    for path, ticket in latest.values():
-        with plan.trying(path):
-            offer(plan, path, ticket)
-
-
-def _todo(line: str, day: str) -> Ticket | None:
-    if not (item := _TODO.fullmatch(" ".join(line.split()))):
-        return None
-    title, due = item[2].strip(), pages.moment(day, local=True)
-    if item[1] != " " and (deferral := _DEFERRAL.search(title)):
-        title, due = title[: deferral.start()].strip(), pages.moment(deferral[1], local=True)
-    if not (title := _CARRIED.sub("", title).strip()):
-        return None
-    return Ticket(
-        derived_id("t", "todo", pages.identity(title)),
-        title,
-        state="done" if item[1] in ("x", "X", "✓") else "todo",
-        not_before=_stamp(due) if due and due > datetime.now(UTC) else None,
-        created=_stamp(pages.moment(day)) or "",
-    )
-
-
-def _stamp(moment: datetime | None) -> str | None:
-    return moment.isoformat().replace("+00:00", "Z") if moment else None

@@ -1,4 +1,4 @@
-"""Work in progress: a branch becomes a workflow, and a spec with no branch becomes a ticket.
+"""Work in progress: a branch becomes a workflow.
 
 Spec folders stay where they are, since every command reads them there.
 """
@@ -7,22 +7,22 @@ from __future__ import annotations
 
 import posixpath
 import shlex
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 
-from smithgit import clock
+from smithgit import clock, wording
 from smithgit.errors import Refusal
-from smithgit.git import refs
-from smithgit.git.checkout import HEADS, Checkout
-from smithgit.importing import pages, tickets
+from smithgit.git import commits, refs
+from smithgit.git.checkout import Checkout
+from smithgit.importing import pages
 from smithgit.importing.pages import Page
 from smithgit.importing.plan import VAULT, Plan, Unreadable, derived_id
+from smithgit.secrets.redact import redact
 from smithgit.steps import start
 from smithgit.steps.trace import resume
-from smithgit.tickets.model import Ticket
 from smithgit.workflow import SPECS, credit, markers, merges, names
-from smithgit.workflow.artifacts import discover, order
-from smithgit.workflow.artifacts.read import read_folder
+from smithgit.workflow.artifacts import discover
 from smithgit.workflow.branches import USUAL_TRUNKS, Branches
 from smithgit.workflow.markers import Marker
 
@@ -35,12 +35,12 @@ KINDS = {
 }
 
 
-def survey(plan: Plan, trunk: str | None, queued: set[str]) -> None:
+def survey(plan: Plan, trunk: str | None) -> set[str]:
+    """Returns the spec folders that a workflow has, or has had."""
     branches = Branches(plan.checkout)
-    opened = markers.scan(plan.checkout)[0]
+    opened, closed = markers.scan(plan.checkout)[0], markers.scan_archive(plan.checkout)[0]
     marked = _smith_markers(plan, branches, trunk)
-    folders = {each.spec_dir for each in opened}
-    local = {ref.removeprefix(HEADS) for ref in branches.commits if ref.startswith(HEADS)}
+    local = set(branches.local_names)
     drafts, found = _drafts(plan.checkout), []
     candidates = (local - {trunk, *USUAL_TRUNKS}) | marked.keys() if trunk else set()
     for branch in sorted(candidates):
@@ -51,26 +51,47 @@ def survey(plan: Plan, trunk: str | None, queued: set[str]) -> None:
         with plan.trying(path):
             if marker := _marker(branches, branch, str(trunk), page, drafts.get(branch)):
                 found.append((path if page else plan.root / marker.spec_dir, marker))
-    # A branch that is stacked on another holds its spec too, so the spec's namesake comes first.
-    for path, marker in sorted(found, key=lambda pair: not _is_namesake(pair[1])):
-        if marker.spec_dir in folders:
-            plan.leave(path, f"{marker.branch} works on a spec that another workflow has")
-            continue
-        folders.add(marker.spec_dir)
-        title = f"{marker.title} ({marker.kind} on {marker.branch})"
-        plan.add("workflow", marker.id, title, path, partial(_write, plan.checkout, marker))
-    folders |= {each.spec_dir for each in markers.scan_archive(plan.checkout)[0]} | queued
-    for path in discover.discover(plan.root):
-        if path.is_relative_to(plan.root) and plan.source(path) not in folders:
-            with plan.trying(path):
-                _unfinished(plan, path, local)
+    holders = {each.spec_dir: each for each in (*closed, *opened)}
+    closed_ids = {each.id for each in closed}
+    found.sort(key=lambda pair: _claim(plan.checkout, pair[1], marked), reverse=True)
+    for path, marker in found:
+        holder = holders.setdefault(marker.spec_dir, marker)
+        if holder is marker or marker.id in closed_ids:
+            title = f"{marker.title} ({marker.kind} on {marker.branch})"
+            plan.add("workflow", marker.id, title, path, partial(_write, plan.checkout, marker))
+        else:
+            plan.leave(path, _outranked(marker, holder, is_open=holder not in closed))
+    return set(holders)
+
+
+def _claim(checkout: Checkout, marker: Marker, marked: Container[str]) -> tuple[int, ...]:
+    """Of the branches that hold one spec, the one with the greatest claim gets its workflow."""
+    own = [marker.tip, f"^{marker.base}"] if marker.tip and marker.base else []
+    return (
+        marker.branch in marked,
+        marker.branch == checkout.branch(),
+        # A branch that is stacked on another holds its spec too, and is further ahead.
+        posixpath.basename(marker.spec_dir) == posixpath.basename(marker.branch),
+        any(marker.branch == each.branch() for each in checkout.worktrees()),
+        len(commits.graph(checkout, own)),
+    )
+
+
+def _outranked(marker: Marker, holder: Marker, is_open: bool) -> str:
+    steps = [["git", "smith", "cancel", holder.branch]] if is_open else []
+    steps += [["git", "switch", marker.branch], ["git", "smith", "new", "--here"]]
+    return (
+        f"{marker.branch} works on a spec that the workflow on {holder.branch} "
+        f"{'has' if is_open else 'had'}; to go on there instead, run: "
+        + " && ".join(map(shlex.join, steps))
+    )
 
 
 def _smith_markers(
     plan: Plan, branches: Branches, trunk: str | None
 ) -> dict[str, tuple[Path, Page]]:
-    found = {}
-    for path in plan.files(plan.root / VAULT / "active-workflows", "[!.]*.y*ml"):
+    found: dict[str, tuple[Path, Page]] = {}
+    for path in plan.entries(plan.root / VAULT / "active-workflows", "*.y*ml"):
         with plan.trying(path):
             page = Page(plan.text(path))
             branch = branches.plain_name(page.text("branch") or path.stem)
@@ -82,6 +103,8 @@ def _smith_markers(
                 raise Unreadable('a workflow needs its own branch; run: git smith new "TITLE"')
             if not (branches.local(branch) or branches.copies(branch)):
                 raise Unreadable(f"there is no branch {branch}")
+            if branch in found:
+                raise Unreadable(f"{found[branch][0].name} marks {branch} too; remove one of them")
             found[branch] = path, page
     return found
 
@@ -109,11 +132,11 @@ def _marker(
     return Marker(
         _id(branch),
         branch,
-        names.clean_title(pages.clipped(title.strip() or branch, names.MAX_TITLE)),
+        names.clean_title(wording.clipped(redact(title.strip() or branch), names.MAX_TITLE)),
         kind or (found.kind if found else "feature"),
         trunk,
         spec_dir or start.fresh_spec_dir(checkout, branch, base),
-        started.isoformat().replace("+00:00", "Z") if started else clock.stamp(),
+        pages.stamp(started) or clock.stamp(),
         base,
         tip if tip != base else None,
     )
@@ -132,28 +155,6 @@ def _drafts(checkout: Checkout) -> dict[str, str]:
     return found
 
 
-def _unfinished(plan: Plan, path: Path, taken: set[str]) -> None:
-    spec_dir, contents = plan.source(path), discover.load(path)
-    is_native = spec_dir.startswith(SPECS)
-    folder = read_folder(contents, native=is_native)
-    if is_native and folder.dialect == "smithgit":
-        return
-    texts = {name: plan.text(path / name) for name in contents}
-    stated = Page(texts.get(folder.names["spec"], "")).word("status")
-    status, is_begun = stated.partition("-")[0], stated.startswith("in-progress")
-    left = len(order.remaining(folder.tasks))
-    is_closed = status in (*tickets.ENDINGS, "implemented") and status not in ("failed", "blocked")
-    if is_closed or (path / "release.md").exists() or (folder.tasks and not left):
-        return
-    progress = f"{left} of {len(folder.tasks)} tasks are left" if left else "It has no tasks yet"
-    branch = f"resume/{path.name}" if path.name in taken else path.name
-    resuming = f"{shlex.join(['git', 'switch', '-c', branch])} && git smith new --here"
-    body = f"{progress}. To take it up, commit the folder and run:\n\n    {resuming}"
-    title = resume.unlabelled(folder.title) or path.name
-    state = "todo" if left or is_begun else "idea"
-    tickets.offer(plan, path, Ticket(derived_id("t", "spec", spec_dir), title, body, state))
-
-
 def _write(checkout: Checkout, marker: Marker) -> None:
     swap = markers.writing(checkout, marker, "Import", keep=[marker.base, marker.tip])
     if not refs.swap(checkout, [swap], "smith: import"):
@@ -165,10 +166,6 @@ def _is_foreign(checkout: Checkout, tip: str, spec_dir: str) -> bool:
         not spec_dir.startswith(SPECS)
         or credit.folder_at(checkout, tip, spec_dir).dialect != "smithgit"
     )
-
-
-def _is_namesake(marker: Marker) -> bool:
-    return posixpath.basename(marker.spec_dir) == posixpath.basename(marker.branch)
 
 
 def _command(page: Page) -> str:

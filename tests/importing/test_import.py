@@ -8,22 +8,9 @@ import pytest
 from smithgit import config, importing
 from smithgit.forge import spec
 from smithgit.index import descriptions, view
-from smithgit.memory import ledger
-from smithgit.tickets import store
+from tests.importing.results import lessons, tickets
 from tests.importing.samples import AIWG, SMITH, SMITHS, TOKEN, VAULT, numbered, speckit
 from tests.support import Repo, need_sandbox
-
-
-def tickets(repo):
-    found, errors = store.scan(repo.checkout)
-    assert not errors
-    return {ticket.title: ticket for ticket in found}
-
-
-def lessons(repo):
-    found, errors = ledger.scan(repo.checkout)
-    assert not errors
-    return {lesson.title: lesson for lesson in found}
 
 
 def left(report):
@@ -89,7 +76,11 @@ def test_a_smith_project_comes_over_whole(plain):
     assert view.consult(plain.checkout, descriptions.stale) == []
     assert plain.ask("navigate", "the shopper's basket")["must"][0]["path"] == "src/cart.py"
 
-    assert left(report).keys() == {".smith/config.json", f"{VAULT}/sessions"}
+    assert left(report).keys() == {
+        ".smith/config.json",
+        ".smith/index/config/context-manifest.json",
+        f"{VAULT}/sessions",
+    }
     assert TOKEN not in plain.git("log", "-p", "--glob=refs/smith")
     assert all(plain.read(name) == text for name, text in SMITH.items())
     assert plain.ask("queue", "run")["runs"] == []
@@ -174,6 +165,7 @@ def test_branches_become_workflows_and_loose_specs_become_todos(repo):
     ((title, todo),) = tickets(repo).items()
     assert (title, todo.state) == ("Search notes", "todo") and "1 of 2 tasks" in todo.body
     repo.run("sh", "-c", todo.body.split("\n")[2]).check()
+    assert tickets(repo)[title].state == "done"
     for _ in ("spec", "plan", "tasks"):
         repo.ask("approve")
     assert repo.ask("next")["tasks"] == ["1.2"]
@@ -210,6 +202,7 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(plain, home):
         f"{VAULT}/bank/wide.md": "# Wide".encode("utf-16"),
         f"{VAULT}/bank/empty.md": "",
         f"{VAULT}/bank/huge.md": "x" * (5 << 20),
+        f"{VAULT}/bank/long.md": "# Long\n" + "word " * 50_000,
         f"{VAULT}/queue/orphan.md": "---\ntask: Orphan\ndepends_on: [lost.md]\n---\n",
         f"{VAULT}/ledger/musings.md": "Hm.",
         ".smith/config.json": '{"ledger": {"enabled": "perhaps"}}',
@@ -219,7 +212,6 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(plain, home):
         f"{SMITHS}/toolsmith/tools/leak.yaml": "description: x\ntests: [{command: 'true'}]",
     }
     plain.write(bad | {f"{SMITHS}/toolsmith/scripts/leak.sh": f"echo {TOKEN}"})
-    plain.write({f"{VAULT}/bank/long.md": "# Long\n" + "word " * 50_000})
     (plain.path / VAULT / "bank/link.md").symlink_to(home / "diary")
     assert left(plain.ask("import")).keys() == {*bad, f"{VAULT}/bank/link.md"}
     assert tickets(plain).keys() == {"Long", "Orphan"}

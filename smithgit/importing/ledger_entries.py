@@ -1,0 +1,146 @@
+"""Splits a file of Smith's ledger into entries. A field is a label, bold or not, or a heading."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from smithgit.importing import lines, pages
+from smithgit.importing.lines import BULLET, HEADING, PLACEHOLDER, RULE, Line
+from smithgit.memory.lesson import CATEGORIES, LEVELS
+
+SINGLE = ("title", "date", "category", "confidence", "observations")
+LISTS = ("source reflections", "files", "related")
+LABELS = {
+    **{name: name for name in (*SINGLE, *LISTS, "context", "pattern", "evidence")},
+    **dict.fromkeys(("antipattern", "anti pattern", "lesson", "preference", "quirk"), "pattern"),
+    "last reinforced": "date",
+}
+GROUP_WORDS = {"entries", "patterns", "antipatterns", "confidence", *LEVELS, *CATEGORIES}
+MAX_INTRODUCTION = 3  # lines
+_LABEL = re.compile(
+    rf"(?:{BULLET} )?(\*\*|__|#{{2,6}} |)([A-Za-z -]{{4,20}}?)"
+    r"(?::(?:\*\*|__)?|(?:\*\*|__):?|$)(.*)"
+)
+_NEXT_LABEL = re.compile(r"(?: ?[|·,;])? (?=\*\*[A-Za-z -]{4,20}(?::\*\*|\*\*:))")
+_ITEM = re.compile(rf"^{BULLET} ", re.M)
+
+
+@dataclass
+class Entry:
+    line: int
+    level: int = 0  # of the heading that opens it
+    fields: dict[str, list[str]] = field(default_factory=dict)  # "" has what follows no label
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.fields.keys() - {"title", ""})
+
+    def text(self, *names: str) -> str:
+        return "\n".join(line for name in names for line in self.fields.get(name, ()))
+
+    def items(self, name: str) -> list[str]:
+        """A field's bullets, each on one line."""
+        return [" ".join(item.split()) for item in _ITEM.split(self.text(name)) if item.strip()]
+
+    def add(self, name: str, text: str) -> None:
+        self.fields.setdefault(name, []).extend(filter(None, [text.strip()]))
+
+
+def read(text: str, note: Callable[[str], None]) -> list[Entry]:
+    found = []
+    for entry in _split(lines.read(text, note), note):
+        title = entry.text("title")
+        prose = [line for line in entry.fields.get("", ()) if not PLACEHOLDER.fullmatch(line)]
+        if entry.is_labelled or (title and (prose or not entry.level)):
+            found.append(entry)
+        elif not set(pages.words(title).split()) <= GROUP_WORDS:
+            note(f"the heading on line {entry.line} has no text; if it is a lesson, give it some")
+        elif prose and not _is_introduction(entry, prose):
+            note(f"the text from line {entry.line} is in no entry; put `## TITLE` above it")
+    return found
+
+
+def _is_introduction(entry: Entry, prose: list[str]) -> bool:
+    return entry.level == 1 and len(prose) <= MAX_INTRODUCTION and not any(map(_ITEM.match, prose))
+
+
+def _split(source: list[Line], note: Callable[[str], None]) -> list[Entry]:
+    found: list[Entry] = []
+    entry: Entry | None = None
+    name, follows_code_heading = "", False
+    for line in _one_label_each(source):
+        text, is_prose = line.text, line.kind == "prose"
+        if is_prose and RULE.fullmatch(text):
+            entry, name = None, ""
+            continue
+        if line.kind == "fence" or not text:
+            if entry and name in (*SINGLE, *LISTS) and entry.text(name):
+                name = ""
+            continue
+        label, value = _label(text, name)
+        if is_prose:
+            follows_code_heading = False
+        elif text.startswith(("## ", "**Title")):
+            follows_code_heading = True
+        elif follows_code_heading and label:
+            follows_code_heading = False
+            note(f"the code around line {line.number} looks like an entry; check the fences above")
+
+        heading = HEADING.fullmatch(text) if is_prose else None
+        if heading and (value or not label) and _opens_entry(len(heading[1]), entry, label):
+            entry, name = Entry(line.number, len(heading[1])), ""
+            if entry.level > 1 or any(each.level == 1 for each in found):
+                entry.add("title", value or heading[2])
+            found.append(entry)
+            continue
+        if not entry or (is_prose and label == "title"):
+            found.append(entry := Entry(line.number))
+        if is_prose and label:
+            entry.add(name := label, value)
+        else:
+            name = name if _goes_on(entry, name, line) else ""
+            entry.add(name, heading[2] if heading else text)
+    return found
+
+
+def _one_label_each(source: list[Line]) -> Iterator[Line]:
+    """Short fields often share a line."""
+    for line in source:
+        if line.kind == "prose" and _label(line.text, "")[0] in (*SINGLE, *LISTS):
+            bare = _ITEM.sub("", line.text)
+            pieces = _NEXT_LABEL.split(bare)
+            yield from (line._replace(raw=piece) for piece in pieces) if pieces[1:] else [line]
+        else:
+            yield line
+
+
+def _label(text: str, current: str) -> tuple[str, str]:
+    """The field that a line begins, and its value."""
+    label = _LABEL.fullmatch(text)
+    name = LABELS.get(pages.words(label[2])) if label else None
+    # Plain words with a colon, in the middle of a text, are no label.
+    if label and name and (label[1] or current in ("", *SINGLE, *LISTS)):
+        return name, label[3].strip()
+    return "", ""
+
+
+def _opens_entry(level: int, entry: Entry | None, label: str) -> bool:
+    """As opposed to one more section of the entry."""
+    if not entry or entry.level == 1 or level <= (entry.level or 2):
+        return True
+    return not (label or entry.is_labelled or (level > 3 and entry.fields.get("")))
+
+
+def _goes_on(entry: Entry, name: str, line: Line) -> bool:
+    """Whether a line without a label belongs to the field above it."""
+    so_far = entry.fields.get(name)
+    if name not in (*SINGLE, *LISTS) or not so_far:
+        return True
+    is_item = bool(_ITEM.match(line.text))
+    if line.kind != "prose" or _ITEM.sub("", line.text).startswith(("**", "#")):
+        return False
+    if name in LISTS:
+        return is_item or bool(line.indent) or so_far[-1].endswith((",", ";"))
+    return name == "title" and not is_item and (bool(line.indent) or line.text[0].islower())

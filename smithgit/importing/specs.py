@@ -1,0 +1,77 @@
+"""An unfinished spec folder that no branch works on becomes a ticket."""
+
+from __future__ import annotations
+
+import shlex
+from functools import partial
+from pathlib import Path
+
+from smithgit import wording
+from smithgit.importing import lines, tickets
+from smithgit.importing.pages import Page
+from smithgit.importing.plan import Plan, derived_id
+from smithgit.steps.trace import resume
+from smithgit.tickets.model import Ticket
+from smithgit.workflow import SPECS
+from smithgit.workflow.artifacts import discover, markdown, near_misses, order
+from smithgit.workflow.artifacts.checklist import find_entries
+from smithgit.workflow.artifacts.model import OUR_NAMES
+from smithgit.workflow.artifacts.read import read_folder
+from smithgit.workflow.artifacts.report import Report
+from smithgit.workflow.branches import Branches
+
+ENDINGS = tickets.ENDINGS | {"implemented": "done"}
+
+
+def survey(plan: Plan, claimed: set[str]) -> None:
+    """``claimed`` are the folders that a workflow or a queue entry stands for."""
+    branches = Branches(plan.checkout).local_names
+    for path in discover.discover(plan.root):
+        if not path.is_relative_to(plan.root):
+            plan.leave(plan.root, f"the spec folder {path} is outside the project; copy it in")
+        elif plan.source(path) not in claimed:
+            with plan.trying(path):
+                _offer(plan, path, branches)
+
+
+def _offer(plan: Plan, path: Path, branches: list[str]) -> None:
+    spec_dir, contents = plan.source(path), discover.load(path)
+    is_native = spec_dir.startswith(SPECS)
+    if is_native and read_folder(contents, native=True).dialect == "smithgit":
+        return
+    texts = {name: plan.text(path / name) for name in contents}
+    if (tasks := OUR_NAMES["tasks"]) in texts:
+        contents[tasks] = lines.mended(texts[tasks], partial(plan.leave, path / tasks)).encode()
+        _list_unread_tasks(plan, path / tasks, contents[tasks])
+    folder = read_folder(contents, native=is_native)
+    stated = Page(texts.get(folder.names["spec"], "")).word("status")
+    ending = ENDINGS.get(stated.partition("-")[0])
+    left = len(order.remaining(folder.tasks))
+    if ending == "cancelled" or (folder.tasks and not left):
+        return
+    progress = f"{left} of {len(folder.tasks)} tasks are left" if left else "It has no tasks yet"
+    branch = f"resume/{path.name}" if path.name in branches else path.name
+    resuming = f"{shlex.join(['git', 'switch', '-c', branch])} && git smith new --here"
+    if ending == "done" or (path / "release.md").exists():
+        if left:
+            plan.leave(path, f"it is marked as done, but {progress}; to go on, run: {resuming}")
+        return
+    id = derived_id("t", "spec", spec_dir)
+    # The workflow takes the ticket's place.
+    command = f"{resuming} && git smith todo done {id}"
+    body = f"{progress}. To take it up, commit the folder and run:\n\n    {command}"
+    title = resume.unlabelled(folder.title) or path.name
+    state = "todo" if left or stated.startswith("in-progress") else "idea"
+    tickets.offer(plan, path, Ticket(id, title, body, state))
+
+
+def _list_unread_tasks(plan: Plan, path: Path, content: bytes) -> None:
+    """The lint spares other tools' files this check, but here a lost task may be the last one."""
+    blocks = markdown.parse(content).blocks
+    entries, report = find_entries(blocks), Report(path.name, "tasks", False, [])
+    near_misses.report_tasks(blocks, entries, report)
+    unnumbered = {entry.head.line for entry in entries if not entry.has_id}
+    lost = {each.line for each in report.findings if each.severity == "error"} - unnumbered
+    if lost:
+        where = wording.listed([str(number) for number in sorted(lost)])
+        plan.leave(path, f"line {where} is not read as a task; write it as `- [ ] T001 What to do`")

@@ -1,0 +1,162 @@
+"""Smith's daily lists become todos."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from smithgit import wording
+from smithgit.importing import lines, pages, tickets
+from smithgit.importing.lines import BULLET, HEADING, PLACEHOLDER, RULE, Line
+from smithgit.importing.pages import Page
+from smithgit.importing.plan import VAULT, Plan, derived_id
+from smithgit.tickets.model import Ticket
+from smithgit.tickets.text import LINE_LIMIT
+
+DONE_MARKS = ("x", "X", "✓", "✔")
+OPEN_MARKS = ("", "~")
+_ITEM = re.compile(
+    rf"(?P<bullet>{BULLET}(?: |(?=\[)))?(?P<box>\[ ?(?P<mark>\S?) ?\](?!\() ?)?"
+    r"(?:[`*]{0,2}(?P<id>TODO-\d+)[`*]{0,2}(?::| [-–—])?)?(?P<words>.*)"
+)
+_DETAIL = re.compile(rf"{BULLET} |[>|]|[*_]*[A-Z]\w*[*_]*:[*_]* ")
+_DEFERRAL = re.compile(r"(?:→|->|\(?deferred to)[a-z ]{0,20}(\d{4}-\d\d-\d\d)\)?$", re.I)
+_CARRIED = re.compile(r"[_*]?\((?:deferred|carried|moved)(?: over)? from [^()]*\)[_*]?$", re.I)
+
+
+@dataclass
+class Item:
+    line: Line
+    mark: str
+    words: str
+    part_of: Item | None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def deferral(self) -> re.Match[str] | None:
+        return _DEFERRAL.search(self.words) if self.mark else None
+
+    @property
+    def title(self) -> str:
+        words = self.words[: self.deferral.start()] if self.deferral else self.words
+        return _CARRIED.sub("", words.strip()).strip()
+
+    def extend(self, line: Line) -> None:
+        """Its first paragraph is its wording, and the rest are its notes."""
+        is_full = self.notes or len(self.words) > LINE_LIMIT
+        has_ended = is_full or _DEFERRAL.search(self.words) or _CARRIED.search(self.words)
+        if has_ended or line.kind != "prose" or not line.text or _DETAIL.match(line.text):
+            self.notes.append(line.raw.rstrip())
+        else:
+            self.words += f" {line.text}"
+
+
+def survey(plan: Plan) -> None:
+    """An item moves from day to day under new ids, so its words name it, and its last day wins."""
+    folder = plan.root / VAULT / "todo"
+    latest: dict[str, tuple[Path, Ticket]] = {}
+    sections: set[str] = set()
+    for path in plan.entries(folder, "*.md"):
+        with plan.trying(path):
+            note, text = partial(plan.leave, path), plan.text(path)
+            page = Page(text)
+            body = [line for line in lines.read(text, note) if line.number >= page.body_line]
+            items, others = _items(body)
+            if stray := others.pop("", None):
+                where = wording.listed([str(number) for number in stray])
+                note(f"the text on line {where} is in no item; begin it with `- [ ]`")
+            sections |= others.keys()
+            for ticket in _tickets(items, f"{path.stem} {page.text('date')}", note):
+                earlier = latest.get(ticket.id)
+                latest[ticket.id] = path, _with_notes(ticket, earlier[1]) if earlier else ticket
+    if sections:
+        named = ", ".join(sorted(sections))
+        adding = 'to keep more, run: git smith todo add "TITLE"'
+        plan.leave(folder, f"only items are taken from the sections {named}; {adding}")
+    for path, ticket in latest.values():
+        with plan.trying(path):
+            tickets.offer(plan, path, ticket)
+
+
+def _items(body: list[Line]) -> tuple[list[Item], dict[str, list[int]]]:
+    """Also the lines that are in no item, by section. That of the items has the empty name."""
+    matches = [(line, _ITEM.fullmatch(line.text)) for line in body]
+    boxed_ids = {match["id"] for _, match in matches if match and match["box"]}
+    items: list[Item] = []
+    holders: list[Item] = []
+    others: dict[str, list[int]] = {}
+    section, follows_text = "", False
+    for line, match in matches:
+        assert match  # every part of the pattern is optional
+        is_prose = line.kind == "prose"
+        heading = HEADING.fullmatch(line.text) if is_prose else None
+        if heading or (is_prose and RULE.fullmatch(line.text)):
+            holders = []
+            if heading and len(heading[1]) <= 2:
+                section = heading[2] if heading[1] == "##" else ""
+            if heading and re.search(r"\[.\] |TODO-\d", heading[2]):
+                others.setdefault("", []).append(line.number)
+            continue
+        is_wrapped = is_prose and follows_text and not any(match.group("bullet", "box", "id"))
+        if line.text and line.kind != "code" and not is_wrapped:
+            holders = [each for each in holders if each.line.indent + 1 < line.indent]
+        follows_text = is_prose and bool(line.text)
+        is_in_list = pages.words(section) == "items"
+        # Below an item or in a summary, an id that has its box elsewhere is only mentioned.
+        is_new_id = match["id"] and match["id"] not in boxed_ids
+        is_listed = is_in_list and not holders and (match["bullet"] or match["id"])
+        if is_prose and (match["box"] or is_new_id or is_listed):
+            part_of = holders[-1] if holders and not match["id"] else None
+            items.append(Item(line, match["mark"] or "", match["words"], part_of))
+            holders.append(items[-1])
+        elif holders:
+            holders[-1].extend(line)
+        elif not PLACEHOLDER.fullmatch(line.text):
+            others.setdefault("" if is_in_list else section, []).append(line.number)
+    return items, others
+
+
+def _tickets(items: list[Item], day: str, note: Callable[[str], None]) -> list[Ticket]:
+    found: dict[str, Ticket] = {}
+    for item in items:
+        where = f"the item on line {item.line.number}"
+        if not item.title:
+            note(f"{where} has no words; give it some")
+            continue
+        if item.mark not in (*DONE_MARKS, *OPEN_MARKS):
+            note(f"{where} has the unknown mark [{item.mark}], so it is a todo")
+        ticket = _ticket(item, day)
+        if twin := found.get(ticket.id):
+            note(f"{where} repeats another, so they are one todo; to have two, reword it")
+            is_open = ticket.state == "todo"
+            ticket = _with_notes(ticket, twin) if is_open else _with_notes(twin, ticket)
+        found[ticket.id] = ticket
+    return list(found.values())
+
+
+def _ticket(item: Item, day: str) -> Ticket:
+    due = pages.moment(item.deferral[1] if item.deferral else day, local=True)
+    # Two items may each have a step of the same wording.
+    whole = [item.part_of.title] if item.part_of else []
+    notes = textwrap.dedent("\n".join(item.notes)).strip("\n")
+    return Ticket(
+        derived_id("t", "todo", *map(pages.identity, [*whole, item.title])),
+        item.title,
+        "\n\n".join(filter(None, [*(f"Part of: {title}" for title in whole), notes])),
+        state="done" if item.mark in DONE_MARKS else "todo",
+        not_before=pages.stamp(due) if due and due > datetime.now(UTC) else None,
+        created=pages.stamp(pages.moment(day)) or "",
+    )
+
+
+def _with_notes(ticket: Ticket, other: Ticket) -> Ticket:
+    """An item is often copied without its notes."""
+    if other.body in ticket.body:
+        return ticket
+    both = other.body if ticket.body in other.body else f"{other.body}\n\n{ticket.body}"
+    return ticket._replace(body=both)
