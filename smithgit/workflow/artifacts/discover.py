@@ -11,7 +11,8 @@ from smithgit.workflow.artifacts.model import FILE_NAMES, MAX_BYTES, QUESTIONS_F
 
 _HOMES = (SPECS, ".specify/systems/*/features", ".kiro/specs", "specs")
 _RALPH_SETTINGS = ".claude/ralph-specum.local.md"
-_RALPH_ROOTS = re.compile(r"^specs_dirs:\s*\[(.*)\]", re.M)
+# That key alone, with the lines that continue it, so that a slip in another key costs nothing.
+_RALPH_ROOTS = re.compile(rb"^specs_dirs:(?!\S).*(?:\n(?:[ \t\r#\]]|- |$).*)*", re.M)
 # Folders that the tools keep inside a spec folder. A requirements.md in one is no spec.
 _ANNEXES = ("checklists", "contracts")
 
@@ -35,9 +36,15 @@ def _inside(homes: list[Path]) -> list[Path]:
 
 
 def _ralph_homes(root: Path) -> list[Path]:
-    settings = files.read(root / _RALPH_SETTINGS) or b""
-    listed = _RALPH_ROOTS.search(os.fsdecode(settings))
-    return [root / name.strip("\"' ") for name in listed[1].split(",")] if listed else []
+    if not (setting := _RALPH_ROOTS.search(files.read(root / _RALPH_SETTINGS) or b"")):
+        return []
+    from smithgit.config import document
+
+    try:
+        listed = document.parse(setting[0], _RALPH_SETTINGS)["specs_dirs"]
+    except SmithError:
+        return []  # another tool's file must not stop our commands
+    return [root / str(name) for name in (listed if isinstance(listed, list) else [listed]) if name]
 
 
 def is_spec_folder(folder: Path) -> bool:

@@ -1,3 +1,5 @@
+import pytest
+
 from smithgit.workflow.artifacts.discover import discover
 from tests.support import SPEC, TASKS, Repo
 
@@ -62,3 +64,20 @@ def test_folders_are_found_where_each_tool_keeps_them(tmp_path):
     settings = {".claude/ralph-specum.local.md": '---\nspecs_dirs: ["./specs", "api/specs"]\n---'}
     Repo(tmp_path).write(dict.fromkeys(specs + others, "") | settings)
     assert discover(tmp_path) == [(tmp_path / spec).parent for spec in specs]
+
+
+@pytest.mark.parametrize(
+    ("value", "is_found"),
+    [
+        ("\n  - ./specs\n  - 'my api'  # theirs", True),
+        ("\r\n- specs\r\n\r\n- my api\r", True),
+        (' [\n  "specs",\n  "my api"\n]', True),
+        (" my api", True),
+        (" [my api", False),
+        ("", False),
+    ],
+)
+def test_smart_ralphs_folders_in_each_form_of_list(tmp_path, value, is_found):
+    settings = f"---\nspecs_dirs:{value}\nbroken: [\n---\n- Notes\n"
+    Repo(tmp_path).write({".claude/ralph-specum.local.md": settings, "my api/a/tasks.md": ""})
+    assert discover(tmp_path) == [tmp_path / "my api/a"] * is_found
