@@ -19,8 +19,8 @@ from smithgit.secrets import scan
 FOLDER = ".aiwg/smiths"
 SPEC_FOLDERS = ("tools", "servers", "specs")
 SCRIPT_FOLDERS = ("scripts", "containers", "implementations")
-# These tell of a spec's making, or are read on the way.
-UNLISTED_KEYS = ("author", "created", "modified", "updated", "mcp")
+# These tell of a spec's making or its use, or are read on the way.
+UNLISTED_KEYS = ("author", "created", "modified", "updated", "examples", "mcp")
 TEST_KEYS = {
     "input": "arguments",
     "expect_contains": "expect_output",
@@ -75,7 +75,9 @@ def _offer(
     content = intake.collect(spec.parse(yaml.safe_dump(ours).encode(), path), path)[1]
     if leaks := [each for each, file in content.items() if scan.findings(file.content)]:
         raise Unreadable(f"{leaks[0]} holds a secret, which would be committed")
-    if others := [key for key in fields if key not in UNLISTED_KEYS and not ours.get(key)]:
+    # A page was written from its spec, so it holds all of that but the tests.
+    expected = fields.keys() & {"tests"} if kind.form == "page" else fields
+    if others := [key for key in expected if key not in UNLISTED_KEYS and not ours.get(key)]:
         plan.leave(path, f"the forge has no place for its {', '.join(others)}")
     needs = (
         need

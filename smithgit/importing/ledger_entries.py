@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from smithgit.importing import lines, pages
 from smithgit.importing.lines import BULLET, HEADING, PLACEHOLDER, RULE, Line
-from smithgit.memory.lesson import CATEGORIES, LEVELS
+from smithgit.importing.pages import Page
+from smithgit.memory.lesson import CATEGORIES, KINDS, LEVELS
 
 SINGLE = ("title", "date", "category", "confidence", "observations")
 LISTS = ("source reflections", "files", "related")
@@ -17,13 +19,16 @@ LABELS = {
     **dict.fromkeys(("antipattern", "anti pattern", "lesson", "preference", "quirk"), "pattern"),
     "last reinforced": "date",
 }
-GROUP_WORDS = {"entries", "patterns", "antipatterns", "confidence", *LEVELS, *CATEGORIES}
-MAX_INTRODUCTION = 3  # lines
+GROUP_WORDS = {
+    *("entries", "lessons", "confidence", *LEVELS),
+    *(word for kind in KINDS for word in f"{kind}s".split("-")),
+}
 _LABEL = re.compile(
     rf"(?:{BULLET} )?(\*\*|__|#{{2,6}} |)([A-Za-z -]{{4,20}}?)"
     r"(?::(?:\*\*|__)?|(?:\*\*|__):?|$)(.*)"
 )
 _NEXT_LABEL = re.compile(r"(?: ?[|·,;])? (?=\*\*[A-Za-z -]{4,20}(?::\*\*|\*\*:))")
+_REMARK = re.compile(r" \([^()]*\)$")
 _ITEM = re.compile(rf"^{BULLET} ", re.M)
 
 
@@ -37,6 +42,17 @@ class Entry:
     def is_labelled(self) -> bool:
         return bool(self.fields.keys() - {"title", ""})
 
+    @property
+    def prose(self) -> list[str]:
+        return [line for line in self.fields.get("", ()) if not PLACEHOLDER.fullmatch(line)]
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether it is the file's title or a heading such as "Entries", with its introduction."""
+        words = pages.words(_REMARK.sub("", self.text("title"))).split()
+        has_lesson_field = self.fields.keys() - {"title", "", "confidence", "category"}
+        return bool(self.level) and not has_lesson_field and GROUP_WORDS.issuperset(words)
+
     def text(self, *names: str) -> str:
         return "\n".join(line for name in names for line in self.fields.get(name, ()))
 
@@ -49,55 +65,71 @@ class Entry:
 
 
 def read(text: str, note: Callable[[str], None]) -> list[Entry]:
-    found = []
-    for entry in _split(lines.read(text, note), note):
-        title = entry.text("title")
-        prose = [line for line in entry.fields.get("", ()) if not PLACEHOLDER.fullmatch(line)]
-        if entry.is_labelled or (title and (prose or not entry.level)):
+    source, page = lines.read(text, note), Page(text)
+    if page.body.startswith("# ") and not page.text("pattern"):
+        source = source[page.body_line - 1 :]  # Front matter above the title is the file's own.
+    _note_entries_in_code(source, note)
+    entries, found = _split(source), []
+    for entry, following in zip_longest(entries, entries[1:]):
+        stray = f"the text from line {entry.line} is in no entry; put `## TITLE` above it"
+        if entry.is_frame:
+            if any(map(_ITEM.match, entry.prose)):
+                note(stray)
+        elif entry.is_labelled or (entry.text("title") and (entry.prose or not entry.level)):
             found.append(entry)
-        elif not set(pages.words(title).split()) <= GROUP_WORDS:
+        elif entry.prose:
+            note(stray)
+        elif entry.level and not _is_group(entry, following):
             note(f"the heading on line {entry.line} has no text; if it is a lesson, give it some")
-        elif prose and not _is_introduction(entry, prose):
-            note(f"the text from line {entry.line} is in no entry; put `## TITLE` above it")
     return found
 
 
-def _is_introduction(entry: Entry, prose: list[str]) -> bool:
-    return entry.level == 1 and len(prose) <= MAX_INTRODUCTION and not any(map(_ITEM.match, prose))
+def _is_group(entry: Entry, following: Entry | None) -> bool:
+    """Whether a heading without text stands over other entries, or says that it has none yet."""
+    if entry.text("") or pages.words(entry.text("title")) in CATEGORIES:
+        return True
+    return following is not None and (not following.level or following.level > entry.level)
 
 
-def _split(source: list[Line], note: Callable[[str], None]) -> list[Entry]:
+def _note_entries_in_code(source: list[Line], note: Callable[[str], None]) -> None:
+    """Two fences that are each left open make one that looks closed."""
+    follows_title = False
+    for line in source:
+        if line.kind != "code":
+            follows_title = False
+        elif line.text.startswith(("## ", "**Title")):
+            follows_title = True
+        elif follows_title and _label(line.text, "")[0]:
+            follows_title = False
+            note(f"the code around line {line.number} looks like an entry; check the fences above")
+
+
+def _split(source: list[Line]) -> list[Entry]:
     found: list[Entry] = []
     entry: Entry | None = None
-    name, follows_code_heading = "", False
+    name, has_file_title = "", False
     for line in _one_label_each(source):
         text, is_prose = line.text, line.kind == "prose"
         if is_prose and RULE.fullmatch(text):
             entry, name = None, ""
             continue
         if line.kind == "fence" or not text:
-            if entry and name in (*SINGLE, *LISTS) and entry.text(name):
+            if entry and name in (*SINGLE, *LISTS) and entry.fields[name]:
                 name = ""
             continue
-        label, value = _label(text, name)
-        if is_prose:
-            follows_code_heading = False
-        elif text.startswith(("## ", "**Title")):
-            follows_code_heading = True
-        elif follows_code_heading and label:
-            follows_code_heading = False
-            note(f"the code around line {line.number} looks like an entry; check the fences above")
-
+        label, value = _label(text, name) if is_prose else ("", "")
         heading = HEADING.fullmatch(text) if is_prose else None
         if heading and (value or not label) and _opens_entry(len(heading[1]), entry, label):
             entry, name = Entry(line.number, len(heading[1])), ""
-            if entry.level > 1 or any(each.level == 1 for each in found):
-                entry.add("title", value or heading[2])
             found.append(entry)
+            if entry.level == 1 and not has_file_title:
+                has_file_title = True
+            else:
+                entry.add("title", value or heading[2])
             continue
-        if not entry or (is_prose and label == "title"):
+        if not entry or label == "title":
             found.append(entry := Entry(line.number))
-        if is_prose and label:
+        if label:
             entry.add(name := label, value)
         else:
             name = name if _goes_on(entry, name, line) else ""

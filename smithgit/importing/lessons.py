@@ -27,11 +27,12 @@ from smithgit.memory.lesson import (
 from smithgit.secrets.redact import redact
 
 MAX_REFLECTIONS = 1000
+_PATH = re.compile(r"\.?\w")
 
 
 def survey(plan: Plan) -> None:
     found: list[tuple[Path, str, Entry]] = []
-    known = ("meta.yaml", "reconcile-log.md", "reconcile_log.md")
+    known = ("meta.yaml", "reconcile-log.md", "reconcile_log.md", "archive")
     for path in plan.entries(plan.root / VAULT / "ledger", "*.md", known):
         kind = path.stem.lower().replace("_", "-").removesuffix("s")
         with plan.trying(path):
@@ -40,12 +41,29 @@ def survey(plan: Plan) -> None:
             entries = ledger_entries.read(plan.text(path), partial(plan.leave, path))
             found += [(path, kind, entry) for entry in entries]
     ids = {_title(entry): _id(kind, entry) for _, kind, entry in found if _title(entry)}
+    unlinked: dict[Path, list[str]] = {}
     for path, kind, entry in found:
+        related, others = _related(entry, ids)
+        unlinked.setdefault(path, []).extend(others)
         with plan.trying(path):
-            lesson = _Conversion(plan, path, entry).lesson(kind, ids)
+            lesson = _Conversion(plan, path, entry).lesson(kind, related)
             write = partial(ledger.records(plan.checkout).create, lesson.id, ledger.encode(lesson))
             title = f"{lesson.title} ({lesson.standing.confidence})"
             plan.add("lesson", lesson.id, title, path, partial(write, "Import"))
+    for path, others in unlinked.items():
+        if others:
+            plan.leave(path, f"lessons link only to lessons, so not to {wording.listed(others)}")
+
+
+def _related(entry: Entry, ids: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The ids of the lessons that it names, and the references that name none."""
+    related, others = [], []
+    for reference in entry.items("related"):
+        if named := [id for title, id in ids.items() if title in reference]:
+            related += named
+        elif not PLACEHOLDER.fullmatch(reference):
+            others.append(repr(reference))
+    return related, others
 
 
 class _Conversion:
@@ -55,13 +73,11 @@ class _Conversion:
         self._plan, self._path, self._entry = plan, path, entry
         self._name = repr(wording.clipped(redact(_title(entry)), 60))
 
-    def lesson(self, kind: str, ids: Mapping[str, str]) -> Lesson:
+    def lesson(self, kind: str, related: list[str]) -> Lesson:
         entry = self._entry
         title, id = _title(entry), _id(kind, entry)
         if not title:
             raise Unreadable(f"the entry on line {entry.line} has no title or text; give it one")
-        names = (name.strip("`") for name in self._listed("files", ","))
-        files = {name: [name] if re.match(r"\.?\w", name) else [] for name in names}
         draft = ledger.checked(
             ledger.Draft(
                 kind,
@@ -69,19 +85,12 @@ class _Conversion:
                 self._fitted(entry.text("context") or title, "context"),
                 self._fitted(entry.text("pattern", "") or title, "pattern"),
                 self._choice("category", CATEGORIES) or CATEGORIES[0],
-                files=self._links("files", files),
+                files=self._files(),
             )
         )
         words = (draft.kind, draft.category, draft.title, draft.context, draft.pattern)
-        related = [other for other in self._related(ids) if other != id]
-        return Lesson(id, *words, list(draft.files), related, *self._events(id))
-
-    def _related(self, ids: Mapping[str, str]) -> list[str]:
-        # A semicolon ends a reference, unless it is in a title.
-        has_semicolon = any(";" in title and title in self._entry.text("related") for title in ids)
-        cited = self._listed("related", "\n" if has_semicolon else ";")
-        named = {each: [id for title, id in ids.items() if title in each] for each in cited}
-        return self._links("related", named)
+        links = self._links("related", [other for other in related if other != id])
+        return Lesson(id, *words, list(draft.files), links, *self._events(id))
 
     def _events(self, id: str) -> tuple[list[Reflection], list[Ruling]]:
         """As many reflections as it counts, and a ruling if those would earn another confidence."""
@@ -120,15 +129,15 @@ class _Conversion:
             self._leave(field, f"is none of: {', '.join(choices)}")
         return chosen
 
-    def _listed(self, field: str, separator: str) -> list[str]:
-        pieces = separator.join(self._entry.items(field)).split(separator)
-        return [piece.strip() for piece in pieces if not PLACEHOLDER.fullmatch(piece)]
+    def _files(self) -> list[str]:
+        pieces = (piece.strip("` ") for piece in ",".join(self._entry.items("files")).split(","))
+        names = [name for name in pieces if not PLACEHOLDER.fullmatch(name)]
+        if others := [repr(name) for name in names if not _PATH.match(name)]:
+            self._leave("files field", f"cannot link to {wording.listed(others)}")
+        return self._links("files", list(filter(_PATH.match, names)))
 
-    def _links(self, field: str, targets: Mapping[str, list[str]]) -> list[str]:
-        """``targets`` has what each piece of the field stands for."""
-        if lost := [repr(written) for written, found in targets.items() if not found]:
-            self._leave(f"{field} field", f"cannot link to {wording.listed(lost)}")
-        links = list(dict.fromkeys(link for found in targets.values() for link in found))
+    def _links(self, field: str, targets: list[str]) -> list[str]:
+        links = list(dict.fromkeys(targets))
         if len(links) > ledger.MAX_LINKS:
             self._leave(f"{field} field", f"is cut at {ledger.MAX_LINKS} links")
         return links[: ledger.MAX_LINKS]

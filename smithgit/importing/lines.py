@@ -15,12 +15,14 @@ BULLET = r"(?:[-*+•◦‣–]|\d{1,9}[.)])"
 HEADING = re.compile(r"(#{1,6}) (.+)")
 RULE = re.compile(r"[-*_]{3,}")
 PLACEHOLDER = re.compile(
-    r"[\W_]*+(?:n/a|none|empty|no items|no entries yet.*"
+    r"[\W_]*+(?:n/a|none(?: \(.*)?|empty|no items|last updated\b.*"
+    r"|no (?:entries|items|lessons|\w*patterns|edge cases|\w* ?(?:preferences|quirks))"
+    r"(?: \w+){0,3} yet.*"
     r"|(?:no|none|nothing)(?: [\w-]+){0,3} (?:yet|today))?[\W_]*",
     re.I,
 )
 MAX_UNCLOSED = 20  # each costs another reading of the file
-_FENCE = re.compile(r"(?P<fence>`{3,}+|~{3,}+)(?P<language>[^`~]*)$")
+_FENCE = re.compile(r"(?<![`~])(?P<fence>`{3,}+|~{3,}+)(?P<language>[^`~]*)$")
 _OPENER = re.compile(rf"\s*+(?:<!--|(?:{BULLET} +|[*_\w ]{{1,40}}:[*_]* *)?{_FENCE.pattern})")
 _STRUCTURE = re.compile(rf"{RULE.pattern}$|#{{2,6}} |(?:{BULLET} )?(?:\*\*|\[.\] |`?TODO-\d)")
 

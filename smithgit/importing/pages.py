@@ -12,7 +12,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-EMPTY = ("", "~", "-", "null", "none", "n/a", "unassigned")
+EMPTY = ("", "~", "-", "[]", "null", "none", "n/a", "unassigned")
 QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`"}
 _FRONT_MATTER = re.compile(
     r"\A\s*(?:```\w*\n)?---+[ \t]*\n(.*?)^(?:---+|\.\.\.)[ \t]*$", re.S | re.M

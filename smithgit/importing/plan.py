@@ -21,6 +21,7 @@ from smithgit.secrets.redact import redact
 VAULT = ".smith/vault"
 MAX_BYTES = 4 << 20
 RECORD_KINDS = ("tickets", "ledger", "archive", "forgotten")
+CLUTTER = ("readme.md", "thumbs.db", "desktop.ini")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")  # pasted from a terminal
 
 
@@ -108,7 +109,7 @@ class Plan:
         """The files to read. Whatever else the folder holds is listed, unless it is known."""
         found = []
         for path in self.files(folder, "[!.]*"):
-            if path.name.lower() in (*known, "readme.md"):
+            if path.name.lower() in (*known, *CLUTTER):
                 continue
             with self.trying(path):
                 if pattern and Path(path.name.lower()).match(pattern):

@@ -183,7 +183,8 @@ def _base_branch(plan: Plan, path: Path) -> Settings:
 def _systems(plan: Plan, path: Path) -> Settings:
     systems: dict[str, list[Any]] = {}
     theirs = plan.mapping(path)
-    _leave_unmatched(plan, path, (key for key, _ in _flattened(theirs) if key != "rules"))
+    others = (key for key, value in _flattened(theirs) if key != "rules" and value != "unassigned")
+    _leave_unmatched(plan, path, others)
     for rule in theirs.get("rules") or ():
         if not (isinstance(rule, dict) and rule.get("prefix") and rule.get("system")):
             raise Unreadable("each of its rules needs a prefix and a system")

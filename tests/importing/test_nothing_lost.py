@@ -98,7 +98,7 @@ def test_a_lessons_lists_may_wrap_or_have_any_bullet(plain):
         ("## A\nx\n## A\ny", "repeats"),
         ("## A\n" + "word " * 1000, "pattern of 'A' is cut at 4,000"),
         ("## A\n**Category:** speed", "category of 'A' is none of"),
-        ("## A\n**Related:** the wiki", "cannot link to 'the wiki'"),
+        ("## A\n**Related:** the wiki", "not to 'the wiki'"),
         ("## A\n**Files:** " + ", ".join(f"{n}.py" for n in range(21)), "cut at 20"),
     ],
 )
@@ -195,13 +195,13 @@ def test_repeated_fields_and_names_in_the_queue(plain):
     ("name", "text", "reason"),
     [
         (f"{VAULT}/bank/idea.txt", "x", "bank/idea.txt: nothing of this name"),
-        (f"{VAULT}/ledger/archive/patterns.md", "x", "ledger/archive: nothing of this name"),
         (f"{VAULT}/timesheets/may.md", "x", "timesheets: nothing of this name"),
         (f"{VAULT}/ledger/meta.yaml", "total_entries: 2\nconfig: {keep: 3}", "of config.keep"),
         (".smith/index/config/system-paths.json", '{"default": "core"}', "of default"),
         (".specify/memory/constitution.md", "---\nbase_branch: next\n---", "no branch next"),
         (f"{SMITHS}/toolsmith/scripts/lone.sh", "true", "lone.sh: it has no spec"),
-        (f"{SMITHS}/agentsmith/specs/critic.yaml", "model: x\ntests: [y]", "its model, tests"),
+        (f"{SMITHS}/agentsmith/specs/critic.yaml", "model: x\ntests: [y]", "for its tests"),
+        (f"{SMITHS}/toolsmith/tools/hello.yaml", "os: x\ntests: [{command: y}]", "for its os"),
     ],
 )
 def test_what_has_no_place_is_listed(plain, name, text, reason):
