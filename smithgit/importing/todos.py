@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from smithgit import wording
@@ -20,6 +20,8 @@ from smithgit.tickets.text import LINE_LIMIT
 
 DONE_MARKS = ("x", "X", "✓", "✔")
 OPEN_MARKS = ("", "~")
+# Smith writes these of its own accord, from the mail, the calendar and the lists before.
+BRIEFING = ("summary", "email activity", "calendar", "completion review")
 _ITEM = re.compile(
     rf"(?P<bullet>{BULLET}(?: |(?=\[)))?(?P<box>\[ ?(?P<mark>\S?) ?\](?!\() ?)?"
     r"(?:[`*]{0,2}(?P<id>TODO-\d+)[`*]{0,2}(?::| [-–—])?)?(?P<words>.*)"
@@ -37,11 +39,17 @@ class Item:
     part_of: Item | None
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def id(self) -> str:
+        """Two items may each have a step of the same wording."""
+        whole = [self.part_of.id] if self.part_of else []
+        return derived_id("t", "todo", *whole, pages.identity(self.title))
+
     @property
     def deferral(self) -> re.Match[str] | None:
         return _DEFERRAL.search(self.words) if self.mark else None
 
-    @property
+    @cached_property
     def title(self) -> str:
         words = self.words[: self.deferral.start()] if self.deferral else self.words
         return _CARRIED.sub("", words.strip()).strip()
@@ -70,7 +78,7 @@ def survey(plan: Plan) -> None:
             if stray := others.pop("", None):
                 where = wording.listed([str(number) for number in stray])
                 note(f"the text on line {where} is in no item; begin it with `- [ ]`")
-            sections |= others.keys()
+            sections |= {name for name in others if not pages.words(name).startswith(BRIEFING)}
             for ticket in _tickets(items, f"{path.stem} {page.text('date')}", note):
                 earlier = latest.get(ticket.id)
                 latest[ticket.id] = path, _with_notes(ticket, earlier[1]) if earlier else ticket
@@ -90,35 +98,48 @@ def _items(body: list[Line]) -> tuple[list[Item], dict[str, list[int]]]:
     items: list[Item] = []
     holders: list[Item] = []
     others: dict[str, list[int]] = {}
-    section, follows_text = "", False
+    section, is_in_list, follows_text = "", False, False
     for line, match in matches:
         assert match  # every part of the pattern is optional
         is_prose = line.kind == "prose"
         heading = HEADING.fullmatch(line.text) if is_prose else None
         if heading or (is_prose and RULE.fullmatch(line.text)):
             holders = []
-            if heading and len(heading[1]) <= 2:
-                section = heading[2] if heading[1] == "##" else ""
             if heading and re.search(r"\[.\] |TODO-\d", heading[2]):
                 others.setdefault("", []).append(line.number)
+            if heading and len(heading[1]) <= 2:
+                is_in_list = heading[1] == "##" and pages.words(heading[2]) == "items"
+                section = heading[2] if heading[1] == "##" and not is_in_list else ""
             continue
         is_wrapped = is_prose and follows_text and not any(match.group("bullet", "box", "id"))
         if line.text and line.kind != "code" and not is_wrapped:
             holders = [each for each in holders if each.line.indent + 1 < line.indent]
         follows_text = is_prose and bool(line.text)
-        is_in_list = pages.words(section) == "items"
-        # Below an item or in a summary, an id that has its box elsewhere is only mentioned.
-        is_new_id = match["id"] and match["id"] not in boxed_ids
-        is_listed = is_in_list and not holders and (match["bullet"] or match["id"])
-        if is_prose and (match["box"] or is_new_id or is_listed):
+        # Below an item or in another section, an id may be a mere mention.
+        is_new_id = not section and match["id"] and match["id"] not in boxed_ids
+        is_listed = is_in_list and not holders and _is_plain_item(match)
+        if is_prose and (_has_box(match) or is_new_id or is_listed):
             part_of = holders[-1] if holders and not match["id"] else None
             items.append(Item(line, match["mark"] or "", match["words"], part_of))
             holders.append(items[-1])
         elif holders:
             holders[-1].extend(line)
         elif not PLACEHOLDER.fullmatch(line.text):
-            others.setdefault("" if is_in_list else section, []).append(line.number)
+            others.setdefault(section, []).append(line.number)
     return items, others
+
+
+def _has_box(match: re.Match[str]) -> bool:
+    """Without a bullet, `[1]` is a footnote."""
+    return bool(match["box"] and (match["bullet"] or match["mark"] in (*DONE_MARKS, *OPEN_MARKS)))
+
+
+def _is_plain_item(match: re.Match[str]) -> bool:
+    """As opposed to "None", or a label over other items."""
+    says_something = not (
+        match["words"].rstrip("*_").endswith(":") or PLACEHOLDER.fullmatch(match["words"])
+    )
+    return bool(match["id"] or (match["bullet"] and says_something))
 
 
 def _tickets(items: list[Item], day: str, note: Callable[[str], None]) -> list[Ticket]:
@@ -141,13 +162,12 @@ def _tickets(items: list[Item], day: str, note: Callable[[str], None]) -> list[T
 
 def _ticket(item: Item, day: str) -> Ticket:
     due = pages.moment(item.deferral[1] if item.deferral else day, local=True)
-    # Two items may each have a step of the same wording.
-    whole = [item.part_of.title] if item.part_of else []
+    whole = f"Part of: {item.part_of.title}" if item.part_of else ""
     notes = textwrap.dedent("\n".join(item.notes)).strip("\n")
     return Ticket(
-        derived_id("t", "todo", *map(pages.identity, [*whole, item.title])),
+        item.id,
         item.title,
-        "\n\n".join(filter(None, [*(f"Part of: {title}" for title in whole), notes])),
+        "\n\n".join(filter(None, [whole, notes])),
         state="done" if item.mark in DONE_MARKS else "todo",
         not_before=pages.stamp(due) if due and due > datetime.now(UTC) else None,
         created=pages.stamp(pages.moment(day)) or "",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.importing.results import imported, lessons
+from tests.importing.results import imported, lessons, tickets
 from tests.importing.samples import AIWG, SMITHS, VAULT
 
 PATTERNS = f"{VAULT}/ledger/patterns.md"
@@ -44,6 +44,18 @@ def test_related_specs_and_files_take_one_line_for_each_file(plain):
     (line,) = imported(plain, {PATTERNS: text}).split("\n")
     assert line.endswith("not to 'src/a.py', 'specs/b'")
     assert lessons(plain)["Wait"].related == [lessons(plain)["Pin; lock"].id]
+
+
+def test_a_daily_briefing(plain):
+    day = (
+        "# Daily Todo\n## Summary\nTODO-007 was finished yesterday.\n"
+        "## Items\n- [ ] `TODO-001` Call Sam\n"
+        "## Email Activity (Last 24h)\n| Sam | Hello |\n## Calendar\n- 10:00 Standup\n"
+        "## Completion Review (Previous Day)\n- TODO-009: done\n"
+    )
+    idle = "## Items\n- None\n- _No items yet._\n"
+    assert imported(plain, {f"{VAULT}/todo/a.md": day, f"{VAULT}/todo/b.md": idle}) == ""
+    assert tickets(plain).keys() == {"Call Sam"}
 
 
 def test_bookkeeping(plain):

@@ -141,8 +141,9 @@ def test_todo_layouts(plain, text, states):
 
 
 def test_steps_of_one_wording_stay_apart(plain):
-    imported(plain, {DAY: "- [ ] A\n  - [ ] Test\n- [ ] B\n  - [x] Test"})
-    assert len(plain.ask("queue", "list", "--all")) == 4
+    steps = "  - [ ] Build\n    - [ ] Test\n"
+    assert imported(plain, {DAY: f"- [ ] A\n{steps}- [ ] B\n{steps}"}) == ""
+    assert len(plain.ask("queue", "list", "--all")) == 6
 
 
 @pytest.mark.parametrize(
@@ -152,7 +153,8 @@ def test_steps_of_one_wording_stay_apart(plain):
         ("- [?] A", "unknown mark [?]"),
         ("- [ ] A\n- [ ] TODO-002", "line 2 has no words"),
         ("## Items\n- [ ] A\n\n| Call Sam |", "line 4 is in no item"),
-        ("- [ ] TODO-001 A\n## Summary\n- TODO-001 is late", "sections Summary"),
+        ("- [ ] TODO-001 A\n## Notes\n- TODO-002 is late\n[1] The wiki", "sections Notes"),
+        ("## Items\n- **Work:**\n  - [ ] TODO-001 A", "line 2 is in no item"),
         ("```\n- [ ] A", "line 1 is never closed"),
     ],
 )
