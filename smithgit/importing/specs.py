@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import shlex
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from smithgit import wording
+from smithgit.errors import SmithError
 from smithgit.importing import lines, tickets
 from smithgit.importing.pages import Page
-from smithgit.importing.plan import Plan, derived_id
+from smithgit.importing.plan import Plan, Unreadable, derived_id
 from smithgit.steps.trace import resume
 from smithgit.tickets.model import Ticket
-from smithgit.workflow import SPECS
+from smithgit.workflow import SPECS, names
 from smithgit.workflow.artifacts import discover, markdown, near_misses, order
 from smithgit.workflow.artifacts.checklist import find_entries
 from smithgit.workflow.artifacts.model import OUR_NAMES
@@ -37,24 +39,26 @@ def survey(plan: Plan, claimed: set[str]) -> None:
 def _offer(plan: Plan, path: Path, branches: list[str]) -> None:
     spec_dir, contents = plan.source(path), discover.load(path)
     is_native = spec_dir.startswith(SPECS)
-    if is_native and read_folder(contents, native=True).dialect == "smithgit":
+    folder = read_folder(contents, native=is_native)
+    if is_native and folder.dialect == "smithgit":
         return
     texts = {name: plan.text(path / name) for name in contents}
+    stated = Page(texts.get(folder.names["spec"], "")).word("status")
+    if (ending := ENDINGS.get(stated.partition("-")[0])) == "cancelled":
+        return
     if (tasks := OUR_NAMES["tasks"]) in texts:
         contents[tasks] = lines.mended(texts[tasks], partial(plan.leave, path / tasks)).encode()
         _list_unread_tasks(plan, path / tasks, contents[tasks])
-    folder = read_folder(contents, native=is_native)
-    stated = Page(texts.get(folder.names["spec"], "")).word("status")
-    ending = ENDINGS.get(stated.partition("-")[0])
+        folder = read_folder(contents, native=is_native)
     left = len(order.remaining(folder.tasks))
-    if ending == "cancelled" or (folder.tasks and not left):
+    is_done = ending == "done" or (path / "release.md").exists()
+    if not left and (is_done or folder.tasks):
         return
     progress = f"{left} of {len(folder.tasks)} tasks are left" if left else "It has no tasks yet"
-    branch = f"resume/{path.name}" if path.name in branches else path.name
-    resuming = f"{shlex.join(['git', 'switch', '-c', branch])} && git smith new --here"
-    if ending == "done" or (path / "release.md").exists():
-        if left:
-            plan.leave(path, f"it is marked as done, but {progress}; to go on, run: {resuming}")
+    switching = ["git", "switch", "-c", _free_branch(plan, path.name, branches)]
+    resuming = f"{shlex.join(switching)} && git smith new --here"
+    if is_done:
+        plan.leave(path, f"it is marked as done, but {progress}; to go on, run: {resuming}")
         return
     id = derived_id("t", "spec", spec_dir)
     # The workflow takes the ticket's place.
@@ -63,6 +67,19 @@ def _offer(plan: Plan, path: Path, branches: list[str]) -> None:
     title = resume.unlabelled(folder.title) or path.name
     state = "todo" if left or stated.startswith("in-progress") else "idea"
     tickets.offer(plan, path, Ticket(id, title, body, state))
+
+
+def _free_branch(plan: Plan, name: str, branches: list[str]) -> str:
+    """`new --here` finds the folder by the last part of the branch's name."""
+    taken = {each.partition("/")[0] for each in branches}
+    prefixes = chain(["resume"], (f"resume-{number}" for number in count(2)))
+    free = (f"{each}/{name}" for each in prefixes if each not in branches)
+    branch = next(each for each in free if each not in branches) if name in taken else name
+    try:
+        names.check(plan.checkout, branch)
+    except SmithError:
+        raise Unreadable(f"no branch can have its name; rename it to {names.slug(name)}") from None
+    return branch
 
 
 def _list_unread_tasks(plan: Plan, path: Path, content: bytes) -> None:
@@ -74,4 +91,4 @@ def _list_unread_tasks(plan: Plan, path: Path, content: bytes) -> None:
     lost = {each.line for each in report.findings if each.severity == "error"} - unnumbered
     if lost:
         where = wording.listed([str(number) for number in sorted(lost)])
-        plan.leave(path, f"line {where} is not read as a task; write it as `- [ ] T001 What to do`")
+        plan.leave(path, f"no task is read from line {where}; write one as `- [ ] T001 What to do`")

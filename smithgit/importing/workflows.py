@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import posixpath
 import shlex
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -41,7 +41,8 @@ def survey(plan: Plan, trunk: str | None) -> set[str]:
     opened, closed = markers.scan(plan.checkout)[0], markers.scan_archive(plan.checkout)[0]
     marked = _smith_markers(plan, branches, trunk)
     local = set(branches.local_names)
-    drafts, found = _drafts(plan.checkout), []
+    worktrees = {each.branch() or "": each for each in plan.checkout.worktrees()}
+    drafts, found = _drafts(worktrees), []
     candidates = (local - {trunk, *USUAL_TRUNKS}) | marked.keys() if trunk else set()
     for branch in sorted(candidates):
         path, page = marked.get(branch, (plan.root / branch, Page("")))
@@ -53,18 +54,23 @@ def survey(plan: Plan, trunk: str | None) -> set[str]:
                 found.append((path if page else plan.root / marker.spec_dir, marker))
     holders = {each.spec_dir: each for each in (*closed, *opened)}
     closed_ids = {each.id for each in closed}
-    found.sort(key=lambda pair: _claim(plan.checkout, pair[1], marked), reverse=True)
+    found.sort(key=lambda pair: _claim(plan.checkout, pair[1], marked, worktrees), reverse=True)
     for path, marker in found:
         holder = holders.setdefault(marker.spec_dir, marker)
         if holder is marker or marker.id in closed_ids:
             title = f"{marker.title} ({marker.kind} on {marker.branch})"
             plan.add("workflow", marker.id, title, path, partial(_write, plan.checkout, marker))
         else:
-            plan.leave(path, _outranked(marker, holder, is_open=holder not in closed))
+            other = (
+                None if marker.branch == plan.checkout.branch() else worktrees.get(marker.branch)
+            )
+            plan.leave(path, _outranked(marker, holder, other, is_open=holder not in closed))
     return set(holders)
 
 
-def _claim(checkout: Checkout, marker: Marker, marked: Container[str]) -> tuple[int, ...]:
+def _claim(
+    checkout: Checkout, marker: Marker, marked: Container[str], checked_out: Container[str]
+) -> tuple[int, ...]:
     """Of the branches that hold one spec, the one with the greatest claim gets its workflow."""
     own = [marker.tip, f"^{marker.base}"] if marker.tip and marker.base else []
     return (
@@ -72,14 +78,16 @@ def _claim(checkout: Checkout, marker: Marker, marked: Container[str]) -> tuple[
         marker.branch == checkout.branch(),
         # A branch that is stacked on another holds its spec too, and is further ahead.
         posixpath.basename(marker.spec_dir) == posixpath.basename(marker.branch),
-        any(marker.branch == each.branch() for each in checkout.worktrees()),
+        marker.branch in checked_out,
         len(commits.graph(checkout, own)),
     )
 
 
-def _outranked(marker: Marker, holder: Marker, is_open: bool) -> str:
-    steps = [["git", "smith", "cancel", holder.branch]] if is_open else []
-    steps += [["git", "switch", marker.branch], ["git", "smith", "new", "--here"]]
+def _outranked(marker: Marker, holder: Marker, worktree: Checkout | None, is_open: bool) -> str:
+    # Getting there is what may fail, so it comes before the workflow is given up.
+    steps = [["cd", worktree.root] if worktree else ["git", "switch", marker.branch]]
+    steps += [["git", "smith", "cancel", holder.branch]] if is_open else []
+    steps += [["git", "smith", "new", "--here"]]
     return (
         f"{marker.branch} works on a spec that the workflow on {holder.branch} "
         f"{'has' if is_open else 'had'}; to go on there instead, run: "
@@ -142,11 +150,10 @@ def _marker(
     )
 
 
-def _drafts(checkout: Checkout) -> dict[str, str]:
+def _drafts(worktrees: Mapping[str, Checkout]) -> dict[str, str]:
     """For each branch that is checked out, the folder of its name that is not committed yet."""
     found = {}
-    for worktree in checkout.worktrees():
-        branch = worktree.branch() or ""
+    for branch, worktree in worktrees.items():
         for folder in discover.discover(Path(worktree.root)):
             path = worktree.relative(str(folder))
             is_namesake = folder.name == posixpath.basename(branch)

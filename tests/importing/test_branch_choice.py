@@ -41,11 +41,20 @@ def test_a_branch_that_smith_has_marked_wins(forked):
     assert "a.yaml marks backup too" in left
 
 
-def test_the_other_branch_is_listed_with_a_command_that_works(forked):
+@pytest.mark.parametrize("worktree", [None, "../other $(tree)", "trees/backup"])
+def test_the_other_branch_is_listed_with_a_command_that_works(forked, worktree):
+    if worktree:
+        forked.git("worktree", "add", worktree, "backup")
     command = imported(forked, {}).partition("run: ")[2]
     forked.run("sh", "-c", command).check()
     assert workflows(forked) == ["backup"]
     assert forked.ask("import")["imported"] == []
+
+
+def test_the_workflow_stays_if_the_other_branch_cannot_be_checked_out(forked):
+    command = imported(forked, {"src/more.py": "changed"}).partition("run: ")[2]
+    forked.run("sh", "-c", command)
+    assert workflows(forked) == ["feature/recovery"]
 
 
 def test_a_closed_workflow_does_not_pass_to_the_stale_branch(forked):

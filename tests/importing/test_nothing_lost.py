@@ -24,7 +24,7 @@ def test_tasks_after_something_unclosed_still_count(plain, opener, later):
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        ({TASKS: "- [x] T001 A\n- [] T002 B\n"}, "line 2 is not read as a task"),
+        ({TASKS: "- [x] T001 A\n- [] T002 B\n"}, "no task is read from line 2"),
         ({TASKS: "- [ ] T001 A\n" + "word " * 250_000}, "over 1 MiB"),
         ({TASKS: "- [ ] T001 A\n" + "```sh\n" * 30}, "over 20 fences"),
         ({"specs/002-b/release.md": "Out."}, "marked as done, but 1 of 2 tasks"),
@@ -38,6 +38,28 @@ def test_a_spec_that_may_be_unfinished_is_listed(plain, files, reason):
 def test_a_finished_spec_with_a_sample_is_passed_over(plain):
     tasks = "- [x] T001 A\n```markdown\n- [ ] T002 B\n```\n- [ ] The README is read\n"
     assert imported(plain, speckit("specs/002-b") | {TASKS: tasks}) == ""
+    assert not tickets(plain)
+
+
+def test_the_faults_of_a_cancelled_spec_are_passed_over(plain):
+    files = {"specs/002-b/spec.md": "**Status**: Cancelled\n", TASKS: "- [] T001 A\n```\n"}
+    assert imported(plain, files) == ""
+
+
+@pytest.mark.parametrize("branches", [["b/old"], ["b", "resume"], ["b", "resume/b"]])
+def test_a_spec_is_taken_up_on_a_branch_that_is_free(repo, branches):
+    repo.commit({"old.txt": "1"})
+    for branch in branches:
+        repo.git("branch", branch)
+    repo.commit(speckit("specs/b"))
+    imported(repo, {})
+    repo.run("sh", "-c", tickets(repo)["Export notes"].body.split("\n")[2]).check()
+    assert "specs/b/spec.md" in repo.smith("status").out
+
+
+@pytest.mark.parametrize("name", ["my notes", "-f", "a..b"])
+def test_a_spec_whose_name_suits_no_branch_is_listed(plain, name):
+    assert "no branch can have its name; rename it" in imported(plain, speckit(f"specs/{name}"))
     assert not tickets(plain)
 
 
