@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
-from smithgit import homes
 from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import current_if_any
-from smithgit.setup import clone, edits, machine, user
+from smithgit.setup import clone, edits, machine, receipts, user
+from smithgit.setup.clients import backups
+
+CLASHING = "your edits clash with what is new in the draft, so it lacks that"
 
 
 def install(
@@ -39,15 +41,15 @@ def install(
 
 def update(as_json: ui.Json = False) -> None:
     """After an upgrade, refresh what install and init wrote. Your own edits stay."""
-    is_installed = bool(user.read_receipt().parts)
+    is_installed = bool(receipts.read().places)
     checkout = current_if_any()
     with edits.all_or_none():
-        changed, kept = user.install([]) if is_installed else ([], [])
+        changed, kept = user.install([]) if is_installed else ([], {})
         if checkout and checkout.initialised:
             refreshed, edited = clone.update(checkout)
-            changed, kept = changed + refreshed, kept + edited
+            changed, kept = changed + refreshed, kept | dict.fromkeys(edited, CLASHING)
     _report("updated", changed, kept, as_json)
-    if str(homes.codex() / "hooks.json") in changed:
+    if any(Path(path).name == "hooks.json" for path in changed):
         _warn_of_codex()  # a hook that has changed loses its trust
     if is_installed or (checkout and checkout.initialised):
         ui.note("Up to date. Restart open sessions, and run this in each of your projects.")
@@ -89,11 +91,16 @@ def _warn_of_codex() -> None:
             ui.note(f"warning: {finding.message}; {finding.fix}")
 
 
-def _report(verb: str, changed: list[str], kept: list[str], as_json: bool, **more: object) -> None:
-    lines = dict.fromkeys(f"{verb} {_place(path)}" for path in changed)
-    ui.result(as_json, {"changed": changed, "kept": kept, **more}, "\n".join(lines))
-    for path in kept:
-        ui.note(f"kept yours: {path}")
+def _report(
+    verb: str, changed: list[str], kept: dict[str, str], as_json: bool, **more: object
+) -> None:
+    replaced = backups.notes(changed)
+    lines = dict.fromkeys(f"{verb} {_place(path)}" for path in changed if path not in replaced)
+    notes = [*replaced.values(), *(f"kept yours: {path}: {why}" for path, why in kept.items())]
+    data = {"changed": changed, "kept": list(kept), "notes": notes, **more}
+    ui.result(as_json, data, "\n".join(lines))
+    for note in notes:
+        ui.note(note)
 
 
 def _place(path: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import files, homes
-from smithgit.setup import registry
+from smithgit.setup import places, registry
 from smithgit.setup.clients import codex
 
 MAN_PAGE = "man/man1/git-smith.1"
@@ -19,32 +19,53 @@ class Copy(NamedTuple):
     """A skill, an agent or a single file, which is installed whole or not at all."""
 
     contents: dict[Path, bytes]
-    rivals: tuple[Path, ...] = ()  # if one exists before we come, the name is the person's
+    folder: Path | None = None  # a skill's own
+    rival: Path | None = None  # if it exists before we come, the name is the person's
+
+    def is_in_place(self) -> bool:
+        return all(files.read(path) == content for path, content in self.contents.items())
+
+    def is_linked(self) -> bool:
+        """Whether its files are really somebody's originals, which lie elsewhere."""
+        source = os.path.realpath(files.bundled("claude-hooks"))
+        paths = filter(None, [self.folder, *self.contents])
+        return any(p.is_symlink() or files.is_within(os.path.realpath(p), source) for p in paths)
 
 
-def skills_and_agents() -> Iterator[Copy]:
-    plugin = Path(files.bundled("claude-hooks"))
-    for skill in sorted(plugin.glob("skills/*/")):
-        found = {p.relative_to(skill): p.read_bytes() for p in skill.rglob("*") if p.is_file()}
-        for folder, rival in (
-            (homes.claude() / "skills", homes.claude() / f"commands/{skill.name}.md"),
-            (Path.home() / ".agents/skills", homes.codex() / "skills" / skill.name),
-        ):
-            place = folder / skill.name
-            yield Copy({place / name: content for name, content in found.items()}, (place, rival))
-    for agent in sorted(plugin.glob("agents/*.md")):
-        yield Copy({homes.claude() / "agents" / agent.name: agent.read_bytes()})
-        yield Copy({homes.codex() / f"agents/{agent.stem}.toml": codex.agent(agent.read_bytes())})
+def wanted(place: places.Place) -> list[Copy]:
+    with place.entered():
+        if place.part == places.SKILLS:
+            return [*_skills(place.variable), *_agents(place.variable)]
+        return [*_shell_help()] if place.part == places.SHELL else []
 
 
 def has_skills() -> bool:
-    """Whether Claude Code has them as files, whoever put them there."""
-    return (homes.claude() / "skills/smith-new").exists()
+    """Whether Claude Code has ours as files, whoever put them there."""
+    return b"git smith" in (files.read(homes.claude() / "skills/smith-new/SKILL.md") or b"")
 
 
-def shell_help() -> Iterator[Copy]:
+def _skills(client: str) -> Iterator[Copy]:
+    for skill in sorted(Path(files.bundled("claude-hooks")).glob("skills/*/")):
+        if client == places.CLAUDE:
+            shelf, rival = homes.claude() / "skills", homes.claude() / f"commands/{skill.name}.md"
+        else:
+            shelf, rival = Path.home() / ".agents/skills", homes.codex() / "skills" / skill.name
+        folder, sources = shelf / skill.name, filter(Path.is_file, skill.rglob("*"))
+        yield Copy({folder / p.relative_to(skill): p.read_bytes() for p in sources}, folder, rival)
+
+
+def _agents(client: str) -> Iterator[Copy]:
+    for agent in sorted(Path(files.bundled("claude-hooks")).glob("agents/*.md")):
+        content = agent.read_bytes()
+        if client == places.CLAUDE:
+            yield Copy({homes.claude() / "agents" / agent.name: content})
+        else:
+            yield Copy({homes.codex() / f"agents/{agent.stem}.toml": codex.agent(content)})
+
+
+def _shell_help() -> Iterator[Copy]:
     """Completion, and the man page, which `uv tool` leaves where man does not look."""
-    data = registry.base_folder("XDG_DATA_HOME", ".local/share")
+    data = registry.base_folder(places.DATA, places.DEFAULTS[places.DATA])
     for name in COMPLETIONS:
         source = Path(__file__).with_name("completions") / Path(name).name
         yield Copy({data / name: source.read_bytes()})

@@ -50,6 +50,13 @@ def apply(edits: Iterable[Edit]) -> None:
                     folder.rmdir()
 
 
+def applied(plan: Iterable[Edit]) -> list[Edit]:
+    """Plans to the end before it changes anything."""
+    planned = list(plan)
+    apply(planned)
+    return planned
+
+
 @contextmanager
 def all_or_none() -> Iterator[None]:
     """If the block fails, every edit that was applied in it is taken back. Blocks can nest."""
@@ -121,8 +128,12 @@ def appending(path: Path, section: bytes) -> Iterator[Edit]:
     if content is None:
         yield Write(path, section)
     elif section.splitlines()[0] not in content:
-        addition = b"\n" + section
-        yield Write(path, content + (crlf(addition) if b"\r\n" in content else addition))
+        yield Write(path, appended(content, section))
+
+
+def appended(content: bytes, section: bytes) -> bytes:
+    addition = b"\n" + section
+    return content + (crlf(addition) if b"\r\n" in content else addition)
 
 
 def cutting(path: Path, section: bytes, top: Path | None = None) -> Iterator[Edit]:

@@ -22,7 +22,7 @@ class Unsynced(NamedTuple):
 
 class Outcome(NamedTuple):
     changed: list[str]
-    kept: list[str]
+    kept: dict[str, str]
     problems: list[str]
 
 

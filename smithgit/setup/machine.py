@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from smithgit import sandbox
 from smithgit.errors import SmithError
-from smithgit.setup import copies, user
-from smithgit.setup.clients import codex
+from smithgit.setup import copies, places, planning, receipts
+from smithgit.setup.clients import codex, user_settings
+from smithgit.wording import first_of, listed
 
 INSTALL = "run: git smith install"
 UPDATE = "run: git smith update"
@@ -25,11 +26,23 @@ class Finding(NamedTuple):
 
 
 def examine(cwd: str) -> list[Finding]:
-    return [_installed(), *_path(), *codex_hooks(cwd), _sandbox(), _man_page()]
+    return [*installed(), *_path(), *codex_hooks(cwd), _sandbox(), _man_page()]
 
 
 def codex_hooks(cwd: str) -> Iterator[Finding]:
     """Never a fault: the person may not use Codex, and only they can trust a hook."""
+    try:
+        chosen = receipts.read().codex_places()
+    except SmithError:
+        chosen = []  # a finding of its own
+    for place in chosen or [places.here(places.HOOKS, places.CODEX)]:
+        with place.entered():
+            findings = list(_codex_hooks(cwd))
+        where = f", with {place.variable}={shlex.quote(place.folder)}" if place.folder else ""
+        yield from (each._replace(message=each.message + where) for each in findings)
+
+
+def _codex_hooks(cwd: str) -> Iterator[Finding]:
     if not codex.is_present():
         return
     try:
@@ -45,14 +58,47 @@ def codex_hooks(cwd: str) -> Iterator[Finding]:
         yield Finding("codex", "warning", error.cause, error.hint)
 
 
-def _installed() -> Finding:
+def installed() -> list[Finding]:
+    """On what `install` wrote, and on what kept it from writing."""
     try:
-        parts, outdated = user.read_receipt().parts, user.outdated()
+        receipt = receipts.read()
+        plan = planning.plan(receipt)
+        findings = [_lost_launcher(receipt) or _outdated(receipt, plan) or _working(receipt)]
     except SmithError as error:
-        return Finding("install", "fault", error.cause, error.hint)
-    if outdated:
-        more = f", and {len(outdated) - 1} more" if outdated[1:] else ""
-        return Finding("install", "fault", f"missing or outdated: {outdated[0]}{more}", UPDATE)
+        return [Finding("install", "fault", error.cause, error.hint)]
+    for reason in (planning.NAME_TAKEN, planning.SERVER_TAKEN):
+        if paths := [path for path in plan.kept if plan.kept[path] == reason]:
+            findings.append(
+                Finding("names", "warning", f"{listed(paths)}: {reason.effect}", reason.step)
+            )
+    return findings
+
+
+def _lost_launcher(receipt: receipts.Receipt) -> Finding | None:
+    for path in (user_settings.client(place).hooks for place in receipt.in_use(places.HOOKS)):
+        for script in sorted(user_settings.launchers(path)):
+            if not os.path.exists(script):
+                message = f"the hooks in {path} start {script}, which is gone"
+                return Finding("install", "fault", message, UPDATE)
+    return None
+
+
+def _outdated(receipt: receipts.Receipt, plan: planning.Plan) -> Finding | None:
+    paths = plan.outdated()
+    if receipt.places and not receipts.path().exists():
+        paths.append(str(receipts.path()))
+    if not paths:
+        return None
+    return Finding("install", "fault", f"missing or outdated: {first_of(paths)}", UPDATE)
+
+
+def _working(receipt: receipts.Receipt) -> Finding:
+    for client in user_settings.clients().values():
+        if state := receipts.elsewhere(client.hooks):
+            message = f"the hooks in {client.hooks} belong to the install in {state}"
+            fix = f"to reach it, set XDG_STATE_HOME={shlex.quote(str(state.parent))}"
+            return Finding("install", "warning", message, fix)
+    parts = sorted({place.part for place in receipt.places})
     return Finding("install", "ok", ", ".join(parts) or "nothing is installed for this user")
 
 

@@ -15,6 +15,7 @@ from smithgit.errors import SmithError
 from smithgit.setup import clone, copies, doctor, project, registry, user
 from smithgit.setup.clients import claude, user_settings
 from tests.setup.helpers import faults, is_gated, script, snapshot
+from tests.setup.installing import EVERYTHING, command_in, fire, load
 from tests.support import ROOT, Repo, skip
 
 NOTIFY = {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}]}
@@ -27,41 +28,19 @@ THEIRS = {
     ".codex/hooks.json": json.dumps({"hooks": NOTIFY}),
     ".codex/config.toml": '# mine\r\nmodel = "m"\r\n[mcp_servers.other]\r\ncommand = "x"',
 }
-EVERYTHING = [user.SHELL, user.SKILLS, user.HOOKS]
-
-
-@pytest.fixture
-def me(home):
-    """HOME, as a place to run commands outside any repository."""
-    return Repo(home)
-
-
-def load(me, name):
-    return json.loads((me.path / name).read_bytes())
-
-
-def fire(command, repo, event="PreToolUse", **fields):
-    call = {"tool_name": "Edit", "tool_input": {"file_path": str(repo.path / "src/app.py")}}
-    payload = json.dumps({"hook_event_name": event, "cwd": str(repo.path), **call, **fields})
-    env = {"CLAUDE_PLUGIN_ROOT": str(ROOT / "claude-hooks")}
-    return repo.run("sh", "-c", command, stdin=payload, env=env)
-
-
-def command_in(path, event="PreToolUse"):
-    return claude.read(path)["hooks"][event][-1]["hooks"][0]["command"]
 
 
 @pytest.mark.parametrize("theirs", [{}, THEIRS])
 def test_install_twice_then_uninstall_leaves_home_as_it_was(me, theirs):
     me.write(theirs)
     before = snapshot(me.path)
-    kept = me.ask("install")["kept"]
-    assert len(kept) == (3 if theirs else 0)
+    first = me.ask("install")
+    assert len(first["kept"]) == (3 if theirs else 0)
     assert all(me.read(name) == "mine" for name, text in theirs.items() if text == "mine")
     assert "git smith" in me.read(".agents/skills/smith-new/SKILL.md")
     assert tomllib.loads(me.read(".codex/agents/toolsmith.toml"))["name"] == "toolsmith"
     assert load(me, ".claude.json")["mcpServers"]["smith"]["args"] == ["smith", "mcp"]
-    assert me.ask("install") == {"changed": [], "kept": kept}
+    assert me.ask("install") == first | {"changed": []}
     assert me.ask("doctor")["ok"]
     assert me.ask("uninstall")["kept"] == []
     assert snapshot(me.path) == before
@@ -81,7 +60,7 @@ def test_only_ours_goes_after_the_person_has_edited(me):
     me.write({".codex/config.toml": toml, ".claude/skills/smith/SKILL.md": "edited"})
 
     assert str(me.path / ".claude/skills/smith/SKILL.md") in user.install([]).kept
-    assert user.uninstall().kept == [str(me.path / ".claude/skills/smith/SKILL.md")]
+    assert list(user.uninstall().kept) == [str(me.path / ".claude/skills/smith/SKILL.md")]
     group = {"matcher": claude.MATCHERS["PreToolUse"], "hooks": [mine]}
     assert load(me, ".claude/settings.json")["hooks"] == NOTIFY | {"PreToolUse": [group]}
     assert load(me, ".claude.json") == {"mcpServers": {"mine": {"command": "x"}}, "numStartups": 3}
@@ -91,9 +70,9 @@ def test_only_ours_goes_after_the_person_has_edited(me):
 
 def test_a_server_of_the_same_name_or_with_new_options_is_the_persons(me):
     me.write({".claude.json": '{"mcpServers": {"smith": {"command": "mine"}}}'})
-    assert user.install(EVERYTHING).kept == [str(me.path / ".claude.json")]
+    assert list(user.install(EVERYTHING).kept) == [str(me.path / ".claude.json")]
     me.write({".codex/config.toml": me.read(".codex/config.toml") + "enabled = false\n"})
-    assert user.uninstall().kept == [str(me.path / ".codex/config.toml")]
+    assert list(user.uninstall().kept) == [str(me.path / ".codex/config.toml")]
     assert load(me, ".claude.json") == {"mcpServers": {"smith": {"command": "mine"}}}
 
 
@@ -143,8 +122,8 @@ def test_a_clone_gets_its_settings_back_once_the_users_hooks_serve(plain, theirs
 def test_no_hooks_touches_no_settings(me):
     changed = me.ask("install", "--no-hooks")["changed"]
     assert str(me.path / ".claude/skills/smith/SKILL.md") in changed
-    assert not any(path.exists() for path in user_settings.hook_files())
-    assert not any(path.exists() for path in user_settings.server_files())
+    for client in user_settings.clients().values():
+        assert not (client.hooks.exists() or client.servers.exists())
 
 
 def test_an_upgrade_replaces_and_retires_skills(me, monkeypatch, tmp_path):
@@ -200,7 +179,7 @@ def test_a_failed_update_takes_back_what_it_had_done(repo, me, monkeypatch):
 def test_a_resident_gate_that_the_person_has_given_options_is_named_as_kept(me):
     user.install([user.HOOKS], as_resident=True)
     me.write({".codex/config.toml": me.read(".codex/config.toml") + "startup_timeout_sec = 30\n"})
-    assert user.uninstall().kept == [str(me.path / ".codex/config.toml")]
+    assert list(user.uninstall().kept) == [str(me.path / ".codex/config.toml")]
 
 
 def test_a_refused_resident_gate_installs_nothing(me):

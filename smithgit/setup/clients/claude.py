@@ -1,8 +1,8 @@
 """Claude Code's hooks, in the settings file that stays out of commits."""
 
+import codecs
 import json
 import re
-import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ from smithgit import files, homes
 from smithgit.errors import SmithError
 from smithgit.gate.guard import browser
 from smithgit.git.checkout import Checkout
-from smithgit.setup import edits, program
-from smithgit.setup.clients import resident
+from smithgit.setup import edits
+from smithgit.setup.clients import backups, hook_commands, hook_entries, resident
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]
@@ -32,30 +32,27 @@ MATCHERS = {
     "SessionEnd": "",
 }
 PLUGIN = "smithgit@"  # and then the name of a marketplace
-WRITTEN_BY_US = re.compile(
-    r"""smithgit/hooks/launch\.py|"\$smith_state/hook" agent|/smithgit/run'? user \|\|"""
-)
 EXCLUDED = f"# smithgit: these settings name paths on this machine\n/{LOCAL}\n".encode()
 
 
 def wiring(checkout: Checkout, as_resident: bool = False) -> Iterator[Edit]:
     main = checkout.worktrees()[0]
     path = Path(main.root, LOCAL)
-    wanted = without_ours(read(path))
-    others = [*readable_settings(checkout)[:-1], wanted]
+    settings = _without_variable(read(path))
+    others = [*readable_settings(checkout)[:-1], without_ours(settings)]
     handlers = {
         event: _handler(main, event)
         for event in (() if plugin_enabled(checkout) else MATCHERS)
-        if not any(commands(settings, event) for settings in others)
+        if not any(commands(each, event) for each in others)
     }
     if as_resident:
         _require_room_for_resident(main, others)
         handlers |= {event: resident.handler(event) for event in resident.EVENTS}
-        wanted["env"] = wanted.get("env", {}) | {resident.VARIABLE: str(resident.flag(main))}
-    add_hooks(wanted, handlers)
+        flag = {resident.VARIABLE: str(resident.flag(main))}
+        settings["env"] = settings.get("env", {}) | flag
     if not handlers:  # the plugin or other settings have taken over
         yield from restoring(path, _original(main), top=Path(main.root))
-    elif planned := list(saving(path, wanted, _original(main))):
+    elif planned := list(saving_hooks(path, settings, handlers, _original(main))):
         yield from edits.appending(_exclude(checkout), EXCLUDED)
         yield from planned
 
@@ -66,10 +63,18 @@ def unwiring(checkout: Checkout) -> Iterator[Edit]:
     yield from edits.cutting(_exclude(checkout), EXCLUDED)
 
 
-def add_hooks(settings: Json, handlers: dict[str, Json]) -> None:
-    for event, handler in handlers.items():
-        group = ({"matcher": MATCHERS[event]} if MATCHERS[event] else {}) | {"hooks": [handler]}
-        settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+def saving_hooks(
+    path: Path, settings: Json, handlers: dict[str, Json], original: Path
+) -> Iterator[Edit]:
+    """Saves the settings with these handlers as ours. An edit that cannot stay is backed up."""
+    groups = {
+        event: ({"matcher": MATCHERS[event]} if MATCHERS[event] else {}) | {"hooks": [handler]}
+        for event, handler in handlers.items()
+    }
+    wanted, replaced = hook_entries.merged(settings, groups)
+    if replaced:
+        yield backups.of_replaced_hooks(path, replaced)
+    yield from saving(path, wanted, original)
 
 
 def saving(path: Path, wanted: Json, original: Path, strip: Strip | None = None) -> Iterator[Edit]:
@@ -78,7 +83,7 @@ def saving(path: Path, wanted: Json, original: Path, strip: Strip | None = None)
     if _pruned(wanted) != _pruned(present):
         if path.exists() and present == (strip or without_ours)(present):
             yield edits.Write(original, path.read_bytes(), 0o600)
-        yield edits.Write(path, _encode(wanted))
+        yield edits.Write(path, _encode(wanted, path))
 
 
 def restoring(
@@ -91,7 +96,7 @@ def restoring(
         if original.exists() and _pruned(read(original)) == _pruned(theirs):
             yield edits.Write(path, original.read_bytes())
         elif theirs or path.is_symlink():
-            yield edits.Write(path, _encode(theirs))
+            yield edits.Write(path, _encode(theirs, path))
         else:
             yield edits.Delete(path, top)
     yield from edits.deleting(original)
@@ -123,10 +128,16 @@ def read(path: Path) -> Json:
 
 
 def commands(settings: Json, event: str) -> list[str]:
-    """The commands in these settings that start smithgit on this event, whoever wrote them."""
-    groups = settings.get("hooks", {}).get(event, [])
-    found = (str(handler.get("command")) for group in groups for handler in group["hooks"])
-    return list(filter(starts_smithgit, found))
+    """The commands in these settings that can start smithgit on this event, whoever wrote them."""
+    lines = filter(starts_smithgit, _command_lines(settings, event))
+    found = map(hook_commands.without_additions, lines)
+    return [line for line in found if not hook_commands.has_lost_launcher(line)]
+
+
+def launchers(settings: Json) -> set[Path]:
+    """The scripts that `install`'s hooks in these settings start, on whichever machine it ran."""
+    lines = (line for event in MATCHERS for line in _command_lines(settings, event))
+    return set(filter(None, map(hook_commands.launcher, lines)))
 
 
 def outdated_events(settings: Json) -> list[str]:
@@ -135,12 +146,12 @@ def outdated_events(settings: Json) -> list[str]:
         event
         for event, matcher in MATCHERS.items()
         for group in settings.get("hooks", {}).get(event, [])
-        if group.get("matcher", "") != matcher and any(map(_is_ours, group["hooks"]))
+        if group.get("matcher", "") != matcher and any(map(hook_entries.is_ours, group["hooks"]))
     ]
 
 
 def starts_smithgit(command: str) -> bool:
-    return "git-smith-hook" in command or bool(WRITTEN_BY_US.search(command))
+    return "git-smith-hook" in command or hook_commands.is_ours(command)
 
 
 def is_resident(checkout: Checkout) -> bool:
@@ -171,45 +182,29 @@ def _require_room_for_resident(main: Checkout, others: list[Json]) -> None:
 
 
 def _handler(main: Checkout, event: str) -> Json:
-    start, off = f"{program.command()} agent", shlex.quote(f"{main.local_dir}/off")
     if edits.in_index(main, Path(main.root, LOCAL)) is not None:
-        # This project commits the file after all, so it must not name paths on this machine.
-        find = 'git -C "$CLAUDE_PROJECT_DIR" rev-parse --path-format=absolute --git-common-dir'
-        start = (
-            f'smith_state="$({find})/smith"; '
-            'test ! -e "$smith_state/initialised" || sh "$smith_state/hook" agent'
-        )
-        off = '"$smith_state/off"'
-    if event != "PreToolUse":
-        # Status 2 from a Stop hook would keep the agent going for ever.
-        return {"type": "command", "command": f"{start} || true"}
-    # Older clients ignore onFailure, and let a call through on any failure but status 2.
-    command = f"{start} || test -e {off} || {{ {program.COMPLAIN}; exit 2; }}"
-    return {"type": "command", "command": command, "onFailure": "block"}
+        command = hook_commands.for_any_clone(event)  # this project commits the file after all
+    else:
+        command = hook_commands.for_clone(event, main.local_dir)
+    return hook_entries.command_handler(event, command)
 
 
 def without_ours(settings: Json) -> Json:
-    """A copy that lacks the handlers that init wrote, and whatever held only those."""
-    if resident.VARIABLE in settings.get("env", {}):
-        env = {name: value for name, value in settings["env"].items() if name != resident.VARIABLE}
-        rest = {key: value for key, value in settings.items() if key != "env"}
-        settings = settings | {"env": env} if env else rest
-    hooks = {}
-    for event, groups in settings.get("hooks", {}).items():
-        kept = []
-        for group in groups:
-            theirs = [handler for handler in group["hooks"] if not _is_ours(handler)]
-            if theirs or not group["hooks"]:
-                kept.append(group | {"hooks": theirs})
-        if kept or not groups:
-            hooks[event] = kept
-    if hooks or settings.get("hooks") == {}:
-        return settings | {"hooks": hooks}
-    return {key: value for key, value in settings.items() if key != "hooks"}
+    """A copy that lacks the handlers that we wrote, and whatever held only those."""
+    return hook_entries.merged(_without_variable(settings), {})[0]
 
 
-def _is_ours(handler: Json) -> bool:
-    return resident.is_handler(handler) or bool(WRITTEN_BY_US.search(str(handler.get("command"))))
+def _without_variable(settings: Json) -> Json:
+    if resident.VARIABLE not in settings.get("env", {}):
+        return settings
+    env = {name: value for name, value in settings["env"].items() if name != resident.VARIABLE}
+    rest = {key: value for key, value in settings.items() if key != "env"}
+    return settings | {"env": env} if env else rest
+
+
+def _command_lines(settings: Json, event: str) -> Iterator[str]:
+    groups = settings.get("hooks", {}).get(event, [])
+    return (str(handler.get("command")) for group in groups for handler in group["hooks"])
 
 
 def _groups(settings: Json) -> dict[str, list[str]]:
@@ -249,9 +244,15 @@ def _read_or_skip(path: Path) -> Json:
         return {}  # as the client does
 
 
-def _encode(settings: Json) -> bytes:
-    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")
+def _encode(settings: Json, path: Path) -> bytes:
+    """With the indent, the line ends and the byte order mark that the file has now."""
+    present = files.read(path) or b""
+    indented = re.search(rb'^([ \t]+)"', present, re.MULTILINE)
+    indent = indented[1].decode() if indented else 2
+    text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+    content = text.encode(errors="backslashreplace")
+    mark = codecs.BOM_UTF8 if present.startswith(codecs.BOM_UTF8) else b""
+    return mark + (edits.crlf(content) if b"\r\n" in present else content)
 
 
 def _original(main: Checkout) -> Path:

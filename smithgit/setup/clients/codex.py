@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import threading
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ import yaml
 from smithgit import __version__, files, homes
 from smithgit.errors import SmithError
 from smithgit.setup import edits, registry
-from smithgit.setup.clients import claude, resident
+from smithgit.setup.clients import claude, codex_config, resident
 from smithgit.setup.edits import Edit
 
 Json = dict[str, Any]
@@ -24,25 +23,7 @@ Json = dict[str, Any]
 EVENTS = [event for event in claude.MATCHERS if event != "PostToolUseFailure"]
 TRUST = "start codex, and trust them under /hooks"
 UNDO = "git smith install --no-resident"
-SERVER = b"""\
-# smithgit: `git smith uninstall` removes this table
-[mcp_servers.smith]
-command = "git"
-args = ["smith", "mcp"]
-"""
-# Left behind without their table, these would pass to the table above it.
-SERVER_OPTIONS = """
-    cwd default_tools_approval_mode disabled_tools enabled enabled_tools env env_vars required
-    startup_timeout_sec tool_timeout_sec tools
-    """.split()
 PATIENCE_SECONDS = 10
-
-
-def read(path: Path) -> Json:
-    try:
-        return _parse(files.read(path) or b"")
-    except (ValueError, RecursionError) as error:
-        raise SmithError(f"{path}: invalid TOML: {error}", "fix that, then try again") from None
 
 
 def agent(markdown: bytes) -> bytes:
@@ -55,24 +36,8 @@ def agent(markdown: bytes) -> bytes:
     return "".join(lines).encode()
 
 
-def can_add_server(path: Path, table: bytes = SERVER) -> bool:
-    """Not where the name is taken, or the servers are written as one inline table."""
-    read(path)
-    try:
-        return bool(_parse((files.read(path) or b"") + b"\n" + table))
-    except ValueError:
-        return False
-
-
-def server(path: Path, name: str = "smith") -> Json | None:
-    found: Json | None = read(path).get("mcp_servers", {}).get(name)
-    return found
-
-
-def removing_server(path: Path, name: str = "smith", table: bytes = SERVER) -> Iterator[Edit]:
-    """A table that the person has given options is theirs."""
-    if not any(option in (server(path, name) or {}) for option in SERVER_OPTIONS):
-        yield from edits.cutting(path, table)
+def config_file() -> Path:
+    return homes.codex() / "config.toml"
 
 
 def gate_path() -> Path:
@@ -85,7 +50,7 @@ def gate_script() -> Iterator[Edit]:
 
 
 def has_gate() -> bool:
-    found = server(homes.codex() / "config.toml", resident.SERVER) or {}
+    found = codex_config.server(config_file(), resident.SERVER) or {}
     return found.get("args") == [str(gate_path())] and found.get("enabled") is not False
 
 
@@ -96,7 +61,7 @@ def is_resident() -> bool:
 
 
 def plugin_enabled() -> bool:
-    plugins = read(homes.codex() / "config.toml").get("plugins", {})
+    plugins = codex_config.read(config_file()).get("plugins", {})
     return any(
         name.startswith(claude.PLUGIN) and each.get("enabled") for name, each in plugins.items()
     )
@@ -121,7 +86,7 @@ def is_wired() -> bool:
 
 def is_trusted(cwd: str) -> bool:
     """Whether Codex would run a hook of ours on every event. Raises if it cannot be asked."""
-    if not read(homes.codex() / "config.toml").get("hooks", {}).get("state"):
+    if not codex_config.read(config_file()).get("hooks", {}).get("state"):
         return False  # It trusts none at all, and need not be started to say so.
     running = {
         hook["eventName"].lower()
@@ -162,7 +127,3 @@ def _hooks(cwd: str) -> list[Json]:
         finally:
             timer.cancel()
             process.terminate()
-
-
-def _parse(content: bytes) -> Json:
-    return tomllib.loads(content.decode("utf-8-sig"))

@@ -1,74 +1,109 @@
 """What `install` adds to files that the user shares with us: hooks, and the MCP server."""
 
-import hashlib
 import json
-import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from smithgit import files, homes
-from smithgit.setup import edits, program, registry
-from smithgit.setup.clients import claude, codex, resident
+from smithgit.setup import edits, places, program, registry
+from smithgit.setup.clients import (
+    backups,
+    claude,
+    codex,
+    codex_config,
+    hook_commands,
+    hook_entries,
+    resident,
+)
 from smithgit.setup.clients.claude import Json
 from smithgit.setup.edits import Edit
 
 SERVER = "smith"
-# Read only once the script has failed, so that it stops no work outside an enforced clone.
-IS_IDLE = (
-    'smith_state="$(git rev-parse --git-common-dir 2>/dev/null)/smith"; '
-    'test ! -e "$smith_state/initialised" || test -e "$smith_state/off"'
-)
+SERVER_TABLE = b"""\
+# smithgit: `git smith uninstall` removes this table
+[mcp_servers.smith]
+command = "git"
+args = ["smith", "mcp"]
+"""
 
 
-def hook_files() -> dict[Path, list[str]]:
-    """Each client's file, and the events that it knows."""
+class Client(NamedTuple):
+    hooks: Path
+    events: list[str]  # those that it knows
+    servers: Path
+
+
+def clients() -> dict[str, Client]:
+    """By the variable that moves the client's folder."""
+    settings, hooks = homes.claude() / "settings.json", homes.codex() / "hooks.json"
     return {
-        homes.claude() / "settings.json": list(claude.MATCHERS),
-        homes.codex() / "hooks.json": codex.EVENTS,
+        places.CLAUDE: Client(settings, list(claude.MATCHERS), resident.config_file()),
+        places.CODEX: Client(hooks, codex.EVENTS, codex.config_file()),
     }
 
 
-def server_files() -> list[Path]:
-    return [resident.config_file(), homes.codex() / "config.toml"]
+def client(place: places.Place) -> Client:
+    with place.entered():
+        return clients()[place.variable]
+
+
+def launcher() -> Path:
+    return registry.folder() / "run"
+
+
+def launchers(path: Path) -> set[Path]:
+    """The scripts that our hooks in this file start. A file without any need not be readable."""
+    is_named = b"/smithgit/run" in (files.read(path) or b"")
+    return claude.launchers(claude.read(path)) if is_named else set()
 
 
 def scripts() -> Iterator[Edit]:
     """The settings name only these, so a new interpreter does not cost Codex's trust."""
     run = Path(files.bundled("claude-hooks"), "hooks/run")
     yield from edits.writing(registry.folder() / "hook", program.script())
-    yield from edits.writing(registry.folder() / "run", run.read_bytes())
-    if codex.is_resident():
-        yield from codex.gate_script()
+    yield from edits.writing(launcher(), run.read_bytes())
 
 
 def wiring(path: Path, events: list[str], as_resident: bool | None = None) -> Iterator[Edit]:
     """Codex's gate stays resident, or not, unless ``as_resident`` says otherwise."""
     if as_resident is None:
         as_resident = path.parent == homes.codex() and codex.is_resident()
-    wanted = claude.without_ours(claude.read(path))
     handlers = {event: _handler(event) for event in events}
     for event, fields in resident.CODEX_FIELDS.items() if as_resident else ():
         handlers[event] = resident.handler(event, fields)
-    claude.add_hooks(wanted, handlers)
-    yield from claude.saving(path, wanted, backup(path))
+    yield from claude.saving_hooks(path, claude.read(path), handlers, backups.original(path))
 
 
 def unwiring(path: Path) -> Iterator[Edit]:
-    yield from claude.restoring(path, backup(path))
+    yield from claude.restoring(path, backups.original(path))
 
 
 def can_add_server(path: Path) -> bool:
     if path.suffix == ".toml":
-        return codex.can_add_server(path)
+        return codex_config.can_add(path, SERVER_TABLE)
     servers = claude.read(path).get("mcpServers", {})
     return isinstance(servers, dict) and SERVER not in servers
 
 
-def has_server(path: Path) -> bool:
+def server(path: Path, name: str = SERVER) -> object:
+    """The entry of that name, whoever wrote it."""
     if path.suffix == ".toml":
-        return any(codex.server(path, name) is not None for name in (SERVER, resident.SERVER))
-    return SERVER in (claude.read(path).get("mcpServers") or {})
+        return codex_config.server(path, name)
+    servers = claude.read(path).get("mcpServers")
+    return servers.get(name) if isinstance(servers, dict) else None
+
+
+def starts_our_server(path: Path) -> bool:
+    found = server(path)
+    return isinstance(found, dict) and found | _server() == found
+
+
+def servers_named_like_ours(path: Path) -> list[str]:
+    """As the file spells them."""
+    table = "[mcp_servers.{}]" if path.suffix == ".toml" else "mcpServers.{}"
+    names = (name for name in (SERVER, resident.SERVER) if server(path, name) is not None)
+    return [table.format(name) for name in names]
 
 
 def adding_server(path: Path) -> Iterator[Edit]:
@@ -76,34 +111,23 @@ def adding_server(path: Path) -> Iterator[Edit]:
         yield edits.Write(path, b"", 0o600)  # the client will keep its tokens here
     if path.suffix == ".toml":
         if path.exists():
-            yield edits.Write(backup(path), path.read_bytes(), 0o600)
-        yield from edits.appending(path, codex.SERVER)
+            yield edits.Write(backups.original(path), path.read_bytes(), 0o600)
+        yield from codex_config.adding(path, SERVER_TABLE)
         return
     present = claude.read(path)
     wanted = present | {"mcpServers": present.get("mcpServers", {}) | {SERVER: _server()}}
-    yield from claude.saving(path, wanted, backup(path), _without_server)
+    yield from claude.saving(path, wanted, backups.original(path), _without_server)
 
 
 def removing_server(path: Path) -> Iterator[Edit]:
     if path.suffix == ".toml":
-        yield from codex.removing_server(path)
+        yield from codex_config.removing(path, SERVER_TABLE)
     else:
-        yield from claude.restoring(path, backup(path), _without_server)
-
-
-def backup(path: Path) -> Path:
-    digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-    return registry.folder() / "backups" / f"{digest}-{path.name}"
+        yield from claude.restoring(path, backups.original(path), _without_server)
 
 
 def _handler(event: str) -> Json:
-    start = f"sh {shlex.quote(str(registry.folder() / 'run'))} user"
-    if event in resident.EVENTS:
-        start = f"{resident.IS_ON} || {start}"
-    if event != "PreToolUse":
-        return {"type": "command", "command": f"{start} || true"}
-    command = f"{start} || {{ {IS_IDLE}; }} || exit 2"
-    return {"type": "command", "command": command, "onFailure": "block"}
+    return hook_entries.command_handler(event, hook_commands.for_user(event, launcher()))
 
 
 def _server() -> Json:
@@ -113,7 +137,7 @@ def _server() -> Json:
 
 def _without_server(settings: Json) -> Json:
     servers = settings.get("mcpServers") or {}
-    if servers.get(SERVER) != _server():
+    if not isinstance(servers, dict) or servers.get(SERVER) != _server():
         return settings
     if theirs := {name: server for name, server in servers.items() if name != SERVER}:
         return settings | {"mcpServers": theirs}

@@ -1,0 +1,54 @@
+"""Copies of what we change in the person's settings. They last until `uninstall`."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from smithgit.setup import edits, registry
+from smithgit.setup.edits import Edit
+
+REPLACED = "replaced-hooks"
+
+
+def folder() -> Path:
+    return registry.folder() / "backups"
+
+
+def original(path: Path) -> Path:
+    """For the file as it was before we came."""
+    return folder() / f"{_tag(os.fsencode(path))}-{path.name}"
+
+
+def of_replaced_hooks(path: Path, hooks: dict[str, Any]) -> Edit:
+    content = json.dumps({"file": str(path), "hooks": hooks}, indent=2).encode()
+    return edits.Write(folder() / REPLACED / f"{_tag(content)}.json", content, 0o600)
+
+
+def shown(planned: Iterable[Edit]) -> list[str]:
+    """Each path once, and of our own files only the backups that the person must hear of."""
+    paths = dict.fromkeys(edit.path for edit in planned)
+    state = registry.folder()
+    return [str(p) for p in paths if _holds_replaced_hooks(p) or not p.is_relative_to(state)]
+
+
+def notes(changed: list[str]) -> dict[str, str]:
+    """What to tell the person, for each of these paths that is a backup of replaced hooks."""
+    found = {}
+    for path in filter(_holds_replaced_hooks, map(Path, changed)):
+        saved = json.loads(path.read_bytes())
+        found[str(path)] = (
+            f"replaced what differed from ours under {', '.join(saved['hooks'])} "
+            f"in {saved['file']}; the old entries are in {path}"
+        )
+    return found
+
+
+def _holds_replaced_hooks(path: Path) -> bool:
+    return path.parent == folder() / REPLACED
+
+
+def _tag(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:8]

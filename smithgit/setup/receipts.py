@@ -1,0 +1,148 @@
+"""The receipt of the user's install: where it went, and what is ours to change and to remove."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from smithgit import files
+from smithgit.errors import SmithError
+from smithgit.setup import copies, edits, registry
+from smithgit.setup.clients import user_settings
+from smithgit.setup.copies import Copy
+from smithgit.setup.edits import Edit
+from smithgit.setup.places import (
+    CLAUDE,
+    CODEX,
+    DATA,
+    DEFAULTS,
+    HOOKS,
+    SHELL,
+    SKILLS,
+    VARIABLES,
+    Place,
+    chosen,
+)
+
+FORMAT = 2
+NAME = "install.json"
+# The files that show where a part went. Skills and the man page also come by other ways.
+TELLTALES = {
+    SHELL: {DATA: copies.COMPLETIONS[0]},
+    SKILLS: {CLAUDE: "agents/*.md", CODEX: "agents/*.toml"},
+    HOOKS: {CLAUDE: "settings.json", CODEX: "hooks.json"},
+}
+
+
+@dataclass
+class Receipt:
+    places: list[Place] = field(default_factory=list)
+    # Two digests while a file is being replaced, so that it is ours whenever that is cut short.
+    files: dict[str, list[str]] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)  # those that we made
+    hooks: list[str] = field(default_factory=list)  # files that we added hooks to
+    servers: list[str] = field(default_factory=list)  # and the server
+
+    def owns(self, path: Path) -> bool:
+        """Whether the file is as we wrote it."""
+        return not path.is_symlink() and _digest(files.read(path)) in self.files.get(str(path), [])
+
+    def enter(self, path: Path, content: bytes) -> None:
+        self.files[str(path)] = sorted({_digest(content), _digest(files.read(path))} - {""})
+
+    def add(self, places: list[Place]) -> None:
+        """Whatever is there as we would write it is ours, whoever put it there."""
+        self.places = sorted({*self.places, *places})
+        for copy in (copy for place in places for copy in copies.wanted(place)):
+            if _is_plain_copy(copy):
+                for path, content in copy.contents.items():
+                    self.enter(path, content)
+                if copy.folder:
+                    self.folders = sorted({*self.folders, str(copy.folder)})
+
+    def in_use(self, *parts: str) -> list[Place]:
+        return [each for each in self.places if each.part in parts and not each.is_abandoned()]
+
+    def codex_places(self) -> list[Place]:
+        """Codex keys its trust by the path that it is given, so the present spelling counts."""
+        return sorted(
+            {each.as_named_now() for each in self.in_use(HOOKS) if each.variable == CODEX}
+        )
+
+    def saving(self) -> Edit:
+        return edits.Write(
+            path(), json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+        )
+
+
+def path() -> Path:
+    return registry.folder() / NAME
+
+
+def read() -> Receipt:
+    """With what an install left whose receipt is lost, or is on another machine."""
+    receipt = _stored()
+    known = {place.as_named_now() for place in receipt.places}
+    found = [each for each in chosen(VARIABLES) if each not in known and _has_ours(each)]
+    for client in (user_settings.client(place) for place in found if place.part == HOOKS):
+        if user_settings.starts_our_server(client.servers):
+            receipt.servers = sorted({*receipt.servers, str(client.servers)})
+    receipt.add([*receipt.places, *found])
+    return receipt
+
+
+def elsewhere(hooks: Path) -> Path | None:
+    """The state folder of another install that these hooks start, and which is intact."""
+    scripts = user_settings.launchers(hooks) - {user_settings.launcher()}
+    intact = (s.parent for s in scripts if os.path.exists(s) and os.path.exists(s.with_name(NAME)))
+    return next(intact, None)
+
+
+def _has_ours(place: Place) -> bool:
+    if any(elsewhere(client.hooks) for client in user_settings.clients().values()):
+        return False
+    if place.part == HOOKS:
+        return bool(user_settings.launchers(user_settings.client(place).hooks))
+    pattern = TELLTALES[place.part][place.variable]
+    telling = (copy for copy in copies.wanted(place) if next(iter(copy.contents)).match(pattern))
+    return any(map(_is_plain_copy, telling))
+
+
+def _is_plain_copy(copy: Copy) -> bool:
+    return copy.is_in_place() and not copy.is_linked()
+
+
+def _stored() -> Receipt:
+    content = files.read(path())
+    if content is None:
+        return Receipt()
+    try:
+        stored = json.loads(content)
+        if stored.pop("format") > FORMAT:
+            raise SmithError(f"a newer smithgit wrote {path()}", "upgrade smithgit")
+        parts = stored.pop("parts", [])
+        places = [Place(*each) for each in stored.pop("places", [])]
+        receipt = Receipt(places, **stored)
+        for part in parts:
+            receipt.places += sorted({*_implied(receipt, part)}) or chosen([part])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise SmithError(f"{path()} is damaged", "delete it, then run: git smith update") from None
+    return receipt
+
+
+def _implied(receipt: Receipt, part: str) -> Iterator[Place]:
+    """The first format names only the parts, so their folders are read off its paths."""
+    for variable, pattern in TELLTALES[part].items():
+        for written in map(Path, [*receipt.files, *receipt.hooks]):
+            if written.match(pattern):
+                folder = written.parents[pattern.count("/")]
+                # Claude Code keeps its servers inside the folder only if the variable names it.
+                was_named = str(folder / ".claude.json") in receipt.servers
+                is_default = folder == Path.home() / DEFAULTS[variable] and not was_named
+                yield Place(part, variable, "" if is_default else str(folder))
+
+
+def _digest(content: bytes | None) -> str:
+    return "" if content is None else hashlib.sha256(content).hexdigest()

@@ -1,0 +1,30 @@
+"""What the tests of the user's install share."""
+
+import json
+
+from smithgit.setup import user
+from smithgit.setup.clients import claude
+from tests.support import ROOT
+
+SETTINGS, CONFIG = ".claude/settings.json", ".codex/config.toml"
+EVERYTHING = [user.SHELL, user.SKILLS, user.HOOKS]
+
+
+def load(me, name):
+    return json.loads((me.path / name).read_bytes())
+
+
+def fire(command, repo, event="PreToolUse", **fields):
+    call = {"tool_name": "Edit", "tool_input": {"file_path": str(repo.path / "src/app.py")}}
+    payload = json.dumps({"hook_event_name": event, "cwd": str(repo.path), **call, **fields})
+    env = {"CLAUDE_PLUGIN_ROOT": str(ROOT / "claude-hooks")}
+    return repo.run("sh", "-c", command, stdin=payload, env=env)
+
+
+def command_in(path, event="PreToolUse"):
+    return claude.read(path)["hooks"][event][-1]["hooks"][0]["command"]
+
+
+def findings(repo, check):
+    report = repo.smith("doctor", "--json").json
+    return [each for each in report["findings"] if each["check"] == check]

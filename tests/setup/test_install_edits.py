@@ -1,0 +1,178 @@
+"""What the person has put in, beside or in the way of our entries."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from smithgit.setup import clone, copies, user
+from smithgit.setup.clients import claude, hook_commands, user_settings
+from tests.setup.helpers import faults
+from tests.setup.installing import CONFIG, EVERYTHING, SETTINGS, findings, load
+
+MINE = '[mcp_servers.mine]\ncommand = "x"\n'
+
+
+def edit_hook(place, name, event, change):
+    settings = load(place, name)
+    group = settings["hooks"][event][0]
+    change(group, group["hooks"][0])
+    place.write({name: json.dumps(settings)})
+    return group
+
+
+def extend(group, handler):
+    handler.update(timeout=120, command=f"/bin/sync; {handler['command']}; notify-send done")
+
+
+@pytest.mark.parametrize("event", ["Stop", "PreToolUse"])
+@pytest.mark.parametrize("name", [SETTINGS, ".codex/hooks.json"])
+def test_extra_keys_and_commands_stay(me, name, event):
+    user.install([user.HOOKS])
+    group = edit_hook(me, name, event, extend)
+    assert user.outdated() == []
+
+    me.write({name: me.read(name).replace(str(me.path), "/gone")})
+    assert me.ask("update")["notes"] == []
+    assert load(me, name)["hooks"][event] == [group]
+
+    user.uninstall()
+    theirs = {"type": "command", "command": "/bin/sync; notify-send done", "timeout": 120}
+    assert load(me, name)["hooks"] == {event: [group | {"hooks": [theirs]}]}
+
+
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_they_stay_in_a_clones_settings_too(plain, is_tracked):
+    if is_tracked:
+        plain.commit({claude.LOCAL: "{}\n"})
+    clone.initialise(plain.checkout)
+    for event in ("Stop", "PreToolUse"):
+        edit_hook(plain, claude.LOCAL, event, extend)
+    assert clone.initialise(plain.checkout) == []
+    assert faults(plain) == {}
+
+    edit_hook(plain, claude.LOCAL, "Stop", lambda group, _: group.update(matcher="x"))
+    assert "under Stop" in plain.ask("update")["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda group, handler: group.update(matcher="Bash"),
+        lambda group, handler: handler.update(onFailure="allow"),
+        lambda group, handler: handler.update({"async": True}),
+        lambda group, handler: handler.update(command=handler["command"].replace("exit 2", "true")),
+        lambda group, handler: handler.update(command=f"true || {handler['command']}"),
+    ],
+)
+def test_an_edit_that_cannot_stay_is_named_and_backed_up(me, change):
+    user.install([user.HOOKS])
+    ours = load(me, SETTINGS)
+    group = edit_hook(me, SETTINGS, "PreToolUse", change)
+    [note] = me.ask("update")["notes"]
+    assert f"PreToolUse in {me.path / SETTINGS}" in note
+    assert json.loads(Path(note.split()[-1]).read_bytes())["hooks"] == {"PreToolUse": [group]}
+    assert load(me, SETTINGS) == ours
+
+
+def test_a_new_matcher_leaves_the_persons_handler_with_its_own(me):
+    def share(group, handler):
+        group.update(matcher="Bash", hooks=[handler, mine])
+
+    mine = {"type": "command", "command": "audit"}
+    user.install([user.HOOKS])
+    ours = load(me, SETTINGS)["hooks"]["PreToolUse"]
+    edit_hook(me, SETTINGS, "PreToolUse", share)
+    user.install([])
+    assert load(me, SETTINGS)["hooks"]["PreToolUse"] == [
+        {"matcher": "Bash", "hooks": [mine]},
+        *ours,
+    ]
+
+
+def test_an_older_versions_command_is_no_edit(me):
+    older = f"sh {user_settings.launcher()} user || {hook_commands.IS_IDLE} || exit 2"
+    user.install([user.HOOKS])
+    edit_hook(me, SETTINGS, "PreToolUse", lambda _, handler: handler.update(command=older))
+    assert user.install([]).changed == [str(me.path / SETTINGS)]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('["smith", "mcp"]', '[ "smith", "mcp" ]'),
+        ('["smith", "mcp"]', "[\n  'smith',\n  'mcp',\n]"),
+        ("[mcp_servers.smith]", '  [ mcp_servers."smith" ] # ours'),
+        ("# smithgit: `git smith uninstall` removes this table\n", ""),
+    ],
+)
+def test_a_respelt_table_is_removed(me, old, new, newline):
+    below = "\n# about the next\n[tui]\nanimations = false\n"
+    me.write({CONFIG: MINE})
+    user.install([user.HOOKS])
+    me.write({CONFIG: (me.read(CONFIG).replace(old, new) + below).replace("\n", newline)})
+    assert user.uninstall().kept == {}
+    assert (me.path / CONFIG).read_bytes().decode() == (MINE + below).replace("\n", newline)
+
+
+@pytest.mark.parametrize("name", ["smith", "smith-gate"])
+@pytest.mark.parametrize("more", ["startup_timeout_ms = 5", "[mcp_servers.{}.env]\nA = 'b'"])
+def test_a_table_with_more_keys_stays_whole_and_is_named(me, name, more):
+    me.write({CONFIG: MINE})
+    user.install([user.HOOKS], as_resident=name != "smith")
+    me.write({CONFIG: me.read(CONFIG) + more.format(name) + "\n"})
+    servers = tomllib.loads(me.read(CONFIG))["mcp_servers"]
+    assert f"[mcp_servers.{name}]" in me.smith("uninstall").check().err
+    expected = {each: servers[each] for each in ("mine", name)}
+    assert tomllib.loads(me.read(CONFIG))["mcp_servers"] == expected
+
+
+def test_a_table_that_is_commented_out_is_written_again(me):
+    user.install([user.HOOKS])
+    commented = "".join(f"# {line}\n" for line in me.read(CONFIG).splitlines())
+    me.write({CONFIG: commented})
+    user.install([])
+    assert user.outdated() == []
+    user.uninstall()
+    assert me.read(CONFIG) == commented
+
+
+def test_our_server_as_the_person_added_it_stays_theirs(me):
+    theirs = '[mcp_servers.smith]\ncommand = "git"\nargs = ["smith", "mcp"]\n'
+    me.write({CONFIG: theirs})
+    assert user.install(EVERYTHING).kept == user.install(EVERYTHING).kept == {}
+    user.uninstall()
+    assert me.read(CONFIG) == theirs
+
+
+def test_a_folder_without_a_skill_is_installed_into(me):
+    me.write({".claude/skills/smith/notes.md": "mine"})
+    assert user.install([user.SKILLS]).kept == {}
+    assert "git smith" in me.read(".claude/skills/smith/SKILL.md")
+    user.uninstall()
+    assert [path.name for path in me.path.glob(".claude/skills/*/*")] == ["notes.md"]
+
+
+def test_another_tools_skill_is_named_with_the_way_out(me):
+    me.write({".claude/skills/smith-new/SKILL.md": "another tool's"})
+    assert "move it away and run: git smith update" in me.smith("install").check().err
+    [found] = findings(me, "names")
+    assert (found["status"], "smith-new" in found["message"]) == ("warning", True)
+    assert not copies.has_skills()
+
+    (me.path / ".claude/skills/smith-new").rename(me.path / "moved")
+    user.install([])
+    assert findings(me, "names") == [] and copies.has_skills()
+
+
+def test_edited_settings_keep_their_indent_line_ends_and_mark(me):
+    def styled(settings):
+        return ("\ufeff" + json.dumps(settings, indent="\t") + "\n").replace("\n", "\r\n").encode()
+
+    me.write({SETTINGS: styled({"model": "a"})})
+    user.install([user.HOOKS])
+    me.write({SETTINGS: (me.path / SETTINGS).read_bytes().replace(b'"a"', b'"b"')})
+    user.uninstall()
+    assert (me.path / SETTINGS).read_bytes() == styled({"model": "b"})
