@@ -64,3 +64,16 @@ def test_a_closed_workflow_does_not_pass_to_the_stale_branch(forked):
     forked.git("branch", "-D", "feature/recovery")
     assert "run: git switch backup && git smith new --here" in imported(forked, {})
     assert workflows(forked) == []
+
+
+def test_two_spec_folders_of_one_name_are_not_guessed_between(plain):
+    plain.commit({f"{home}/cart/requirements.md": "# Cart\n" for home in ("specs", ".kiro/specs")})
+    plain.git("switch", "-c", "cart")
+    refused = plain.smith("new", "--here")
+    assert (refused.status, ".kiro/specs/cart, specs/cart" in refused.err) == (2, True)
+    assert "several spec folders" in plain.smith("import").check().out
+
+    plain.git("mv", "specs/cart", "specs/basket")
+    plain.commit({})
+    plain.git("branch", "--force", "main")
+    assert plain.ask("new", "--here")["spec_dir"] == ".kiro/specs/cart"

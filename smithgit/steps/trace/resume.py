@@ -99,13 +99,19 @@ def _spec_dir(
 
 def _namesake(checkout: Checkout, branch: str, tip: str) -> str | None:
     """Another tool's unfinished folder that the branch is named after, but has not touched yet."""
+    found = []
     for path in discover.discover(Path(checkout.root)):
         if path.name == posixpath.basename(branch) and not discover.is_ours(path):
             spec_dir = checkout.relative(str(path))
             folder = credit.folder_at(checkout, tip, spec_dir)
             if "spec" in folder.fingerprints and not _finished(folder):
-                return spec_dir
-    return None
+                found.append(spec_dir)
+    if found[1:]:
+        raise SmithError(
+            f"several spec folders have this branch's name: {', '.join(found[:3])}",
+            "rename all but the one to resume with git mv, and commit that on the trunk",
+        )
+    return found[0] if found else None
 
 
 def _exists(checkout: Checkout, commit: str, path: str) -> bool:
