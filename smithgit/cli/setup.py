@@ -9,7 +9,7 @@ from smithgit.cli import ui
 from smithgit.errors import SmithError
 from smithgit.git.checkout import Checkout, current, current_if_any
 from smithgit.setup import clone, copies, storage
-from smithgit.setup.clients import claude
+from smithgit.setup.clients import backups, claude
 from smithgit.setup.doctor import agent, examine, hook_faults, mend
 from smithgit.setup.machine import Finding
 
@@ -44,6 +44,7 @@ def init(
     checkout = current()
     changed, notes = ([], []) if preset is None else clone.seed(checkout, preset)
     changed += clone.remove(checkout) if remove else clone.initialise(checkout, resident)
+    notes += backups.notes(changed).values()
     data = {"initialised": checkout.initialised, "changed": changed, "notes": notes}
     ui.result(as_json, data, "\n".join(changed))
     for note in notes:
@@ -82,8 +83,9 @@ def doctor(
     checkout = current_if_any()
     findings = examine(checkout)
     mended = mend(checkout, findings) if fix else []
+    replaced = backups.notes(mended)
     for path in mended:
-        ui.note(f"mended {path}")
+        ui.note(replaced.get(path, f"mended {path}"))
     findings = examine(checkout) if fix else findings
     findings += _agent(checkout) if checkout else []
     usage = storage.measure(checkout, MAX_IDLE) if checkout else []

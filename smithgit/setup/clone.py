@@ -72,7 +72,7 @@ def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
             _wire_git(source_checkout, new_checkout)
             if new_checkout.worktrees()[0].root == new_checkout.root:
                 # A bare repository has no main worktree whose settings would serve the others.
-                _applied(claude.wiring(new_checkout, claude.is_resident(new_checkout)))
+                edits.applied(claude.wiring(new_checkout, claude.is_resident(new_checkout)))
 
 
 def remove(checkout: Checkout) -> list[str]:
@@ -80,10 +80,10 @@ def remove(checkout: Checkout) -> list[str]:
     state = Path(checkout.local_dir)
     with _changing_files(checkout):
         claude.read(claude.layers(checkout)[-1])  # refuses broken settings while all is intact
-        planned = _applied(edits.deleting(state / "initialised"))
+        planned = edits.applied(edits.deleting(state / "initialised"))
         for worktree in checkout.worktrees():
             for undo in UNDOING:
-                planned += _applied(undo(worktree))
+                planned += edits.applied(undo(worktree))
         edits.apply(project.forgetting(checkout))
         edits.apply(
             edits.Delete(state / name) for name in ("run", "hook", "off", "resident", "stop")
@@ -94,14 +94,13 @@ def remove(checkout: Checkout) -> list[str]:
 
 
 def _wire_git(source: Checkout, checkout: Checkout) -> list[Edit]:
-    copied = _applied(git_hooks.copying(source, checkout))
-    return copied + _applied(git_hooks.wiring(checkout)) + _applied(lefthook.wiring(checkout))
-
-
-def _applied(plan: Iterator[Edit]) -> list[Edit]:
-    planned = list(plan)
-    edits.apply(planned)
-    return planned
+    """Each is planned only once the one before is applied."""
+    plans = (
+        git_hooks.copying(source, checkout),
+        git_hooks.wiring(checkout),
+        lefthook.wiring(checkout),
+    )
+    return [edit for plan in plans for edit in edits.applied(plan)]
 
 
 @contextmanager

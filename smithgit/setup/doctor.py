@@ -50,7 +50,8 @@ def mend(checkout: Checkout | None, findings: list[Finding]) -> list[str]:
 
 def hook_faults(checkout: Checkout) -> list[Finding]:
     """What still keeps a hook from running after init, which overrides nobody's choice."""
-    return [found for found in (_clone(checkout), *_hooks(checkout)) if found.status != "ok"]
+    own = [found for found in (_clone(checkout), *_hooks(checkout)) if found.status != "ok"]
+    return own + [found for found in machine.installed() if found.status == "fault"]
 
 
 def agent(checkout: Checkout, trunk: str, setting: agents.Setting) -> Finding:

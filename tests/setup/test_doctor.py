@@ -4,6 +4,7 @@ import pytest
 
 from smithgit import config
 from smithgit.setup import doctor, machine, registry, user
+from smithgit.setup.clients import claude
 from tests.setup.helpers import faults, is_gated, script
 from tests.support import Repo, need
 
@@ -62,6 +63,19 @@ def test_a_moved_clone_is_registered_again(repo):
 def test_a_mended_program_is_reported(repo):
     repo.write({".git/smith/hook": ""})
     assert repo.ask("doctor", "--fix")["mended"][-1] == str(repo.path / ".git/smith/hook")
+
+
+@pytest.mark.parametrize("command", ["init", "doctor --fix"])
+def test_a_replaced_hook_is_named_with_its_backup(repo, command):
+    repo.write({claude.LOCAL: repo.read(claude.LOCAL).replace("|| true", "|| date")})
+    repo.write({".git/smith/hook": ""})
+    assert "the old entries are in" in repo.smith(*command.split()).check().err
+
+
+def test_init_warns_of_the_users_dead_hooks(repo):
+    user.install([user.HOOKS])
+    (registry.folder() / "run").unlink()
+    assert "which is gone; run: git smith update" in repo.smith("init").check().err
 
 
 def test_several_faults_show_at_once_even_with_a_broken_config(repo):
