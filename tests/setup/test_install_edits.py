@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from smithgit.setup import clone, copies, user
+from smithgit.setup import clone, copies, doctor, user
 from smithgit.setup.clients import claude, hook_commands, user_settings
 from tests.setup.helpers import faults
 from tests.setup.installing import CONFIG, EVERYTHING, SETTINGS, findings, load
@@ -22,38 +22,100 @@ def edit_hook(place, name, event, change):
     return group
 
 
-def extend(group, handler):
-    handler.update(timeout=120, command=f"/bin/sync; {handler['command']}; notify-send done")
+def joining(line):
+    return lambda _, handler: handler.update(command=line.format(handler["command"]))
+
+
+WEAKENING = [
+    lambda group, handler: handler.update({"async": True}),
+    lambda group, handler: handler.update(args=[]),
+    lambda group, handler: handler.update(timeout=0.01),
+    lambda group, handler: handler.update(timeout="soon"),
+    lambda group, handler: handler.update(command=handler["command"].replace("exit 2", "true")),
+    joining("true || {}"),
+    joining("{} >/dev/null"),
+    joining("# off; {}"),
+]
 
 
 @pytest.mark.parametrize("event", ["Stop", "PreToolUse"])
 @pytest.mark.parametrize("name", [SETTINGS, ".codex/hooks.json"])
-def test_extra_keys_and_commands_stay(me, name, event):
+def test_extra_keys_stay(me, name, event):
     user.install([user.HOOKS])
-    group = edit_hook(me, name, event, extend)
+    group = edit_hook(me, name, event, lambda _, ours: ours.update(timeout=120, statusMessage="…"))
     assert user.outdated() == []
 
     me.write({name: me.read(name).replace(str(me.path), "/gone")})
     assert me.ask("update")["notes"] == []
     assert load(me, name)["hooks"][event] == [group]
 
+
+@pytest.mark.parametrize("event", ["Stop", "PreToolUse"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cat >>log; {}; echo done",
+        "test -e 'a;b' && {}",
+        "# don't wait\nsync &\n{} && sync",
+        "if test -e x; then\n  {}\nfi",
+    ],
+)
+def test_joined_commands_become_a_hook_of_their_own(me, event, line):
+    user.install([user.HOOKS])
+    [group] = load(me, SETTINGS)["hooks"][event]
+    theirs = {"type": "command", "command": line.format("true")}
+    edit_hook(me, SETTINGS, event, joining(line))
+    edited = me.read(SETTINGS)
+    assert user.outdated() == [str(me.path / SETTINGS)]
+    user.install([])
+    assert load(me, SETTINGS)["hooks"][event] == [group | {"hooks": [*group["hooks"], theirs]}]
+    assert user.outdated() == []
+
+    me.write({SETTINGS: edited})
     user.uninstall()
-    theirs = {"type": "command", "command": "/bin/sync; notify-send done", "timeout": 120}
-    assert load(me, name)["hooks"] == {event: [group | {"hooks": [theirs]}]}
+    assert load(me, SETTINGS)["hooks"] == {event: [group | {"hooks": [theirs]}]}
+
+
+@pytest.mark.parametrize("filler", ["\n", " ", ";", "sh '", "; '", '\\"', "a"])
+def test_a_very_long_command_is_read(filler):
+    """In more than linear time, this would not end."""
+    ours, long = hook_commands.for_user("Stop", Path("/a/smithgit/run")), filler * 200_000
+    assert hook_commands.separated(f"{long}x\n{ours}")[0] == ours
+    assert hook_commands.launcher(f"{long}x\nbash notify user; {ours}") == Path("/a/smithgit/run")
+    assert not hook_commands.is_as_written(f"{ours}{long}x")
 
 
 @pytest.mark.parametrize("is_tracked", [False, True])
-def test_they_stay_in_a_clones_settings_too(plain, is_tracked):
+def test_a_clones_weakened_gate_is_found_and_mended(plain, is_tracked):
     if is_tracked:
         plain.commit({claude.LOCAL: "{}\n"})
     clone.initialise(plain.checkout)
-    for event in ("Stop", "PreToolUse"):
-        edit_hook(plain, claude.LOCAL, event, extend)
-    assert clone.initialise(plain.checkout) == []
+    edit_hook(plain, claude.LOCAL, "PreToolUse", lambda _, handler: handler.update(timeout=120))
+    for change in [*WEAKENING, joining("echo hello; {}")]:
+        assert clone.initialise(plain.checkout) == doctor.hook_faults(plain.checkout) == []
+        edit_hook(plain, claude.LOCAL, "PreToolUse", change)
+        assert [each.status for each in doctor.hook_faults(plain.checkout)] == ["fault"]
+        clone.initialise(plain.checkout)
     assert faults(plain) == {}
 
     edit_hook(plain, claude.LOCAL, "Stop", lambda group, _: group.update(matcher="x"))
     assert "under Stop" in plain.ask("update")["notes"][0]
+
+
+def test_a_clones_edit_is_found_and_backed_up_where_the_users_hooks_take_over(plain):
+    clone.initialise(plain.checkout)
+    edit_hook(plain, claude.LOCAL, "PreToolUse", joining("{} >>log"))
+    user.install([user.HOOKS])
+    assert [each.fix for each in doctor.hook_faults(plain.checkout)] == [doctor.INIT]
+    assert "under PreToolUse" in plain.ask("update")["notes"][0]
+
+
+@pytest.mark.parametrize(("scope", "keys"), [({"matcher": "Bash"}, {}), ({}, {"async": True})])
+def test_the_persons_partial_gate_does_not_stand_in_for_ours(plain, me, scope, keys):
+    hook = scope | {"hooks": [{"type": "command", "command": "git-smith-hook agent"} | keys]}
+    me.write({SETTINGS: json.dumps({"hooks": {"PreToolUse": [hook]}})})
+    clone.initialise(plain.checkout)
+    assert "PreToolUse" in load(plain, claude.LOCAL)["hooks"]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +123,7 @@ def test_they_stay_in_a_clones_settings_too(plain, is_tracked):
     [
         lambda group, handler: group.update(matcher="Bash"),
         lambda group, handler: handler.update(onFailure="allow"),
-        lambda group, handler: handler.update({"async": True}),
-        lambda group, handler: handler.update(command=handler["command"].replace("exit 2", "true")),
-        lambda group, handler: handler.update(command=f"true || {handler['command']}"),
+        *WEAKENING,
     ],
 )
 def test_an_edit_that_cannot_stay_is_named_and_backed_up(me, change):

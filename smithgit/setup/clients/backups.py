@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,10 @@ def original(path: Path) -> Path:
     return folder() / f"{_tag(os.fsencode(path))}-{path.name}"
 
 
-def of_replaced_hooks(path: Path, hooks: dict[str, Any]) -> Edit:
-    content = json.dumps({"file": str(path), "hooks": hooks}, indent=2).encode()
-    return edits.Write(folder() / REPLACED / f"{_tag(content)}.json", content, 0o600)
+def of_replaced_hooks(path: Path, hooks: dict[str, Any]) -> Iterator[Edit]:
+    if hooks:
+        content = json.dumps({"file": str(path), "hooks": hooks}, indent=2).encode()
+        yield edits.Write(folder() / REPLACED / f"{_tag(content)}.json", content, 0o600)
 
 
 def shown(planned: Iterable[Edit]) -> list[str]:

@@ -51,6 +51,7 @@ def wiring(checkout: Checkout, as_resident: bool = False) -> Iterator[Edit]:
         flag = {resident.VARIABLE: str(resident.flag(main))}
         settings["env"] = settings.get("env", {}) | flag
     if not handlers:  # the plugin or other settings have taken over
+        yield from backups.of_replaced_hooks(path, hook_entries.merged(settings, {})[1])
         yield from restoring(path, _original(main), top=Path(main.root))
     elif planned := list(saving_hooks(path, settings, handlers, _original(main))):
         yield from edits.appending(_exclude(checkout), EXCLUDED)
@@ -72,8 +73,7 @@ def saving_hooks(
         for event, handler in handlers.items()
     }
     wanted, replaced = hook_entries.merged(settings, groups)
-    if replaced:
-        yield backups.of_replaced_hooks(path, replaced)
+    yield from backups.of_replaced_hooks(path, replaced)
     yield from saving(path, wanted, original)
 
 
@@ -128,25 +128,31 @@ def read(path: Path) -> Json:
 
 
 def commands(settings: Json, event: str) -> list[str]:
-    """The commands in these settings that can start smithgit on this event, whoever wrote them."""
-    lines = filter(starts_smithgit, _command_lines(settings, event))
-    found = map(hook_commands.without_additions, lines)
+    """The commands in these settings that surely start smithgit on this event, ours or not."""
+    lines = (
+        str(handler.get("command"))
+        for group, handler in _handlers(settings, event)
+        if not hook_entries.is_weakened(event, handler)
+        and (hook_entries.is_ours(handler) or _has_every_tool(event, group))
+    )
+    found = filter(starts_smithgit, lines)
     return [line for line in found if not hook_commands.has_lost_launcher(line)]
 
 
 def launchers(settings: Json) -> set[Path]:
     """The scripts that `install`'s hooks in these settings start, on whichever machine it ran."""
-    lines = (line for event in MATCHERS for line in _command_lines(settings, event))
+    lines = (str(h.get("command")) for event in MATCHERS for _, h in _handlers(settings, event))
     return set(filter(None, map(hook_commands.launcher, lines)))
 
 
 def outdated_events(settings: Json) -> list[str]:
-    """Those whose hook of ours is for other tools than this version judges."""
+    """Those whose hook of ours is for other tools than this version judges, or is weakened."""
     return [
         event
         for event, matcher in MATCHERS.items()
-        for group in settings.get("hooks", {}).get(event, [])
-        if group.get("matcher", "") != matcher and any(map(hook_entries.is_ours, group["hooks"]))
+        for group, handler in _handlers(settings, event)
+        if hook_entries.is_ours(handler)
+        and ((group.get("matcher") or "") != matcher or hook_entries.is_weakened(event, handler))
     ]
 
 
@@ -202,9 +208,14 @@ def _without_variable(settings: Json) -> Json:
     return settings | {"env": env} if env else rest
 
 
-def _command_lines(settings: Json, event: str) -> Iterator[str]:
+def _handlers(settings: Json, event: str) -> Iterator[tuple[Json, Json]]:
+    """Each after its group."""
     groups = settings.get("hooks", {}).get(event, [])
-    return (str(handler.get("command")) for group in groups for handler in group["hooks"])
+    return ((group, handler) for group in groups for handler in group["hooks"])
+
+
+def _has_every_tool(event: str, group: Json) -> bool:
+    return group.get("matcher") in (None, "", "*", ".*", MATCHERS[event])
 
 
 def _groups(settings: Json) -> dict[str, list[str]]:

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import NamedTuple
 
 from smithgit.setup import program
 from smithgit.setup.clients import resident
@@ -25,34 +24,20 @@ PORTABLE_IS_OFF = 'test -e "$smith_state/off"'
 WRITTEN_BY_US = re.compile(
     r"""smithgit/hooks/launch\.py|"\$smith_state/hook" agent|/smithgit/run["']? user\b"""
 )
-_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""  # as shlex.quote writes one
-_USER_START = rf"sh (?P<launcher>{_WORD}) user"
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")++"""  # as shlex.quote writes one
 # Each line that this module writes or once wrote, whichever paths it names.
-_ANY_OF_OURS = (
-    rf"(?:(?:{re.escape(resident.IS_ON)} \|\| )?{_USER_START}"
+_ANY_OF_OURS = re.compile(
+    rf"(?:(?:{re.escape(resident.IS_ON)} \|\| )?sh {_WORD} user"
     rf"|{_WORD} -I -S {_WORD} {_WORD} agent|{re.escape(PORTABLE_START)})"
     rf" \|\| (?:true|(?:{re.escape(IS_IDLE)}|{re.escape(PORTABLE_IS_OFF)}|test -e {_WORD})"
     rf" \|\| (?:exit 2|\{{ (?:test -e {_WORD} \|\| )?echo {_WORD} >&2; exit 2; \}}))"
+    r"(?=[ \t]*(?:;|&&|\n|\Z))"
 )
-_JOINT = r"\s*(?:;|&&|\n)\s*"
-_AMONG_OTHERS = re.compile(
-    rf"(?P<before>.*?{_JOINT})??{_ANY_OF_OURS}(?P<after>{_JOINT}.*|\s*)", re.DOTALL
+# In these two the other branches consume text that must not be searched, and keep the time linear.
+_LAUNCHER = re.compile(rf"(?<=sh )(?P<script>{_WORD}) user\b|{_WORD}")
+_COMMAND_START = re.compile(
+    r"""(?P<joint>(?:\A|;|&&|\n)\s*)|'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|(?<!\S)#[^\n]*""", re.DOTALL
 )
-
-
-class Additions(NamedTuple):
-    """The person's own commands on either side of ours, with what joins them to it."""
-
-    before: str = ""
-    after: str = ""
-
-    def around(self, command: str) -> str:
-        return self.before + command + self.after
-
-    def alone(self) -> str:
-        before = re.sub(rf"{_JOINT}\Z", "", self.before)
-        after = re.sub(rf"\A{_JOINT}", "", self.after)
-        return "; ".join(filter(str.strip, (before, after)))
 
 
 def for_user(event: str, launcher: Path) -> str:
@@ -78,21 +63,29 @@ def is_ours(command: str) -> bool:
     return bool(WRITTEN_BY_US.search(command))
 
 
-def additions(command: str) -> Additions | None:
-    """None where our own part of the line has been changed."""
-    found = _AMONG_OTHERS.fullmatch(command)
-    return Additions(found["before"] or "", found["after"]) if found else None
+def separated(command: str) -> tuple[str, str]:
+    """Our line, and the commands that the person has joined to it, if any.
+
+    Among those `true` takes the place of ours, which keeps an `if` around it valid.
+    """
+    starts = (each.end() for each in _COMMAND_START.finditer(command) if each["joint"] is not None)
+    for start in starts:
+        if (found := _ANY_OF_OURS.match(command, start)) and is_ours(found[0]):
+            before, after = command[:start], command[found.end() :]
+            return found[0], f"{before}true{after}" if (before + after).strip("; \t\n") else ""
+    return command, ""
 
 
-def without_additions(command: str) -> str:
-    before, after = additions(command) or Additions()
-    return command.removeprefix(before).removesuffix(after)
+def is_as_written(command: str) -> bool:
+    """Whether it is a line of ours, unchanged and alone."""
+    ours, theirs = separated(command)
+    return not theirs and bool(_ANY_OF_OURS.fullmatch(ours))
 
 
 def launcher(command: str) -> Path | None:
     """The script that the line starts, if `install` wrote it."""
-    found = re.search(_USER_START, command) if is_ours(command) else None
-    return Path(shlex.split(found["launcher"])[0]) if found else None
+    starts = (each for each in _LAUNCHER.finditer(command) if each["script"] and is_ours(each[0]))
+    return next((Path(shlex.split(each["script"])[0]) for each in starts), None)
 
 
 def has_lost_launcher(command: str) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from smithgit.setup.clients import hook_commands, resident
-from smithgit.setup.clients.hook_commands import Additions
 
 Json = dict[str, Any]
 
-# With one of these the client would not wait for the gate, or not always ask it.
-BYPASSING = ("async", "asyncRewake", "if")
+# With another key, such as `async`, `if` or `args`, the client might not ask the gate, or not wait.
+GATE_KEYS = ("type", "command", "onFailure", "statusMessage", "timeout")
+LEAST_GATE_SECONDS = 10  # older clients let the call through once a hook has timed out
 
 
 def command_handler(event: str, command: str) -> Json:
@@ -19,6 +19,14 @@ def command_handler(event: str, command: str) -> Json:
 
 def is_ours(handler: Json) -> bool:
     return resident.is_handler(handler) or hook_commands.is_ours(str(handler.get("command")))
+
+
+def is_weakened(event: str, handler: Json) -> bool:
+    """Whether an edit may keep the event from smithgit, or its answer from the client."""
+    if resident.is_handler(handler):
+        return False  # the doctor compares these whole
+    is_altered = is_ours(handler) and not hook_commands.is_as_written(str(handler["command"]))
+    return is_altered or _without_bypasses(event, handler) != handler
 
 
 def merged(settings: Json, wanted: dict[str, Json]) -> tuple[Json, dict[str, list[Json]]]:
@@ -45,11 +53,12 @@ def _merged_groups(
         if not any(map(is_ours, group["hooks"])):
             result.append(group)
             continue
+        apart = [part for handler in group["hooks"] for part in _separated(handler)]
         is_retargeted = wanted is not None and _matcher(group) != _matcher(wanted)
         # A new matcher must not change when the person's handlers in the group run.
-        can_stay = not (is_retargeted and group["hooks"][1:])
-        handlers, is_whole = _merged_handlers(event, group["hooks"], wanted if can_stay else None)
-        if is_retargeted or not is_whole:
+        can_stay = not (is_retargeted and apart[1:])
+        handlers, is_whole = _merged_handlers(event, apart, wanted if can_stay else None)
+        if is_retargeted or not is_whole or len(apart) > len(group["hooks"]):
             lossy.append(group)
         if wanted and can_stay:
             result.append(_with_matcher(group, _matcher(wanted)) | {"hooks": handlers})
@@ -68,41 +77,54 @@ def _merged_handlers(
     for old in present:
         if not is_ours(old):
             handlers.append(old)
-        elif pending and "command" in old and "command" in pending[0]:
+        elif pending and not any(map(resident.is_handler, (old, *pending))):
             renewed, is_kept = _renewed(event, old, pending.pop())
             handlers.append(renewed)
             is_whole &= is_kept
         else:
-            handlers += [*pending, *_persons_part(old)]
+            handlers += pending
             pending = []
             is_whole &= _is_unedited(event, old)
     return handlers, is_whole
 
 
+def _separated(handler: Json) -> Iterator[Json]:
+    """Commands that are joined to ours become a hook of their own.
+
+    On our line they could use up the event, skip our command, or print something beside its answer,
+    which the clients then ignore.
+    """
+    if resident.is_handler(handler) or not is_ours(handler):
+        yield handler
+        return
+    ours, theirs = hook_commands.separated(str(handler["command"]))
+    yield handler | {"command": ours}
+    if theirs:
+        yield {k: v for k, v in handler.items() if k != "onFailure"} | {"command": theirs}
+
+
 def _renewed(event: str, old: Json, new: Json) -> tuple[Json, bool]:
-    added = _additions(old)
-    refused = BYPASSING if event == hook_commands.BLOCKING else ()
-    renewed = {key: value for key, value in old.items() if key not in refused} | new
-    renewed["command"] = (added or Additions()).around(new["command"])
+    renewed = _without_bypasses(event, old) | new
     keeps_keys = all(renewed.get(key) == old[key] for key in old.keys() - {"command"})
-    return renewed, added is not None and keeps_keys
+    return renewed, keeps_keys and hook_commands.is_as_written(old["command"])
 
 
-def _persons_part(handler: Json) -> Iterator[Json]:
-    """Commands that they joined to ours stay, as a hook of their own."""
-    if command := (_additions(handler) or Additions()).alone():
-        yield {k: v for k, v in handler.items() if k != "onFailure"} | {"command": command}
+def _without_bypasses(event: str, handler: Json) -> Json:
+    if event != hook_commands.BLOCKING:
+        return handler
+    kept = {key: value for key, value in handler.items() if key in GATE_KEYS}
+    seconds = kept.get("timeout")
+    if not isinstance(seconds, int | float) or seconds < LEAST_GATE_SECONDS:
+        kept.pop("timeout", None)
+    return kept
 
 
 def _is_unedited(event: str, handler: Json) -> bool:
     if resident.is_handler(handler):
-        return handler == resident.handler(event, list(handler.get("input") or ()))
-    is_plain = _additions(handler) == Additions()
-    return is_plain and handler == command_handler(event, handler["command"])
-
-
-def _additions(handler: Json) -> Additions | None:
-    return hook_commands.additions(str(handler.get("command")))
+        fields = handler.get("input")
+        return isinstance(fields, dict) and handler == resident.handler(event, list(fields))
+    command = handler["command"]
+    return hook_commands.is_as_written(command) and handler == command_handler(event, command)
 
 
 def _matcher(group: Json) -> object:
