@@ -12,6 +12,7 @@ from smithgit.setup import places, registry
 from smithgit.setup.clients import codex
 
 MAN_PAGE = "man/man1/git-smith.1"
+PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 COMPLETIONS = ("bash-completion/completions/git-smith", "zsh/site-functions/_git-smith")
 
 
@@ -26,10 +27,15 @@ class Copy(NamedTuple):
         return all(files.read(path) == content for path, content in self.contents.items())
 
     def is_linked(self) -> bool:
-        """Whether its files are really somebody's originals, which lie elsewhere."""
-        source = os.path.realpath(files.bundled("claude-hooks"))
-        paths = filter(None, [self.folder, *self.contents])
-        return any(p.is_symlink() or files.is_within(os.path.realpath(p), source) for p in paths)
+        return any(map(is_original, filter(None, [self.folder, *self.contents])))
+
+
+def is_original(path: Path) -> bool:
+    """Whether it is a link, or a link above it leads into some checkout of our plugin."""
+    real = Path(os.path.realpath(path))
+    elsewhere = (folder for folder in real.parents if not path.is_relative_to(folder))
+    manifests = (files.read(folder / PLUGIN_MANIFEST) or b"" for folder in elsewhere)
+    return path.is_symlink() or any(b'"smithgit"' in manifest for manifest in manifests)
 
 
 def wanted(place: places.Place) -> list[Copy]:

@@ -66,7 +66,7 @@ def _add_copies(planned: Plan, receipt: Receipt) -> None:
     planned.edits.extend(_retiring(receipt, wanted))
     for copy in wanted:
         if theirs := _in_the_way(receipt, copy):
-            if not copy.is_in_place():  # a link to the same text serves as well
+            if not copy.is_in_place():  # their copy, or a link to the same text, serves as well
                 planned.kept[str(theirs)] = EDITED if str(theirs) in receipt.files else NAME_TAKEN
             continue
         for path, content in copy.contents.items():
@@ -97,7 +97,7 @@ def _retiring(receipt: Receipt, wanted: list[Copy]) -> Iterator[Edit]:
 
 def _in_the_way(receipt: Receipt, copy: Copy) -> Path | None:
     """A skill's folder is not, as long as it lacks the skill's files."""
-    if not any(str(path) in receipt.files for path in copy.contents):
+    if not receipt.lists(copy):
         if copy.folder and (copy.folder.is_symlink() or copy.folder.is_file()):
             return copy.folder
         if copy.rival and (copy.rival.is_file() or (copy.rival / "SKILL.md").exists()):

@@ -47,20 +47,29 @@ class Receipt:
 
     def owns(self, path: Path) -> bool:
         """Whether the file is as we wrote it."""
-        return not path.is_symlink() and _digest(files.read(path)) in self.files.get(str(path), [])
+        is_unchanged = _digest(files.read(path)) in self.files.get(str(path), [])
+        return is_unchanged and not copies.is_original(path)
 
     def enter(self, path: Path, content: bytes) -> None:
         self.files[str(path)] = sorted({_digest(content), _digest(files.read(path))} - {""})
 
     def add(self, places: list[Place]) -> None:
-        """Whatever is there as we would write it is ours, whoever put it there."""
         self.places = sorted({*self.places, *places})
-        for copy in (copy for place in places for copy in copies.wanted(place)):
-            if _is_plain_copy(copy):
+
+    def recognise(self, place: Place, is_found: bool) -> None:
+        """Enters the copies that another machine has refreshed, or all in a place that was found.
+
+        Any other came by the person's hand or by another tool, and stays theirs.
+        """
+        for copy in copies.wanted(place):
+            if (is_found or self.lists(copy)) and _is_plain_copy(copy):
                 for path, content in copy.contents.items():
                     self.enter(path, content)
-                if copy.folder:
+                if copy.folder and is_found:
                     self.folders = sorted({*self.folders, str(copy.folder)})
+
+    def lists(self, copy: Copy) -> bool:
+        return any(str(path) in self.files for path in copy.contents)
 
     def in_use(self, *parts: str) -> list[Place]:
         return [each for each in self.places if each.part in parts and not each.is_abandoned()]
@@ -87,9 +96,11 @@ def read() -> Receipt:
     known = {place.as_named_now() for place in receipt.places}
     found = [each for each in chosen(VARIABLES) if each not in known and _has_ours(each)]
     for client in (user_settings.client(place) for place in found if place.part == HOOKS):
-        if user_settings.starts_our_server(client.servers):
+        if user_settings.has_server_as_written(client.servers):
             receipt.servers = sorted({*receipt.servers, str(client.servers)})
-    receipt.add([*receipt.places, *found])
+    receipt.add(found)
+    for place in receipt.places:
+        receipt.recognise(place, is_found=place in found)
     return receipt
 
 
@@ -127,9 +138,18 @@ def _stored() -> Receipt:
         receipt = Receipt(places, **stored)
         for part in parts:
             receipt.places += sorted({*_implied(receipt, part)}) or chosen([part])
-    except (ValueError, LookupError, TypeError, AttributeError):
+        _require_shape(receipt)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise SmithError(f"{path()} is damaged", "delete it, then run: git smith update") from None
     return receipt
+
+
+def _require_shape(receipt: Receipt) -> None:
+    lists = [*receipt.files.values(), receipt.folders, receipt.hooks, receipt.servers]
+    texts = [text for each in lists for text in each] + [place.folder for place in receipt.places]
+    are_known = all(place.variable in VARIABLES[place.part] for place in receipt.places)
+    if not (are_known and all(isinstance(text, str) for text in texts)):
+        raise ValueError
 
 
 def _implied(receipt: Receipt, part: str) -> Iterator[Place]:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,11 +59,11 @@ def removal() -> list[Edit]:
     receipt = receipts.read()
     planned: list[Edit] = []
     named_now = (client.hooks for client in user_settings.clients().values())
-    for path in dict.fromkeys([*map(Path, receipt.hooks), *named_now]):
+    for path in _each_once([*map(Path, receipt.hooks), *named_now]):
         if b"smithgit" in (files.read(path) or b""):  # or else it need not even be readable
             planned += user_settings.unwiring(path)
-    for name in receipt.servers:
-        planned += user_settings.removing_server(Path(name))
+    for path in _each_once(map(Path, receipt.servers)):
+        planned += user_settings.removing_server(path)
     return planned + [edits.Delete(path) for path in map(Path, receipt.files) if receipt.owns(path)]
 
 
@@ -81,6 +81,12 @@ def uninstall() -> Outcome:
     edits.remove_empty(map(Path, receipt.folders))
     registry.delete_if_unused()
     return Outcome(backups.shown(planned), _left_behind(receipt))
+
+
+def _each_once(paths: Iterable[Path]) -> list[Path]:
+    """Of the paths that lead to one file, that under which its original bytes are kept."""
+    ordered = sorted(paths, key=lambda path: backups.original(path).exists())
+    return list({os.path.realpath(path): path for path in ordered}.values())
 
 
 def _left_behind(receipt: receipts.Receipt) -> dict[str, str]:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from smithgit.errors import SmithError
 from smithgit.setup import clone, copies, machine, receipts, registry, user
 from smithgit.setup.clients import claude, codex
 from tests.setup.helpers import faults, snapshot
@@ -89,6 +90,91 @@ def test_originals_behind_a_link_are_never_ours(me, monkeypatch, tmp_path, link)
     before = snapshot(plugin)
     assert user.install([user.SKILLS]).kept == user.uninstall().kept == {}
     assert snapshot(plugin) == before
+
+
+def test_skills_that_were_there_before_stay(me):
+    shutil.copytree(ROOT / "claude-hooks/skills", me.path / ".agents/skills")
+    (me.path / ".claude/skills").mkdir(parents=True)
+    (me.path / ".claude/skills/smith").symlink_to(me.path / ".agents/skills/smith")
+    before = snapshot(me.path)
+    assert user.install(EVERYTHING).kept == user.install(EVERYTHING).kept == {}
+    assert user.outdated() == []
+    assert (user.uninstall().kept, snapshot(me.path)) == ({}, before)
+
+
+def test_a_skill_that_another_machine_has_refreshed_is_still_ours(me, monkeypatch, tmp_path):
+    name = "skills/smith/SKILL.md"
+    plugin = shutil.copytree(ROOT / "claude-hooks", tmp_path / "newer")
+    user.install([user.SKILLS])
+    for folder in (plugin, me.path / ".claude"):
+        (folder / name).write_text("newer")
+    monkeypatch.setattr(copies.files, "bundled", lambda name: str(plugin))
+    assert user.uninstall().kept == {}
+    assert not (me.path / ".claude").exists()
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+@pytest.mark.parametrize("link", ["agents", "skills", "skills/smith"])
+def test_a_checkout_of_the_plugin_behind_a_link_is_left_alone(me, tmp_path, link, is_installed):
+    plugin = shutil.copytree(ROOT / "claude-hooks", tmp_path / "plugin")
+    if is_installed:
+        user.install([user.SKILLS])
+        shutil.rmtree(me.path / ".claude" / link)
+    (me.path / ".claude" / link).parent.mkdir(parents=True, exist_ok=True)
+    (me.path / ".claude" / link).symlink_to(plugin / link)
+    before = snapshot(plugin)
+    user.uninstall()
+    assert snapshot(plugin) == before
+
+
+def test_ours_goes_from_dotfiles_that_are_a_plugin_of_the_persons(me):
+    me.write({"dots/.claude-plugin/plugin.json": '{"name": "mine"}', "dots/skills/a/SKILL.md": ""})
+    (me.path / ".claude").mkdir()
+    (me.path / ".claude/skills").symlink_to(me.path / "dots/skills")
+    before = snapshot(me.path)
+    user.install([user.SKILLS])
+    assert (user.uninstall().kept, snapshot(me.path)) == ({}, before)
+
+
+def test_a_server_that_the_person_added_stays_theirs_without_the_receipt(me):
+    server = {"type": "stdio", "command": "git", "args": ["smith", "mcp"], "env": {}}
+    theirs = {
+        CONFIG: '[mcp_servers.smith]\ncommand = "git"\nargs = ["smith", "mcp"]\n',
+        ".claude.json": json.dumps({"mcpServers": {"smith": server}}),
+    }
+    me.write(theirs)
+    user.install([user.HOOKS])
+    receipts.path().unlink()
+    assert user.install([]).kept == user.uninstall().kept == {}
+    assert {name: me.read(name) for name in theirs} == theirs
+
+
+@pytest.mark.parametrize("other", [".a", ".z"])
+def test_settings_that_two_folders_share_get_their_bytes_back(me, other):
+    me.write({SETTINGS: '{"model":"m"}', ".claude.json": '{"numStartups":3}'})
+    (me.path / other).mkdir()
+    (me.path / other / "settings.json").symlink_to(me.path / SETTINGS)
+    (me.path / other / ".claude.json").symlink_to(me.path / ".claude.json")
+    before = snapshot(me.path)
+    user.install([user.HOOKS])
+    me.smith("install", env={"CLAUDE_CONFIG_DIR": str(me.path / other)}).check()
+    user.uninstall()
+    assert snapshot(me.path) == before
+
+
+def test_both_clients_can_share_a_folder(me, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(me.path / ".claude"))
+    user.install(EVERYTHING, as_resident=True)
+    assert user.outdated() == []
+
+
+@pytest.mark.parametrize(
+    "damage", [{"files": []}, {"hooks": None}, {"servers": [1]}, {"places": [["a", "b", "c"]]}]
+)
+def test_a_receipt_of_another_shape_is_named_as_damaged(me, damage):
+    me.write({receipts.path(): json.dumps({"format": receipts.FORMAT} | damage)})
+    with pytest.raises(SmithError, match="is damaged"):
+        user.uninstall()
 
 
 def test_an_install_with_another_state_folder_is_pointed_to(me):

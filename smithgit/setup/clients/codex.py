@@ -40,6 +40,10 @@ def config_file() -> Path:
     return homes.codex() / "config.toml"
 
 
+def hooks_file() -> Path:
+    return homes.codex() / "hooks.json"
+
+
 def gate_path() -> Path:
     """The config names only this script, so that a new interpreter changes nothing there."""
     return registry.folder() / "gate"
@@ -55,7 +59,7 @@ def has_gate() -> bool:
 
 
 def is_resident() -> bool:
-    path = homes.codex() / "hooks.json"
+    path = hooks_file()
     is_named = resident.SERVER.encode() in (files.read(path) or b"")  # or else it need not parse
     return is_named and bool(resident.events(claude.read(path)))
 
@@ -80,7 +84,7 @@ def is_wired() -> bool:
             return True
         cause = f"Codex has no {resident.SERVER} server, so it blocks every call"
         raise SmithError(cause, f"run: git smith install, or {UNDO}")
-    hooks = claude.read(homes.codex() / "hooks.json")
+    hooks = claude.read(hooks_file())
     return plugin_enabled() or bool(claude.commands(hooks, "PreToolUse"))
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 
-from smithgit import files, homes
+from smithgit import files
 from smithgit.errors import SmithError
 from smithgit.setup import edits
 from smithgit.setup.clients import backups, codex, codex_config, resident, user_settings
@@ -13,7 +13,7 @@ from smithgit.setup.edits import Edit
 
 def switch(on: bool) -> list[str]:
     """Follows `install`, whose hooks it replaces. Returns the settings files that changed."""
-    hooks = homes.codex() / "hooks.json"
+    hooks = codex.hooks_file()
     planned: list[Edit] = []
     # The server comes before its hooks and goes after them, since without it they block.
     with edits.all_or_none():

@@ -36,10 +36,10 @@ class Client(NamedTuple):
 
 def clients() -> dict[str, Client]:
     """By the variable that moves the client's folder."""
-    settings, hooks = homes.claude() / "settings.json", homes.codex() / "hooks.json"
+    settings = homes.claude() / "settings.json"
     return {
         places.CLAUDE: Client(settings, list(claude.MATCHERS), resident.config_file()),
-        places.CODEX: Client(hooks, codex.EVENTS, codex.config_file()),
+        places.CODEX: Client(codex.hooks_file(), codex.EVENTS, codex.config_file()),
     }
 
 
@@ -68,7 +68,7 @@ def scripts() -> Iterator[Edit]:
 def wiring(path: Path, events: list[str], as_resident: bool | None = None) -> Iterator[Edit]:
     """Codex's gate stays resident, or not, unless ``as_resident`` says otherwise."""
     if as_resident is None:
-        as_resident = path.parent == homes.codex() and codex.is_resident()
+        as_resident = path == codex.hooks_file() and codex.is_resident()
     handlers = {event: _handler(event) for event in events}
     for event, fields in resident.CODEX_FIELDS.items() if as_resident else ():
         handlers[event] = resident.handler(event, fields)
@@ -97,6 +97,12 @@ def server(path: Path, name: str = SERVER) -> object:
 def starts_our_server(path: Path) -> bool:
     found = server(path)
     return isinstance(found, dict) and found | _server() == found
+
+
+def has_server_as_written(path: Path) -> bool:
+    """For want of a receipt. The clients' own commands add more keys, or lack our comment."""
+    comment = SERVER_TABLE.splitlines()[0]
+    return server(path) == _server() and (path.suffix != ".toml" or comment in path.read_bytes())
 
 
 def servers_named_like_ours(path: Path) -> list[str]:
