@@ -207,6 +207,15 @@ def test_our_server_as_the_person_added_it_stays_theirs(me):
     assert me.read(CONFIG) == theirs
 
 
+@pytest.mark.parametrize("odd", ["plugins = 1\nhooks = [1]", "[plugins]\n'smithgit@a' = true"])
+def test_a_value_in_the_place_of_a_table_is_passed_over(plain, me, odd):
+    me.write({CONFIG: odd, ".codex/auth.json": ""})
+    me.write({".claude/plugins/installed_plugins.json": '{"plugins": null}'})
+    me.smith("install", "--resident").check()
+    clone.initialise(plain.checkout)
+    assert faults(plain) == {}
+
+
 def test_a_folder_without_a_skill_is_installed_into(me):
     me.write({".claude/skills/smith/notes.md": "mine"})
     assert user.install([user.SKILLS]).kept == {}

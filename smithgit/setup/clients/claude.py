@@ -169,8 +169,9 @@ def plugin_enabled(checkout: Checkout) -> bool:
     for settings in readable_settings(checkout):
         enabled |= settings.get("enabledPlugins", {})
     # A project can enable a plugin that this user has never installed.
-    installed = _read_or_skip(homes.claude() / "plugins/installed_plugins.json").get("plugins", {})
-    return any(name.startswith(PLUGIN) and enabled.get(name) for name in installed)
+    installed = _read_or_skip(homes.claude() / "plugins/installed_plugins.json").get("plugins")
+    ours = (name for name in enabled if name.startswith(PLUGIN) and enabled[name])
+    return isinstance(installed, dict) and any(name in installed for name in ours)
 
 
 def _require_room_for_resident(main: Checkout, others: list[Json]) -> None:

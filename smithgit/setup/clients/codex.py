@@ -65,10 +65,9 @@ def is_resident() -> bool:
 
 
 def plugin_enabled() -> bool:
-    plugins = codex_config.read(config_file()).get("plugins", {})
-    return any(
-        name.startswith(claude.PLUGIN) and each.get("enabled") for name, each in plugins.items()
-    )
+    plugins = codex_config.lookup(config_file(), "plugins") or {}
+    ours = (each for name, each in plugins.items() if name.startswith(claude.PLUGIN))
+    return any(isinstance(each, dict) and each.get("enabled") for each in ours)
 
 
 def is_present() -> bool:
@@ -90,7 +89,7 @@ def is_wired() -> bool:
 
 def is_trusted(cwd: str) -> bool:
     """Whether Codex would run a hook of ours on every event. Raises if it cannot be asked."""
-    if not codex_config.read(config_file()).get("hooks", {}).get("state"):
+    if not codex_config.lookup(config_file(), "hooks", "state"):
         return False  # It trusts none at all, and need not be started to say so.
     running = {
         hook["eventName"].lower()

@@ -24,10 +24,16 @@ def read(path: Path) -> Json:
         raise SmithError(f"{path}: invalid TOML: {error}", "fix that, then try again") from None
 
 
-def server(path: Path, name: str) -> Json | None:
-    servers = read(path).get(SERVERS)
-    found = servers.get(name) if isinstance(servers, dict) else None
+def lookup(path: Path, *keys: str) -> Json | None:
+    """The table under these keys, and None where there is none, or some other value."""
+    found: object = read(path)
+    for key in keys:
+        found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, dict) else None
+
+
+def server(path: Path, name: str) -> Json | None:
+    return lookup(path, SERVERS, name)
 
 
 def can_add(path: Path, table: bytes) -> bool:
