@@ -188,7 +188,7 @@ def _claude(checkout: Checkout) -> Finding:
         if lost := next(filter(None, map(_lost_path, commands)), None):
             return Finding("claude", "fault", f"the {event} hook names {lost}, which is gone", INIT)
     if outdated := claude.outdated_events(settings[-1]):
-        message = f"the {outdated[0]} hook is an older version's, and misses some tools"
+        message = f"the {outdated[0]} hook is edited or outdated, and misses some calls"
         return Finding("claude", "warning", message, INIT)
     return Finding("claude", "ok", ", ".join(claude.MATCHERS))
 
