@@ -191,7 +191,7 @@ def test_later_commands_act_on_the_folders_that_were_installed_into(me, moved, i
     me.smith("install", "--resident", env=moved).check()
     if is_first_format:
         write_receipt_in_first_format()
-    assert user.outdated() == []
+    assert findings(me, "install")[0]["status"] == "ok"
     lost = me.path / "CLAUDE_CONFIG_DIR/.claude.json"
     lost.write_text("{}")
     assert findings(me, "install")[0]["message"] == f"missing or outdated: {lost}"
@@ -212,14 +212,14 @@ def test_a_receipt_in_the_first_format_serves_the_usual_folders(me):
 
 
 def test_each_folder_keeps_its_own_parts_until_it_is_deleted(me, moved):
-    user.install(EVERYTHING, as_resident=True)
+    me.smith("install", "--resident").check()
     me.smith("install", "--no-hooks", env=moved).check()
-    assert user.install([]).changed == []
+    assert me.ask("update")["changed"] == []
     assert not (me.path / "CLAUDE_CONFIG_DIR/settings.json").exists()
     me.smith("install", env=moved).check()
     assert codex.gate_path().exists()
     shutil.rmtree(me.path / "CODEX_HOME")
-    assert user.outdated() == []
+    assert findings(me, "install")[0]["status"] == "ok"
 
 
 def test_another_path_to_the_same_folder_is_no_second_install(me, monkeypatch):
