@@ -58,10 +58,10 @@ def judge_call(
     if tool == "Grep":
         place, picked = tool_input.get("path") or ".", _picked(tool_input.get("glob") or "")
         return _judge_reads([place, *(os.path.join(place, name) for name in picked)], cwd)
-    if tool.startswith("mcp__") and (here := enforced_at(cwd)) and _settings(here):
+    if tool.startswith("mcp__") and (here := enforced_at(cwd)) and (settings := _settings(here)):
         from smithgit.gate.guard import browser
 
-        return Judgement(browser.judge(here, session or "", tool, tool_input))
+        return Judgement(browser.judge(here, settings, session or "", tool, tool_input))
     return Judgement(None)
 
 
@@ -83,7 +83,8 @@ def judge_command(
     except effects.TooComplexError as error:
         question = ask("too-complex", f"This command {error}, so it cannot be judged.")
         return Judgement(question if here else None, opaque=True)
-    verdict = _judge(reading.effects, reading.git_calls, here, exceptions, session)
+    danger = guard.judge(reading.effects, reading.git_calls, here, exceptions)
+    verdict = _with_gate(danger, reading.effects, reading.git_calls, here, session)
     is_excused = exceptions and exceptions.allow_every_program()
     is_watching = settings and (settings["guard.ask"] or settings["guard.production"])
     if settings and is_watching and not verdict and not is_excused:
@@ -131,12 +132,12 @@ def _judge_reads(names: list[str], cwd: str) -> Judgement:
 
 
 def _judge_files(found: list[Effect], cwd: str) -> Judgement:
-    here = enforced_at(cwd)
-    verdict = _judge(found, (), here)
+    here, exceptions = enforced_at(cwd), None
+    danger = guard.judge(found, (), here)
     # Most calls meet no objection, and need not look for exceptions.
-    if not verdict or not (exceptions := _exceptions(here, _settings(here))):
-        return Judgement(verdict)
-    return _noticing(Judgement(_judge(found, (), here, exceptions)), exceptions)
+    if danger and (exceptions := _exceptions(here, _settings(here))):
+        danger = guard.judge(found, (), here, exceptions)
+    return _noticing(Judgement(_with_gate(danger, found, (), here)), exceptions)
 
 
 def _noticing(judgement: Judgement, exceptions: Exceptions | None) -> Judgement:
@@ -145,14 +146,13 @@ def _noticing(judgement: Judgement, exceptions: Exceptions | None) -> Judgement:
     return judgement
 
 
-def _judge(
+def _with_gate(
+    danger: Verdict | None,
     found: Sequence[Effect],
     git_calls: Sequence[GitCall],
     here: Checkout | None,
-    exceptions: Exceptions | None = None,
     session: str | None = None,
 ) -> Verdict | None:
-    danger = guard.judge(found, git_calls, here, exceptions)
     changed = [path for effect in found if (path := _gated_path(effect))]
     if changed or git_calls:
         from smithgit.gate import neighbours

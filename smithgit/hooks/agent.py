@@ -81,20 +81,6 @@ def _after_tool(payload: Json) -> Json | None:
     return replies.to_agent(payload, watch.after(payload))
 
 
-def _after_browser(payload: Json) -> None:
-    from smithgit.config import ConfigError
-    from smithgit.gate.guard import browser
-
-    response = payload.get("tool_response")
-    failed = isinstance(response, dict) and response.get("isError")  # as Codex reports it
-    if not failed and (here := _enforced(payload)):
-        session = str(payload.get("session_id") or "")
-        try:
-            browser.arrive(here, session, payload["tool_name"], payload["tool_input"])
-        except ConfigError:
-            pass  # the gate reports it
-
-
 def _starts_loop(payload: Json) -> bool:
     command = str(payload.get("tool_input", {}).get("command"))
     return "smith next" in command and "--loop" in command
@@ -136,6 +122,7 @@ def _feature(module: str, function: str, *tools: str) -> Listener:
 
 
 _present = _feature("presence", "arrive")
+_after_browser = _feature("browsing", "arrive")
 # In the order in which they run. A file is formatted before undo records it.
 LISTENERS: dict[str, tuple[Listener, ...]] = {
     "SessionStart": (_present, _feature("journal", "start"), _feature("advice", "bearings")),

@@ -49,9 +49,11 @@ def matcher(acts: bool) -> str:
     return f"mcp__.+__browser_({short})|mcp__.*({'|'.join(CHROME_SERVERS)}).*__({chrome})"
 
 
-def judge(here: Checkout, session: str, tool: str, tool_input: Input) -> Verdict | None:
+def judge(
+    here: Checkout, settings: config.Config, session: str, tool: str, tool_input: Input
+) -> Verdict | None:
     """Before the call. A move may fail, so until it ends the tab is at either site."""
-    settings, (server, steps) = config.load(here), _steps(tool, tool_input)
+    server, steps = _steps(tool, tool_input)
     if not steps or not _is_active(settings):
         return None
     tabs, verdict = Tabs(here, session, server), None
