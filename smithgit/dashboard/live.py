@@ -44,9 +44,9 @@ class Logs:
         midnight = periods.midnight(now)
         present = dict(_present(self._checkout))
         self._digests = {
-            name: self._digest(name, written.st_size)
-            for name, written in _logs(self._checkout)
-            if name in present or written.st_mtime >= midnight.timestamp()
+            path.stem: self._digest(path.stem, written.st_size)
+            for path, written in sessions.log_files(self._checkout).items()
+            if path.stem in present or written.st_mtime >= midnight.timestamp()
         }
         live = [
             replace(self._digests[name].session, worktree=root)
@@ -86,14 +86,6 @@ def with_node(checkout: Checkout, run: Run) -> Run:
 def _present(checkout: Checkout) -> Iterator[tuple[str, str]]:
     for session, root in presence.everyone(checkout).items():
         yield Path(log.path(checkout, session)).stem, root
-
-
-def _logs(checkout: Checkout) -> Iterator[tuple[str, os.stat_result]]:
-    with suppress(FileNotFoundError), os.scandir(log.folder(checkout)) as found:
-        for each in found:
-            with suppress(FileNotFoundError):  # it has just expired
-                if each.name.endswith(log.SUFFIX):
-                    yield each.name.removesuffix(log.SUFFIX), each.stat()
 
 
 def _spending(usage: list[Entry]) -> Spending:

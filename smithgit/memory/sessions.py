@@ -26,6 +26,7 @@ is named by its id, and its checks also have the `tree` that they ran on.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -163,14 +164,19 @@ def _numbers(found: list[Entry], name: str) -> list[float]:
     return [float(text) for text in written if text.replace(".", "", 1).isdecimal()]
 
 
-def _logs(checkout: Checkout) -> list[tuple[float, Path]]:
-    found = []
+def log_files(checkout: Checkout) -> dict[Path, os.stat_result]:
+    found = {}
     for path in Path(log.folder(checkout)).glob(f"*{log.SUFFIX}"):
         try:
-            found.append((path.stat().st_mtime, path))
+            found[path] = path.stat()
         except FileNotFoundError:
             continue  # it has just expired
-    return sorted(found, reverse=True)
+    return found
+
+
+def _logs(checkout: Checkout) -> list[tuple[float, Path]]:
+    found = log_files(checkout).items()
+    return sorted(((status.st_mtime, path) for path, status in found), reverse=True)
 
 
 def _read(path: Path) -> Session | None:

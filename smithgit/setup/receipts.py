@@ -94,7 +94,7 @@ def read() -> Receipt:
     """With what an install left whose receipt is lost, or is on another machine."""
     receipt = _stored()
     known = {place.as_named_now() for place in receipt.places}
-    found = [each for each in chosen(VARIABLES) if each not in known and _has_ours(each)]
+    found = _with_ours([each for each in chosen(VARIABLES) if each not in known])
     for client in (user_settings.client(place) for place in found if place.part == HOOKS):
         if user_settings.has_server_as_written(client.servers):
             receipt.servers = sorted({*receipt.servers, str(client.servers)})
@@ -111,9 +111,14 @@ def elsewhere(hooks: Path) -> Path | None:
     return next(intact, None)
 
 
+def _with_ours(places: list[Place]) -> list[Place]:
+    clients = user_settings.clients().values()
+    if not places or any(elsewhere(client.hooks) for client in clients):
+        return []
+    return list(filter(_has_ours, places))
+
+
 def _has_ours(place: Place) -> bool:
-    if any(elsewhere(client.hooks) for client in user_settings.clients().values()):
-        return False
     if place.part == HOOKS:
         return bool(user_settings.launchers(user_settings.client(place).hooks))
     pattern = TELLTALES[place.part][place.variable]

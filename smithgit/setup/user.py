@@ -49,11 +49,6 @@ def install(parts: Collection[str], as_resident: bool | None = None) -> Outcome:
     return Outcome(list(dict.fromkeys(changed)), reasons)
 
 
-def outdated() -> list[str]:
-    """What `install` would write now."""
-    return planning.plan(receipts.read()).outdated()
-
-
 def removal() -> list[Edit]:
     """Plans `uninstall`, and so refuses settings that cannot be read while all is intact."""
     receipt = receipts.read()

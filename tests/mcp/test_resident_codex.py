@@ -9,6 +9,7 @@ from smithgit.setup import machine, user
 from smithgit.setup.clients import codex, codex_resident, resident
 from tests.clients import drive
 from tests.gate.test_clients import patch
+from tests.setup.installing import outdated
 from tests.setup.test_installed_clients import shell
 from tests.support import Repo, need
 
@@ -43,7 +44,7 @@ def test_a_dead_server_blocks_this_call_and_the_next(repo, wired):
     first, second = drive.codex(repo, [patch("a.log"), patch("b.log")], *OPTIONS).results
     assert "hook failed" in first.text and "hook failed" in second.text
     assert not list(repo.path.glob("*.log"))
-    assert user.outdated() == [str(codex.gate_path())]
+    assert outdated() == [str(codex.gate_path())]
 
 
 def test_codex_lists_its_hooks_as_ours(repo, wired, home):

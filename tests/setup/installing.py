@@ -2,12 +2,17 @@
 
 import json
 
-from smithgit.setup import user
+from smithgit.setup import planning, receipts, user
 from smithgit.setup.clients import claude
 from tests.support import ROOT
 
 SETTINGS, CONFIG = ".claude/settings.json", ".codex/config.toml"
 EVERYTHING = [user.SHELL, user.SKILLS, user.HOOKS]
+
+
+def outdated():
+    """What `install` would write now."""
+    return planning.plan(receipts.read()).outdated()
 
 
 def load(me, name):

@@ -9,7 +9,7 @@ import pytest
 from smithgit.setup import clone, copies, doctor, user
 from smithgit.setup.clients import claude, hook_commands, user_settings
 from tests.setup.helpers import faults
-from tests.setup.installing import CONFIG, EVERYTHING, SETTINGS, findings, load
+from tests.setup.installing import CONFIG, EVERYTHING, SETTINGS, findings, load, outdated
 
 MINE = '[mcp_servers.mine]\ncommand = "x"\n'
 
@@ -43,7 +43,7 @@ WEAKENING = [
 def test_extra_keys_stay(me, name, event):
     user.install([user.HOOKS])
     group = edit_hook(me, name, event, lambda _, ours: ours.update(timeout=120, statusMessage="…"))
-    assert user.outdated() == []
+    assert outdated() == []
 
     me.write({name: me.read(name).replace(str(me.path), "/gone")})
     assert me.ask("update")["notes"] == []
@@ -66,10 +66,10 @@ def test_joined_commands_become_a_hook_of_their_own(me, event, line):
     theirs = {"type": "command", "command": line.format("true")}
     edit_hook(me, SETTINGS, event, joining(line))
     edited = me.read(SETTINGS)
-    assert user.outdated() == [str(me.path / SETTINGS)]
+    assert outdated() == [str(me.path / SETTINGS)]
     user.install([])
     assert load(me, SETTINGS)["hooks"][event] == [group | {"hooks": [*group["hooks"], theirs]}]
-    assert user.outdated() == []
+    assert outdated() == []
 
     me.write({SETTINGS: edited})
     user.uninstall()
@@ -194,7 +194,7 @@ def test_a_table_that_is_commented_out_is_written_again(me):
     commented = "".join(f"# {line}\n" for line in me.read(CONFIG).splitlines())
     me.write({CONFIG: commented})
     user.install([])
-    assert user.outdated() == []
+    assert outdated() == []
     user.uninstall()
     assert me.read(CONFIG) == commented
 

@@ -9,7 +9,15 @@ from smithgit.errors import SmithError
 from smithgit.setup import clone, copies, machine, receipts, registry, user
 from smithgit.setup.clients import claude, codex
 from tests.setup.helpers import faults, snapshot
-from tests.setup.installing import CONFIG, EVERYTHING, SETTINGS, command_in, findings, fire
+from tests.setup.installing import (
+    CONFIG,
+    EVERYTHING,
+    SETTINGS,
+    command_in,
+    findings,
+    fire,
+    outdated,
+)
 from tests.support import ROOT
 
 
@@ -98,7 +106,7 @@ def test_skills_that_were_there_before_stay(me):
     (me.path / ".claude/skills/smith").symlink_to(me.path / ".agents/skills/smith")
     before = snapshot(me.path)
     assert user.install(EVERYTHING).kept == user.install(EVERYTHING).kept == {}
-    assert user.outdated() == []
+    assert outdated() == []
     assert (user.uninstall().kept, snapshot(me.path)) == ({}, before)
 
 
@@ -165,7 +173,7 @@ def test_settings_that_two_folders_share_get_their_bytes_back(me, other):
 def test_both_clients_can_share_a_folder(me, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(me.path / ".claude"))
     user.install(EVERYTHING, as_resident=True)
-    assert user.outdated() == []
+    assert outdated() == []
 
 
 @pytest.mark.parametrize(
@@ -226,4 +234,4 @@ def test_another_path_to_the_same_folder_is_no_second_install(me, monkeypatch):
     user.install(EVERYTHING)
     (me.path / "link").symlink_to(me.path / ".claude")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(me.path / "link"))
-    assert user.outdated() == []
+    assert outdated() == []
