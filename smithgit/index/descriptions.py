@@ -71,7 +71,9 @@ def load(index: Index) -> dict[str, Description]:
 def save(checkout: Checkout, described: Mapping[str, Description]) -> None:
     collection, reason = _collection(checkout), "Describe files"
     folders: dict[str, dict[str, Description]] = {}
-    present, forgotten = (set(_names(checkout, kind)) for kind in (KIND, "forgotten"))
+    present, forgotten = (
+        set(_collection(checkout, kind).names("d-")) for kind in (KIND, "forgotten")
+    )
     for path, description in described.items():
         name = _name(os.path.dirname(path), present, forgotten)
         folders.setdefault(name, {})[path] = description._replace(at=clock.stamp())
@@ -111,10 +113,6 @@ def _name(folder: str, present: set[str], forgotten: set[str]) -> str:
     names = [first, *(f"{first}{number}" for number in range(1, RESTARTS))]
     usable = [name for name in names if name not in forgotten] or names
     return next((name for name in usable if name in present), usable[0])
-
-
-def _names(checkout: Checkout, kind: str) -> list[str]:
-    return [ref.rpartition("/")[2] for ref in refs.read(checkout, f"refs/smith/{kind}/d-*")]
 
 
 def _extended(name: str, new: dict[str, Description], record: Record | None) -> dict[str, Any]:
@@ -164,7 +162,7 @@ def _records(checkout: Checkout) -> dict[str, str]:
     return refs.read(checkout, f"refs/smith/{KIND}/")
 
 
-def _collection(checkout: Checkout) -> Collection:
+def _collection(checkout: Checkout, kind: str = KIND) -> Collection:
     from smithgit.store.records import Collection  # yaml is slow to import
 
-    return Collection(checkout, KIND)
+    return Collection(checkout, kind)

@@ -65,12 +65,6 @@ NO_HOOKS = {
 ROOT_TESTS = ("test_*.py", "*_test.py")
 
 
-class Lock(NamedTuple):
-    folder: Path
-    runner: str
-    install: str
-
-
 class Proposal(NamedTuple):
     checks: list[str]
     setup: list[str]
@@ -126,27 +120,25 @@ def of(root: Path, folder: Path, toolchain: str) -> Iterator[str]:
 
 def installer(root: Path, folder: Path, toolchain: str) -> tuple[str, str] | None:
     """The command that installs the folder's dependencies, after the folder to run it in."""
-    if locked := lock(root, folder, toolchain):
-        command = " ".join([locked.install, *_extras(locked)])
-        return os.path.relpath(locked.folder, root), command
-    return (os.path.relpath(folder, root), NPM_INSTALL) if toolchain == "node" else None
+    if not (path := lock_file(root, folder, toolchain)):
+        return (os.path.relpath(folder, root), NPM_INSTALL) if toolchain == "node" else None
+    prefix, exact, loose = LOCKS[toolchain][path.name]
+    if path.name == "yarn.lock" and says(path, MODERN_YARN):
+        exact = "yarn install --immutable"
+    is_ignored = Git(str(path.parent)).maybe("check-ignore", path.name)
+    command = " ".join([loose if is_ignored else exact, *_extras(path.parent, prefix)])
+    return os.path.relpath(path.parent, root), command
 
 
-def lock(root: Path, folder: Path, toolchain: str) -> Lock | None:
+def lock_file(root: Path, folder: Path, toolchain: str) -> Path | None:
     """The folder's own, or else that of a workspace at the root."""
-    for path in (at / name for at in (folder, root) for name in LOCKS[toolchain]):
-        if path.is_file():
-            prefix, exact, loose = LOCKS[toolchain][path.name]
-            if path.name == "yarn.lock" and says(path, MODERN_YARN):
-                exact = "yarn install --immutable"
-            is_ignored = Git(str(path.parent)).maybe("check-ignore", path.name)
-            return Lock(path.parent, prefix, loose if is_ignored else exact)
-    return None
+    paths = (at / name for at in (folder, root) for name in LOCKS[toolchain])
+    return next(filter(Path.is_file, paths), None)
 
 
 def runner(root: Path, folder: Path, toolchain: str) -> str:
-    if locked := lock(root, folder, toolchain):
-        return locked.runner
+    if path := lock_file(root, folder, toolchain):
+        return LOCKS[toolchain][path.name][0]
     return "npm run " if toolchain == "node" else ""
 
 
@@ -157,17 +149,17 @@ def says(path: Path, pattern: str) -> bool:
     return bool(re.search(pattern, content.decode("utf-8-sig", "replace"), re.MULTILINE))
 
 
-def _extras(locked: Lock) -> list[str]:
+def _extras(folder: Path, runner: str) -> list[str]:
     """The options for extras that hold the checks' tools, which are not installed unasked."""
-    if locked.runner not in EXTRA_OPTIONS:
+    if runner not in EXTRA_OPTIONS:
         return []
     try:
-        content = (files.read(locked.folder / "pyproject.toml") or b"").decode("utf-8-sig")
+        content = (files.read(folder / "pyproject.toml") or b"").decode("utf-8-sig")
         extras = dict(tomllib.loads(content)["project"]["optional-dependencies"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return []
     wanted = (name for name in extras if re.search(r"'(pytest|ruff)\b", str(extras[name])))
-    return [shlex.join([EXTRA_OPTIONS[locked.runner], name]) for name in wanted]
+    return [shlex.join([EXTRA_OPTIONS[runner], name]) for name in wanted]
 
 
 def _python(root: Path, runner: str) -> Iterator[str]:

@@ -28,9 +28,9 @@ IMPORTS_AGENTS = re.compile(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md\b")
 
 def drafting(checkout: Checkout) -> Iterator[Edit]:
     root = Path(checkout.root)
-    drafts = {config.PATH: drafted_config(root), CONSTITUTION: _draft("constitution.md")}
-    for name, content in drafts.items():
+    for name in (config.PATH, CONSTITUTION):
         if not os.path.lexists(root / name):
+            content = drafted_config(root) if name == config.PATH else _draft("constitution.md")
             yield edits.Write(_copy(checkout, name), content)
             yield edits.Write(root / name, content)
     for path in _instruction_files(checkout):

@@ -19,7 +19,7 @@ from smithgit.sharing.remote import Key
 from smithgit.store.merge import Fields
 from smithgit.store.records import FILE, Collection, Record, RecordError
 from smithgit.tickets import chats
-from smithgit.workflow.branches import Branches, trunk
+from smithgit.workflow.branches import Branches
 
 # The kind of the records in each folder under refs/smith/.
 FOLDERS = {"workflows": "markers", "archive": "markers"} | {
@@ -176,8 +176,9 @@ class Stock:
     def _folders(self) -> set[str]:
         """HEAD alone could be an old commit, or a branch of web pages."""
         checkout, found = self._checkout, {""}
-        name = trunk(checkout)
-        for commit in {"HEAD", *(Branches(checkout).targets(name) if name else ())}:
+        branches = Branches(checkout)
+        name = branches.configured_trunk()
+        for commit in {"HEAD", *(branches.targets(name) if name else ())}:
             listing = checkout.git.maybe("ls-tree", "-r", "-d", "-z", "--name-only", commit)
             found.update((listing or "").split("\0"))
         return found

@@ -60,8 +60,9 @@ class Limits(NamedTuple):
 
 def _trunks_configs(checkout: Checkout) -> list[config.Config]:
     """As it is on disk where the trunk is checked out, and else as it is committed."""
-    if not (name := trunk(checkout)):
+    branches = Branches(checkout)
+    if not (name := branches.configured_trunk()):
         return []
     on_disk = [config.load(each) for each in checkout.worktrees() if each.branch() == name]
-    tips = Branches(checkout).targets(name)
+    tips = branches.targets(name)
     return on_disk or [config.load_committed(checkout, tip) for tip in tips]

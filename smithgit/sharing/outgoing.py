@@ -18,7 +18,7 @@ from smithgit.sharing.remote import Key, Remote
 from smithgit.store.merge import Fields, omit, pick
 from smithgit.tickets import store
 from smithgit.workflow import folders, merges
-from smithgit.workflow.branches import Branches, trunk
+from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
 
 
@@ -139,7 +139,7 @@ class Outgoing:
     def _targets(self) -> dict[str, str]:
         """The commit of the trunk, and of each other branch that work is merged into."""
         targets = {fields["target"] for fields in self._states.values() if "target" in fields}
-        names = sorted(targets | {trunk(self._checkout) or ""})
+        names = sorted(targets | {self._branches.configured_trunk() or ""})
         return {name: tip for name in names if (tip := self._branches.local(name))}
 
     @cached_property

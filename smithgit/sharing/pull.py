@@ -12,7 +12,7 @@ from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
 from smithgit.sharing import claims, ended, forgetting, rules, vetting
-from smithgit.sharing.remote import KINDS, Key, Remote, Sides, fields_of, trees
+from smithgit.sharing.remote import KINDS, Key, Remote, Sides, differing, fields_of, trees
 from smithgit.store import pulled
 from smithgit.store.merge import Fields, omit, pick
 from smithgit.store.records import FILE, Collection, NewerRecord, Record, RecordError
@@ -63,14 +63,14 @@ def _lost_with(remote: Remote, sides: Sides, doomed: set[str]) -> dict[Key, Smit
     """Tells of the changes to forgotten records that no other clone has seen."""
     keys = (Key(kind, id) for id in doomed for kind in KINDS if kind != "forgotten")
     pairs = {key: (sides.local[key], sides.agreed.get(key)) for key in keys if key in sides.local}
-    tree = trees(remote.checkout, (id for pair in pairs.values() for id in pair if id))
+    changed = differing(remote.checkout, pairs)
     return {
         key: Refusal(
             f"{key.id} was forgotten in another clone, so your changes to it are gone too",
             f"until git gc, you can read them with: git show {ours[:12]}:{FILE}",
         )
-        for key, (ours, agreed) in pairs.items()
-        if tree.get(ours) != tree.get(agreed or "")
+        for key, (ours, _) in pairs.items()
+        if key in changed
     }
 
 

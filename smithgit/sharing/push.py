@@ -12,7 +12,7 @@ from smithgit.secrets.scan import ALLOW
 from smithgit.sharing import claims, retention, screening, vetting
 from smithgit.sharing.outgoing import Outgoing
 from smithgit.sharing.pull import Pulled, catch_up, pull
-from smithgit.sharing.remote import KINDS, LEASES, Key, Remote, Sides, fields_of, trees
+from smithgit.sharing.remote import KINDS, LEASES, Key, Remote, Sides, differing, fields_of
 from smithgit.store.merge import Fields
 from smithgit.store.records import Collection, RecordError
 
@@ -120,8 +120,8 @@ def _changed(
         and key.id in ids
     ]
     shared = [key for key in moved if key in agreed and key in fetched and key not in sides.opened]
-    tree = trees(remote.checkout, (side[key] for key in shared for side in (local, agreed)))
-    same = {key for key in shared if tree.get(local[key]) == tree.get(agreed[key])}
+    pairs = {key: (local[key], agreed[key]) for key in shared}
+    same = pairs.keys() - differing(remote.checkout, pairs)
     due = [key for key in moved if key not in same]
     read = remote.read((key, side[key]) for key in due for side in (local, agreed) if key in side)
     ours, theirs = {}, {}

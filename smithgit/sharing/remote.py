@@ -211,6 +211,12 @@ def trees(checkout: Checkout, commits: Iterable[str]) -> dict[str, str]:
     return {each.id: each.content[5:45].decode() for each in found if each.kind == "commit"}
 
 
+def differing(checkout: Checkout, pairs: Mapping[Key, tuple[str, str | None]]) -> set[Key]:
+    """The records whose two commits hold different states."""
+    tree = trees(checkout, (id for pair in pairs.values() for id in pair if id))
+    return {key for key, (one, other) in pairs.items() if tree.get(one) != tree.get(other or "")}
+
+
 def fields_of(state: Record | RecordError) -> Fields:
     if isinstance(state, RecordError):
         raise state

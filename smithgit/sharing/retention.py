@@ -25,8 +25,8 @@ from smithgit.sharing.remote import (
     Remote,
     Sides,
     copies_of,
+    differing,
     exclusive,
-    trees,
 )
 from smithgit.sharing.vetting import ID
 from smithgit.store import pulled
@@ -117,8 +117,8 @@ def _behind(remote: Remote, sides: Sides, entries: list[Entry]) -> set[Key]:
     agreed, fetched = sides.agreed, sides.fetched
     news = {e.key for e in entries if e.key in fetched and fetched[e.key] != agreed.get(e.key)}
     moved = [each for each in entries if agreed.get(each.key, each.commit) != each.commit]
-    tree = trees(remote.checkout, (id for each in moved for id in (each.commit, agreed[each.key])))
-    moved = [each for each in moved if tree.get(each.commit) != tree.get(agreed[each.key])]
+    changed = differing(remote.checkout, {e.key: (e.commit, agreed[e.key]) for e in moved})
+    moved = [each for each in moved if each.key in changed]
     states = remote.read((each.key, agreed[each.key]) for each in moved)
     return news | {
         each.key

@@ -85,6 +85,9 @@ class Branches:
                     return named.removeprefix(prefix)
         return next((name for name in self._trunk_names if self.targets(name)), None)
 
+    def configured_trunk(self) -> str | None:
+        return self.trunk(config.load(self.checkout)["trunk"])
+
     def trunk_refs(self) -> list[str]:
         """Every ref that has a say in which branch is the trunk."""
         names = (*self._trunk_names, "HEAD")
@@ -99,4 +102,4 @@ class Branches:
 
 
 def trunk(checkout: Checkout) -> str | None:
-    return Branches(checkout).trunk(config.load(checkout)["trunk"])
+    return Branches(checkout).configured_trunk()

@@ -10,7 +10,6 @@ from smithgit import cache, files
 from smithgit.git import commits
 from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
-from smithgit.workflow import branches as branching
 from smithgit.workflow import markers, renames, trailers
 from smithgit.workflow.branches import Branches
 from smithgit.workflow.markers import Marker
@@ -228,7 +227,7 @@ def _squashed(branches: Branches, known: list[Marker]) -> Iterator[Span]:
 
 def _target_tips(branches: Branches, name: str) -> list[str]:
     """An epic's branch, once deleted, lives on in the trunk."""
-    return branches.targets(name) or branches.targets(branching.trunk(branches.checkout) or "")
+    return branches.targets(name) or branches.targets(branches.configured_trunk() or "")
 
 
 def _packed(found: list[Span]) -> list[tuple[Any, ...]]:

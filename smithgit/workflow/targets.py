@@ -10,7 +10,6 @@ from functools import lru_cache
 from smithgit.config import ConfigError
 from smithgit.git import refs
 from smithgit.store import pulled
-from smithgit.workflow import branches as branching
 from smithgit.workflow import moves
 from smithgit.workflow.branches import USUAL_TRUNKS, Branches
 from smithgit.workflow.markers import Marker
@@ -70,7 +69,7 @@ def _renamed_here(branches: Branches, target: str) -> str | None:
 @lru_cache(maxsize=1)
 def _trunk(branches: Branches) -> str | None:
     try:
-        return branching.trunk(branches.checkout)
+        return branches.configured_trunk()
     except ConfigError:
         return None  # the gate reports it
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from smithgit import config, files
+from smithgit import files
 from smithgit.errors import Refusal
 from smithgit.git import diffs, refs, unsaved
 from smithgit.git.checkout import HEADS, Checkout
@@ -48,7 +48,7 @@ def merge(checkout: Checkout, workflow: Workflow, title: str, squash: bool) -> M
         incoming = _foresee(place, marker, onto, tip)
         if squash:
             _require_current(branches, marker, onto, tip)
-    elif holder or branches.trunk(config.load(checkout)["trunk"]) not in (None, marker.target):
+    elif holder or branches.configured_trunk() not in (None, marker.target):
         raise Refusal(f"there is no branch {marker.target} to merge into", "fetch or create it")
 
     message = f"{title}\n\n{trailers.WORKFLOW}: {marker.branch}"

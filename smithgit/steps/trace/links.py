@@ -13,7 +13,6 @@ from smithgit.git.checkout import Checkout
 from smithgit.git.commits import Commit
 from smithgit.steps import changes, evidence
 from smithgit.steps.trace import resume
-from smithgit.workflow import branches as branching
 from smithgit.workflow import credit, markers, spans, survey, trailers
 from smithgit.workflow.artifacts.model import FILE_NAMES, Folder, Task
 from smithgit.workflow.branches import Branches
@@ -146,7 +145,7 @@ def _closing_order(branches: Branches, marker: Marker, all_: list[Marker]) -> tu
 
 def _unrecorded(branches: Branches, name: str) -> Marker | None:
     """A colleague's branch, as `new --here` would take it."""
-    checkout, target = branches.checkout, branching.trunk(branches.checkout)
+    checkout, target = branches.checkout, branches.configured_trunk()
     tip = branches.local(name) or next(iter(branches.copies(name)), None)
     base = tip and target and checkout.git.maybe("merge-base", tip, *branches.targets(target))
     found = resume.recover(checkout, name, base, tip) if base else None
