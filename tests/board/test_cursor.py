@@ -1,7 +1,7 @@
 """After a decision, the keys lead where the person expects."""
 
 from tests.board.person import at_the_board
-from tests.board.test_morning import propose
+from tests.tickets.helpers import propose
 
 
 def test_down_after_an_approval_is_the_next_run(desk):

@@ -7,15 +7,9 @@ import pytest
 from smithgit.board import app
 from smithgit.runs.landing import morning
 from smithgit.tickets import chats, operations
-from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft
 from tests.board.person import at_the_board
-
-MODEL = Actor("model", "claude")
-
-
-def propose(repo, title):
-    return operations.add(repo.checkout, MODEL, Draft(title)).id
+from tests.tickets.helpers import MODEL, propose
 
 
 def report(repo, words):

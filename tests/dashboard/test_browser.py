@@ -5,10 +5,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from smithgit.tickets import operations
-from smithgit.tickets.model import Actor
-from smithgit.tickets.operations import Draft
+from tests.setup.helpers import script
 from tests.support import PATIENCE_SECONDS, eventually, need
+from tests.tickets.helpers import propose
 
 TITLE = "<img src=x> & co"
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -36,8 +35,9 @@ def complaints(page):
 
 
 def test_the_dashboard_opens_follows_the_project_and_notices_its_end(repo, page, complaints):
-    repo.write({"opener": '#!/bin/sh\necho "$1" >"$0.draft"; mv "$0.draft" "$0.got"'})
-    (opener := repo.path / "opener").chmod(0o755)
+    script(
+        opener := repo.path / "opener", '#!/bin/sh\necho "$1" >"$0.draft"; mv "$0.draft" "$0.got"'
+    )
     url = repo.smith("activity", env={"BROWSER": str(opener)}).check().out.strip()
     eventually((repo.path / "opener.got").exists)
     doorway = repo.read("opener.got").strip()
@@ -47,7 +47,7 @@ def test_the_dashboard_opens_follows_the_project_and_notices_its_end(repo, page,
     expect(page.get_by_role("status")).to_have_text("Live")
     assert page.url == url
 
-    operations.add(repo.checkout, Actor("model", "claude"), Draft(TITLE))
+    propose(repo, TITLE)
     expect(page.get_by_text(TITLE)).to_be_visible()
     assert page.title().startswith("(1) ")
     assert complaints == []

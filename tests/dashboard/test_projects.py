@@ -18,11 +18,10 @@ from smithgit.memory import log, sessions
 from smithgit.reports import items
 from smithgit.setup import registry
 from smithgit.tickets import operations
-from smithgit.tickets.model import Actor
 from smithgit.tickets.operations import Draft
 from tests.support import PLAN, SPEC, TASKS, Repo, begin
+from tests.tickets.helpers import MODEL
 
-MODEL = Actor("model", "claude")
 KEY = "ghp_" + "a1B2c3D4e5F6" * 3
 
 

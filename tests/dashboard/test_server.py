@@ -11,21 +11,15 @@ import pytest
 
 from smithgit.dashboard import starting
 from smithgit.setup import dashboard_note, registry
-from smithgit.tickets import operations
-from smithgit.tickets.model import Actor
-from smithgit.tickets.operations import Draft
 from tests.support import Repo
+from tests.tickets.helpers import propose
 
 TITLE = "<img src=x> & co"
 ESCAPED = "&lt;img src=x&gt; &amp; co"
 
 
-def propose(repo):
-    operations.add(repo.checkout, Actor("model", "claude"), Draft(TITLE))
-
-
-def start(repo, *options, **env):
-    return repo.smith("activity", *options, env=env).check().out.strip()
+def start(repo):
+    return repo.smith("activity").check().out.strip()
 
 
 def request(url, method="GET", path=None, **headers):
@@ -44,7 +38,7 @@ def test_it_serves_the_page_to_its_user_alone_until_uninstall(repo):
     assert headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert "unsafe" not in headers["Content-Security-Policy"]
     assert request(url, If_None_Match=headers["ETag"])[::2] == (304, "")
-    propose(repo)
+    propose(repo, TITLE)
     assert ESCAPED in request(url, If_None_Match=headers["ETag"])[2]
 
     token = urlsplit(url).path

@@ -53,7 +53,7 @@ def test_the_other_branch_is_listed_with_a_command_that_works(forked, worktree):
 
 def test_the_workflow_stays_if_the_other_branch_cannot_be_checked_out(forked):
     command = imported(forked, {"src/more.py": "changed"}).partition("run: ")[2]
-    forked.run("sh", "-c", command)
+    assert forked.run("sh", "-c", command).status
     assert workflows(forked) == ["feature/recovery"]
 
 

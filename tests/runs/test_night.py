@@ -78,14 +78,15 @@ def test_failed_checks_and_objections_reach_the_worker(desk):
         ("plan", 'rm "$SMITH_SPEC_DIR"/*', "spec.md is not written"),
         ("work", "rm one.txt", "T001 changed nothing"),
         ("work", "exit 3", "exited with status 3"),
-        ("plan", "sleep 60", "did not finish within 1 s"),
+        ("plan", "sleep 60", "did not finish within 5 s"),
+        ("work", "sleep 60", "did not finish within 5 s"),
         ("review", 'echo "{oops" >"$SMITH_RESULT"', "not JSON"),
         ("review", """echo '{"items": []}' >"$SMITH_RESULT" """, "grades nothing"),
         ("review", "grade false missing", "the review objects"),
     ],
 )
 def test_a_failed_run_says_why_and_can_be_continued(desk, node, commands, outcome):
-    step = {"time": "1s" if "sleep" in commands else "1m"}
+    step = {"time": "5s" if "sleep" in commands else "1m"}
     desk.configure(limits={"run": {"attempts": 1}, "step": step})
     id = desk.add("one", **{node: commands})
     desk.run()

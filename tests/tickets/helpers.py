@@ -13,3 +13,11 @@ def add(repo, title="Fix it", state="proposed", **fields):
 def force(repo, ticket, **fields):
     """A change that only the runner, or a merge of records, would make."""
     return store.update(repo.checkout, ticket.id, "Force", lambda old: old._replace(**fields))
+
+
+def propose(repo, title):
+    return operations.add(repo.checkout, MODEL, operations.Draft(title)).id
+
+
+def titles(repo, *args):
+    return [each["title"] for each in repo.ask(*args)]

@@ -2,11 +2,7 @@ import pytest
 
 from smithgit.tickets import store
 from tests.clients import drive
-from tests.tickets.helpers import UNDER_AGENT, add, force
-
-
-def titles(repo, *args):
-    return [each["title"] for each in repo.ask(*args)]
+from tests.tickets.helpers import UNDER_AGENT, add, force, titles
 
 
 def test_an_idea_passes_through_the_three_views(plain):
