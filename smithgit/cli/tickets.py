@@ -188,7 +188,7 @@ def defer(
 
 
 def remove(id: Id, as_json: ui.Json = False) -> None:
-    """Cancel a ticket. Nothing is erased, and `retry` brings it back."""
+    """Cancel a ticket. `retry` brings it back until it expires."""
     checkout = current()
     _report(operations.remove(checkout, actor.current(checkout), id), as_json)
 
