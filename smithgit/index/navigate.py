@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -66,9 +66,7 @@ def among(index: Index, task: str) -> ReadingList:
     if not (ranking := _ranking(index, task)):
         return ReadingList([], [], [])
     chosen = dict(islice(_to_read(ranking), READ))
-    named, best = _named(ranking.search), max((ranking.scores[path] for path in chosen), default=0)
-    close = [path for path in chosen if path in named or ranking.scores[path] >= best - CLOSE]
-    must = close[: max(MUST, len(named))]
+    must = _must_read(ranking, chosen)
     return ReadingList(
         [_entry(ranking, path, chosen[path]) for path in must],
         [_entry(ranking, path, reason) for path, reason in chosen.items() if path not in must],
@@ -77,12 +75,18 @@ def among(index: Index, task: str) -> ReadingList:
 
 
 def first_few(index: Index, task: str, count: int) -> list[ListedFile]:
-    """Return the first ``count`` files to read, without those that match the task only weakly."""
+    """Return up to ``count`` must-read files, without those that match the task only weakly."""
     if not (ranking := _ranking(index, task)):
         return []
-    search, best = ranking.search, islice(_to_read(ranking), count)
-    named = _named(search)
-    return [_entry(ranking, *each) for each in best if each[0] in named or _fits(search, each[0])]
+    chosen, named = dict(islice(_to_read(ranking), count)), _named(ranking.search)
+    must = (p for p in _must_read(ranking, chosen) if p in named or _fits(ranking.search, p))
+    return [_entry(ranking, path, chosen[path]) for path in must]
+
+
+def _must_read(ranking: Ranking, chosen: Collection[str]) -> list[str]:
+    named, best = _named(ranking.search), max((ranking.scores[path] for path in chosen), default=0)
+    close = [path for path in chosen if path in named or ranking.scores[path] >= best - CLOSE]
+    return close[: max(MUST, len(named))]
 
 
 def _fits(search: Search, path: str) -> bool:

@@ -44,7 +44,8 @@ READS = {
     "amend": ("spec", "plan", "tasks"),
 }
 DRAFTED_CONSTITUTION = texts.SHIPPED.parent / "setup/drafts/constitution.md"
-READS_CODE = ("research", "triage", "design", "bugfix", "chore", "debug", "prototype")
+# No chore: its words, such as "bump" or "format", rarely say which code it changes.
+READS_CODE = ("research", "triage", "design", "bugfix", "debug", "prototype")
 PLANS = ("requirements", "design")
 MEETS_REQUIREMENTS = ("requirements", "triage", "amend", "bugfix", "chore")
 
@@ -87,7 +88,7 @@ class Briefs:
         earlier = (self._paths.get(name, f"{spec_dir}/{name}") for name in READS.get(step, ()))
         rules = self._quote_file(CONSTITUTION) if step in PLANS else self._own_rules()
         quoted = (rules, *map(self._quote_file, earlier))
-        files = self.files(self.workflow.marker.title) if step in READS_CODE else ""
+        files = self.files(self.asked_for) if step in READS_CODE else ""
         advice = self.advice(" ".join(each.text for each in self.workflow.folder.requirements))
         earlier_work = (*quoted, *self._inherited(), self.request)
         promised = self.in_force() if step in MEETS_REQUIREMENTS else ""
@@ -102,7 +103,7 @@ class Briefs:
             *self._inherited(),
             self.request,
             plan,
-            self.files(self.workflow.marker.title),
+            self.files(self.asked_for),
             self.advice(""),
             self.in_force(),
             self.say("requirements"),
@@ -110,6 +111,10 @@ class Briefs:
             self.say("planned" if plan else "design"),
             self.say("tasks"),
         )
+
+    @property
+    def asked_for(self) -> str:
+        return f"{self.workflow.marker.title}\n{self.workflow.marker.request or ''}"
 
     @property
     def request(self) -> str:
@@ -129,7 +134,7 @@ class Briefs:
 
     def in_force(self, text: str = "", paths: Iterable[str] = ()) -> str:
         """The earlier requirements that this work is most likely to meet."""
-        checkout, marker, tip = self.checkout, self.workflow.marker, self.workflow.tip
+        checkout, tip = self.checkout, self.workflow.tip
         fork = changes.fork_point(checkout, self.workflow)
         if fork == EMPTY_TREE or not (earlier := related.at(checkout, fork)).lines:
             return ""
@@ -138,8 +143,7 @@ class Briefs:
             patch = lines.patch(checkout, fork, tip, new_files=False)
             for path in {*patch.added, *patch.removed}:
                 touched[path] = set(links.digests(patch.removed[path]))
-        about = f"{marker.title} {text} {marker.request or ''}"
-        listing = related.listing(related.ranked(earlier, about, touched))
+        listing = related.listing(related.ranked(earlier, f"{self.asked_for} {text}", touched))
         return listing and self.join(quote("in-force", listing), self.say("in-force"))
 
     def _system_prose(self, task: Task) -> str:

@@ -169,3 +169,12 @@ def test_the_plans_files_come_first_and_weak_matches_are_left_out(plain):
     assert suggested_files.for_step(plain.checkout, "1 h 30 min", suggested_files.ANY) == ""
     listing = suggested_files.for_step(plain.checkout, "durations", suggested_files.ANY, first)
     assert listing.startswith("Start from:\n- clock.py\n- form.py")
+
+
+def test_files_are_suggested_from_the_request_and_never_for_a_chore(repo):
+    repo.commit({"form.py": "def parse_duration(): pass\n", "page.py": "# It crashes\n"})
+    repo.smith("index").check()
+    start = ("--body", "parse_duration raises", "--kind")
+    assert "Start from:\n- form.py" in repo.smith("new", "It fails", *start, "bugfix").err
+    repo.git("switch", "--quiet", "main")
+    assert "Start from" not in repo.smith("new", "Tidy", *start, "chore").check().err

@@ -50,6 +50,10 @@ class Prompts(Briefs):
         self._ticket_run = ticket_run
         self._references = references
 
+    @property
+    def asked_for(self) -> str:
+        return f"{self.workflow.marker.title}\n{self._ticket_run.ticket.body}"
+
     def files(self, task: str) -> str:
         """Suggest files only in small repositories: ranking costs time and memory on every call."""
         is_small = Path(self.checkout.git_dir, "index").stat().st_size <= MAX_RANKED
@@ -60,12 +64,11 @@ class Prompts(Briefs):
 
     def planning(self) -> str:
         steps = (self.say(step) for step in ("requirements", "design", "tasks"))
-        files = self.files(self.workflow.marker.title)
         return self._framed(
             self._quote_file(CONSTITUTION),
-            files,
+            self.files(self.asked_for),
             self.advice(""),
-            self.in_force(self._ticket_run.ticket.body),
+            self.in_force(),
             *steps,
             self.say("unattended-plan"),
         )
