@@ -65,9 +65,9 @@ class WorkerShell:
         rules = (
             "Each command starts in the workspace, in a sandbox with no network, and may take "
             f"{self.seconds:g} s. Git can only read, so use mv and rm. Secret files such as .env "
-            "read as empty. To change a dependency, edit its manifest: it is locked and installed "
-            "before your next command, and when you finish. For its newest version, ask for a "
-            "range above the locked one, and read the lock file."
+            "read as empty. To change a dependency, edit its manifest alone: it is locked and "
+            "installed before your next command, and when you finish. For its newest version, ask "
+            "for an open range, above any locked one, and read the lock file."
         )
         checks = "".join(f"\n    {check}" for check in self._checks)
         return f"{rules} The project's checks are:\n{checks}" if checks else rules

@@ -43,6 +43,17 @@ def test_a_finding_goes_back_once_and_approval_accepts_it_for_ci(desk):
     assert not in_ci.newly_failing
 
 
+def test_a_renamed_module_waits_for_the_person_and_costs_no_more_calls(desk):
+    red_shop(desk)
+    desk.configure(checks=[f"{sys.executable} -B -m unittest -k price"])
+    rename = "mv shop.py store.py; sed 's/shop/store/' test_shop.py >t; mv t test_shop.py"
+    desk.add("rename", draft=TicketDraft(kind="chore"), work=rename)
+    desk.run()
+    assert sorted(desk.calls()) == ["rename.review.1", "rename.work.1"]
+    (waiting,) = runs.inbox(desk.repo.checkout)
+    assert "cannot load on the new code" in waiting.unaccepted[0]
+
+
 def test_a_run_earns_its_test_and_one_that_supersedes_it_is_flagged(desk):
     desk.repo.commit({"shop.py": "price = 1\n", "test_shop.py": TESTS})
     desk.configure(checks=[f"{sys.executable} -B -m unittest -k price"])

@@ -8,8 +8,9 @@ from smithgit.artifacts.model import Task
 from smithgit.git import diffs, index, objects
 from smithgit.git.program import GitError
 from smithgit.model.marker import WorkflowKind
-from smithgit.model.proof import Proof, ProofVerdict, TaskProof
-from smithgit.proof.paths import may_be_test
+from smithgit.model.proof import Loss, Proof, ProofVerdict, TaskProof
+from smithgit.proof.findings import withdrawals as withdrawal_findings
+from smithgit.proof.paths import is_prose, may_be_test
 from smithgit.proof.rendering import quotes
 from smithgit.requirements import withdrawals
 from smithgit.runs.execution import run_checks
@@ -56,8 +57,9 @@ def perform(state: RunState) -> bool:
         with linking.writing(state.workspace.checkout, writes) as paths:
             state.workspace.stage(dict.fromkeys(paths, "M"))
             state.commit(paths, linking.SUBJECT, [])
-    # What the spec supersedes is for the operator to decide, and not for the worker to mend.
+    # What the spec supersedes or a chore moves is for the operator to decide, not for the worker.
     meant = withdrawals.superseded_findings(found, withdrawals.marks(state.folder.requirements))
+    meant |= _after_a_move(state, found) if is_chore else set()
     findings = [each for each in evidence.findings_of(marker, found) if each not in meant]
     if findings and not state.run.told_findings:
         broken = [f"It breaks {each}" for each in quotes(withdrawals.among(found, findings))]
@@ -65,3 +67,13 @@ def perform(state: RunState) -> bool:
         state.note(rework=state.prompts.say("findings", findings=lines), told_findings=True)
         state.save("Note the proof's findings")
     return True
+
+
+def _after_a_move(state: RunState, proof: Proof) -> set[str]:
+    """Where a code file is gone, the findings about old tests that no longer load."""
+    git, trees = state.workspace.checkout.git, (proof.base, proof.head)
+    gone = {*diffs.between(git, *trees)} - {*diffs.written_files(git, *trees)}
+    if all(may_be_test(path) or is_prose(path) for path in gone):
+        return set()
+    unloaded = tuple(each for each in proof.withdrawn if each.loss is Loss.NOT_LOADED)
+    return set(withdrawal_findings(proof._replace(withdrawn=unloaded)))
