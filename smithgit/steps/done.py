@@ -242,7 +242,7 @@ def wording(task: Task, verified: list[str], given: str | None = None) -> Messag
 def _without_file_list(title: str, paths: Sequence[str]) -> str:
     """Drop "in a.py, b.py and c.py" from a title's end. A single file may be its subject."""
     path = f"(?:{'|'.join(map(re.escape, paths))})/?"
-    return re.sub(rf" in {path}(?:(?:,|,? and) {path})+\.?$", "", title) if paths else title
+    return re.sub(rf"(?:[,:]? in|:) {path}(?:(?:,|,? and) {path})+\.?$", "", title) if paths else title
 
 
 def verify_command(task: Task, guard: Callable[[str], Verdict | None]) -> str:

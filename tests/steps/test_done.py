@@ -19,6 +19,8 @@ def changed(repo):
     ("title", "subject"),
     [
         ("Add the form in `a.py`, `b.py` and `c/d.py`", "Add the form"),
+        ("Take paths in `edit`, in `a.py` and `b.py`", "Take paths in edit"),
+        ("Add the form: `a.py`, `b.py`", "Add the form"),
         ("Fix the typo in `a.py`", "Fix the typo in a.py"),
         ("Use `a.py` in `b.py` and the docs", "Use a.py in b.py and the docs"),
     ],
