@@ -14,8 +14,6 @@ from smithgit.cli import ui
 from smithgit.cli.next import lead_on
 from smithgit.git.checkout import Checkout, current
 from smithgit.model.decoding import encode
-from smithgit.model.marker import WorkflowKind
-from smithgit.model.proof import ProofVerdict
 from smithgit.proof import render
 from smithgit.steps import approve as approving
 from smithgit.steps import changes, checks, evidence, ignored, proving
@@ -104,7 +102,8 @@ def check(
     passed = not any(result.status for result in results)
     rows = (("FAILED" if r.status else "passed", f"{r.seconds:.1f}s", r.run) for r in results)
     data = {"passed": passed, "results": [result._asdict() for result in results]}
-    text = "\n\n".join(filter(None, [ui.table(rows), render(proof) if proof else ""]))
+    proven = render(proof, kind=workflow.marker.kind) if workflow and proof else ""
+    text = "\n\n".join(filter(None, [ui.table(rows), proven]))
     ui.result(as_json, data | {"proof": encode(proof)}, text)
     if not results:
         ui.note(
@@ -115,12 +114,6 @@ def check(
     if not passed:
         raise Exit(1)
     if workflow and workflow.phase:
-        if (
-            proof
-            and proof.verdict is ProofVerdict.UNPROVEN
-            and workflow.marker.kind == WorkflowKind.CHORE
-        ):
-            ui.note("A chore needs no new test.")
         left = list(changes.uncommitted(checkout, workflow.marker))
         if results and left:
             ui.note(f"The checks also saw what is not committed: {listed(left)}")

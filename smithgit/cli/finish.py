@@ -90,7 +90,7 @@ def finish(
         outcome, line = _merged(checkout, merging.merge(checkout, finished, squash))
     ui.result(as_json, facts | known | outcome, line)
     if proof:
-        ui.note(render(proof))
+        ui.note(render(proof, kind=marker.kind))
     _note_left(left)
     if marker.interrupts and markers.get(checkout, marker.interrupts):
         ui.note(f"To go back to {marker.interrupts}, run: {set_aside.way_back(marker.interrupts)}")

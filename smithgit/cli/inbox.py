@@ -183,7 +183,7 @@ def _page(entry: RunStatus, in_full: bool) -> Iterator[str]:
             yield from (section.prefix + line for line in section.lines)
     else:
         yield from entry.host_lines()
-    is_told = entry.question or entry.state == TicketState.FAILED
+    is_told = entry.question or entry.unaccepted or entry.state == TicketState.FAILED
     yield "; ".join(filter(None, [None if is_told else entry.outcome, cost]))
     if entry.after and entry.state == TicketState.WAITING:
         yield f"Builds on, and lands only after: {', '.join(entry.after)}"

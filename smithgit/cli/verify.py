@@ -14,6 +14,7 @@ from smithgit.cli import ui
 from smithgit.gate import commit_range
 from smithgit.git.checkout import current
 from smithgit.model.decoding import encode
+from smithgit.model.marker import WorkflowKind
 from smithgit.requirements import removals
 from smithgit.support.wording import listed
 from smithgit.workflow import convention, trailers
@@ -91,8 +92,7 @@ def _prove(span: str, report: bool, as_json: bool) -> None:
         return commands
 
     found = range_proof.prove_range(checkout, span, propose, proving.in_terminal(checkout))
-    lines = [render(found.proof, limit=50)]
-    lines += ["A chore needs no new test"] if found.chore else []
+    lines = [render(found.proof, limit=50, kind=WorkflowKind.CHORE if found.chore else None)]
     lines += [f"Accepted: {each}" for each in found.accepted]
     for command in (result.check.run for result in found.proof.checks if result.status):
         too = "" if command in found.newly_failing else ", as it does on the base"

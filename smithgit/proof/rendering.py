@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from smithgit.model.marker import WorkflowKind
 from smithgit.model.proof import Before, Hold, Loss, Method, Proof, ProofVerdict
 from smithgit.support.wording import counted
 
@@ -37,9 +38,12 @@ METHODS = {
 }
 
 
-def render(proof: Proof, limit: int = 10) -> str:
-    """Formats a proof as text, with at most ``limit`` names in each list."""
-    return "\n".join(_lines(proof, limit))
+def render(proof: Proof, limit: int = 10, *, kind: str | None = None) -> str:
+    """Formats the proof of this kind of work, with at most ``limit`` names in each list."""
+    headline, *rest = _lines(proof, limit)
+    if kind == WorkflowKind.CHORE and proof.verdict is ProofVerdict.UNPROVEN:
+        headline = "A chore needs no new test"
+    return "\n".join([headline, *rest])
 
 
 def _lines(proof: Proof, limit: int) -> Iterator[str]:

@@ -72,7 +72,7 @@ def to_finish(checkout: Checkout, accept: bool) -> list[str]:
         if accepted:
             found = evidence.in_brief(proof, evidence.unaccepted(checkout, workflow, proof))
             lines.append(f"You accept what the proof found: {found}")
-        lines += _list(render(proof, MAX_BRIEF).splitlines(), MAX_NEW)
+        lines += _list(render(proof, MAX_BRIEF, kind=marker.kind).splitlines(), MAX_NEW)
     if gaps := [gap for gap in gaps if gap not in accepted]:
         return [*lines, *_list([f"Still open: {gap.cause}" for gap in gaps])]
     if not marker.review:

@@ -38,7 +38,7 @@ REPORT = "report.md"
 ACCEPT = f"{FINISH} --accept"
 FIXED_ACCEPTANCE = {
     WorkflowKind.BUGFIX: "It does what was asked; for a bug, at the cause.",
-    WorkflowKind.CHORE: "It does what was asked, and the code behaves as before. No test is owed.",
+    WorkflowKind.CHORE: "It does what was asked, and the code behaves as before.",
 }
 
 

@@ -207,7 +207,8 @@ class Briefs:
         if len(diffs) > MAX_QUOTED:
             names = ", ".join(dict.fromkeys(each.file for each in edited))
             diffs = f"{diffs[:MAX_QUOTED]}\n[Cut. Read the whole diff of: {names}]"
-        return self.join(quote("proof", render(proof, MAX_TESTS)), quote("edited-tests", diffs))
+        found = render(proof, MAX_TESTS, kind=self.workflow.marker.kind)
+        return self.join(quote("proof", found), quote("edited-tests", diffs))
 
     def _own_rules(self) -> str:
         """The constitution, unless it is `init`'s draft, which adds little to a step's prompt."""

@@ -32,7 +32,7 @@ def headline(trace: Trace) -> str:
 
 def computed(trace: Trace) -> list[str]:
     """What git and the tests showed. A line that is indented belongs to the one above."""
-    lines = render(trace.proof).splitlines() if trace.proof else []
+    lines = render(trace.proof, kind=trace.kind).splitlines() if trace.proof else []
     if trace.proof_is_stale:
         lines.insert(0, "Stale: the code has changed since this proof")
     lines[:0] = [f"{id_} since the merge: {change}" for id_, change in trace.since.items()]

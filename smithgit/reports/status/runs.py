@@ -9,7 +9,7 @@ from smithgit.artifacts.model import STAGE_FILES
 from smithgit.git import commits, objects, patches, rescue
 from smithgit.git.checkout import Checkout
 from smithgit.model.decoding import encode
-from smithgit.model.marker import Marker, WorkflowKind, WorkflowState
+from smithgit.model.marker import Marker, WorkflowState
 from smithgit.model.ticket import BUILT, STOPPED, Ticket, TicketState
 from smithgit.proof import render
 from smithgit.reports import decisions
@@ -193,8 +193,7 @@ def _status(project: Project, ticket_run: TicketRun, reserved: dict[str, str]) -
             dict.fromkeys([*_spec_assumptions(checkout, marker, commit), *assumptions])
         )
         if marker.proof and marker.proof.head == evidence.code_tree(checkout, marker, commit):
-            proof = render(marker.proof)
-            proof += "\nA chore needs no new test" if marker.kind == WorkflowKind.CHORE else ""
+            proof = render(marker.proof, kind=marker.kind)
         if marker.proof and ticket_run.state == TicketState.WAITING:
             unaccepted = evidence.findings_of(marker, marker.proof)
         (folder,) = folders.committed(checkout, [(marker, commit)])

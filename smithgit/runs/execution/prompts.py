@@ -185,9 +185,9 @@ class Prompts(Briefs):
         lines = (
             f"- {check.run}: {listed(sorted(tests))}"
             for (base, check), tests in known.items()
-            if tests and base == self.workflow.marker.base
+            if tests and base in (self.workflow.marker.base, self._project.commit)
         )
-        return quote("failing-before-your-work", "\n".join(lines))
+        return quote("failing-before-your-work", "\n".join(dict.fromkeys(lines)))
 
     def _last_try(self) -> str:
         setback = self._ticket_run.run.setback
@@ -204,7 +204,8 @@ class Prompts(Briefs):
         diff = patches.for_reading(checkout.git, marker.base, tip, "both", without=without)
         notes = "\n".join(f"Not shown: {flag.path}: {flag.text}" for flag in locks)
         diff = self.join(notes, diff, attachments.target_diff(checkout, self._ticket_run, "patch"))
-        cut = "\n[The rest is left out. Read the files.]" if diff[MAX_DIFF:] else ""
+        rest = f"\n[The rest is left out. Read the files, or run `{self._diff_command()}`.]"
+        cut = rest if diff[MAX_DIFF:] else ""
         return quote("diff", diff[:MAX_DIFF].encode(errors="replace").decode() + cut)
 
     def _render(self, name: str, values: dict[str, str]) -> str:

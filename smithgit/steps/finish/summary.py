@@ -118,9 +118,7 @@ def _proof(checkout: Checkout, workflow: Workflow) -> Iterator[str]:
     waiting = evidence.unaccepted(checkout, workflow, proof)
     if proof.methods:
         yield "Computed by running each tree's tests on the other's code.\n"
-    yield from map(bullet, render(proof, MAX_TESTS).splitlines())
-    if marker.kind == WorkflowKind.CHORE:
-        yield "- A chore needs no new test."
+    yield from map(bullet, render(proof, MAX_TESTS, kind=marker.kind).splitlines())
     excused = evidence.superseded(workflow, proof)
     for each in (each for each in found if each not in waiting):
         by = "Superseded by the approved spec" if each in excused else "Accepted by the operator"
