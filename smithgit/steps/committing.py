@@ -106,8 +106,8 @@ def message(
         trailers.PHASE: "docs",
         trailers.ROLLBACK: "revert",
     }
-    if not verbatim:
-        subject = style.subject(subject, next((types[k] for k, _ in stamps if k in types), "chore"))
+    type_ = next((types[key] for key, _ in stamps if key in types), "chore")
+    subject = style.as_given(subject, type_) if verbatim else style.subject(subject, type_)
     stamps = [*trailers.of_workflow(marker.branch, marker.kind), *stamps]
     footer = "\n".join(trailers.folded(key, value, style.line_width) for key, value in stamps)
     return f"{subject}\n\n{footer}\n"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import textwrap
 from collections import Counter
 from typing import NamedTuple
@@ -25,6 +26,8 @@ TYPES = tuple("feat fix chore docs refactor test build ci perf style revert".spl
 TYPE_OF_KIND = {"feature": "feat", "bugfix": "fix", "debug": "docs", "epic": "feat"}
 TYPED = re.compile(r"(?P<type>[a-z]+)(?P<scope>\([^()]+\))?!?: (?P<text>\S.*)")
 
+# A project's parser may take more than TYPED does, such as a ticket or an emoji before the type.
+_HAS_PREFIX = re.compile(r"^(\S+ )?[\w-]+(\([^()]*\))?!?: ")
 _OWN_CONFIG = re.compile(r"\.commitlintrc(\.\w+)?|commitlint\.config\.\w+")
 # Files that have other uses too, and the text in each that asks for Conventional Commits.
 _SIGNS = {
@@ -43,6 +46,7 @@ class Convention(NamedTuple):
     first_letter: str = ""  # "lower", "upper", or empty to leave it as written
     subject_width: int = SUBJECT_WIDTH
     line_width: int = LINE_WIDTH
+    is_linted: bool = False  # a subject without a type would be refused
 
     def subject(self, text: str, type_: str) -> str:
         """Word a subject. ``type_``, such as "fix", is used unless the text has its own."""
@@ -64,6 +68,13 @@ class Convention(NamedTuple):
             ending = "…" if prefix else "..."  # commitlint refuses a full stop too
             text = text[: room - len(ending) + 1].rsplit(" ", 1)[0][: room - len(ending)] + ending
         return prefix + (text.rstrip(". ") or "update" if prefix else text)
+
+    def as_given(self, message: str, type_: str) -> str:
+        """Keep somebody's own message, but add the type without which it would be refused."""
+        first, line_end, rest = message.partition("\n")
+        if not self.is_linted or _HAS_PREFIX.search(first):
+            return message
+        return self._replace(subject_width=sys.maxsize).subject(first, type_) + line_end + rest
 
     def body(self, text: str) -> str:
         """Wrap each line of the text, with a hanging indent for the items of a list."""
@@ -108,6 +119,7 @@ def of(checkout: Checkout) -> Convention:
         types=listed or types,
         scope=scope if _rule(rules, "scope-empty", "never", "(.)") else "",
         first_letter="upper" if capitals else "lower",
+        is_linted=is_required,
     )
 
 

@@ -45,6 +45,21 @@ def test_the_config_decides_and_then_the_history(repo, name, config, subjects, e
     assert style.subject("Add the tax to each of the lines.", "feat") == expected
 
 
+@pytest.mark.parametrize(
+    ("given", "committed"),
+    [
+        ("Fix typo in README: a to b\n\nWhy.", "fix: fix typo in README: a to b\n\nWhy."),
+        ("docs(cli)!: Say why", "docs(cli)!: Say why"),
+        ("ABC-1 fix: say why", "ABC-1 fix: say why"),
+        ("word " * 17 + "end", "fix: " + "word " * 17 + "end"),
+    ],
+)
+def test_a_given_message_gains_only_a_type_that_a_linter_requires(given, committed):
+    style = Convention(TYPES, first_letter="lower")
+    assert style.as_given(given, "fix") == given
+    assert style._replace(is_linted=True).as_given(given, "fix") == committed
+
+
 def test_a_subject_keeps_its_own_type_and_the_capitals_of_a_name():
     style = Convention(TYPES, first_letter="lower")
     assert style.subject("docs(cli): Say why", "feat") == "docs(cli): say why"

@@ -47,7 +47,7 @@ def finish(checkout: Checkout, title: str | None = None, accept: bool = False) -
         proving.check_if_due(checkout, despite_conflict=True)
     workflow = survey.active(checkout)
     marker = workflow.marker
-    title = _default_title(checkout, marker) if title is None else names.clean_title(title)
+    title = _title(checkout, marker, title)
     if marker.kind == WorkflowKind.PROTOTYPE:
         transfer = shlex.join(["git", "smith", "prototype", "transfer", marker.branch, "PATH"])
         raise Refusal(
@@ -84,12 +84,12 @@ def finish(checkout: Checkout, title: str | None = None, accept: bool = False) -
     return Finished(workflow._replace(marker=marker), title, text, left)
 
 
-def _default_title(checkout: Checkout, marker: Marker) -> str:
-    """The workflow's title in the project's commit convention, since it becomes a subject."""
-    style = convention.of(checkout)
-    if not style.first_letter:
-        return marker.title
-    return style.subject(marker.title, convention.type_of(marker.kind))
+def _title(checkout: Checkout, marker: Marker, given: str | None) -> str:
+    """The title in the project's commit convention, since it becomes a subject."""
+    style, type_ = convention.of(checkout), convention.type_of(marker.kind)
+    if given is not None:
+        return style.as_given(names.clean_title(given), type_)
+    return style.subject(marker.title, type_) if style.first_letter else marker.title
 
 
 def _is_unmarked_chore(checkout: Checkout, workflow: Workflow) -> bool:
