@@ -59,8 +59,8 @@ def for_skill(checkout: Checkout, skill: str, task: str) -> str:
 
 
 def _compose(index: Index, wanted: dict[str, Any], task: str) -> str:
-    answer, scope = navigate.among(index, task), wanted["navigator_scope"]
-    parts = [answer.text()]
+    answer = navigate.ReadingList(navigate.first_few(index, task, navigate.READ), [], [])
+    parts, scope = [answer.text()], wanted["navigator_scope"]
     if scope == "changed_files_context" and index.edited:
         parts.append(f"Uncommitted: {', '.join(index.edited[:20])}")
     try:
@@ -80,7 +80,7 @@ def _about_systems(
     specs = systems.specs(index.checkout) if wanted["system_specs"] != "none" else []
     if specs and wanted["system_specs"] == "affected_systems_only":
         system_of = systems.assign(index)
-        affected = {system_of[entry.path] for entry in answer.must + answer.should}
+        affected = {system_of[entry.path] for entry in answer.must}
         specs = [spec for spec in specs if spec.system in affected]
     if specs:
         yield f"System specs: {', '.join(spec.path for spec in specs)}"

@@ -79,7 +79,9 @@ def first_few(index: Index, task: str, count: int) -> list[ListedFile]:
     if not (ranking := _ranking(index, task)):
         return []
     chosen, named = dict(islice(_to_read(ranking), count)), _named(ranking.search)
-    must = (p for p in _must_read(ranking, chosen) if p in named or _fits(ranking.search, p))
+    must = [p for p in _must_read(ranking, chosen) if p in named or _fits(ranking.search, p)]
+    if named and all(index.files[path].role == roles.PROSE for path in named):
+        must = [path for path in must if path in named]  # any code matches only by chance
     return [_entry(ranking, path, chosen[path]) for path in must]
 
 
@@ -160,6 +162,8 @@ def _spelt_out(search: Search) -> list[str]:
         for word in re.findall(r"[\w@./-]+", search.task)
     }
     files, named = search.index.files, []
+    pages = [f"{word}.{end}" for word in spelt if word.isupper() for end in ("md", "rst")]
+    spelt.update(page for page in pages if page in files)  # as in "the README"
     for word in sorted(word for word in spelt if "." in word or "/" in word or word in files)[:50]:
         ending = f"/{word}"
         found = [word] if word in files else [path for path in files if path.endswith(ending)]

@@ -40,7 +40,7 @@ def _here(checkout: Checkout, active: list[Workflow]) -> Iterator[str]:
         yield f"Next, {who}: {progress.command}"
         return
     yield f"No workflow is active on {branch or 'a detached HEAD'}."
-    yield f"Before changing code, run: {survey.START} (add --kind bugfix for a small fix)"
+    yield f"Before changing code, run: {survey.START} (if small, add --kind bugfix or chore)"
     if offer := worktree_state(checkout).offer_here:
         yield offer.strip()
     if active:
