@@ -29,7 +29,8 @@ def _reflect(state: RunState) -> None:
     checkout, id = state.project.checkout, state.run.id
     session = sessions.Session(id, sessions.of_session(checkout, id))
     episode = episodes.unreflected(session)
-    if not episode.is_troubled:
+    # Tickets of one night often conflict, which says nothing of how either was done.
+    if all(each.fields.get("cause") == "conflict" for each in episode.trouble):
         return
     prompt = reflect.prompt(checkout, episode, state.prompts.say(reflect.NODE))
     model = state.settings["ledger.reflection_model"]

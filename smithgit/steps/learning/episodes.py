@@ -29,8 +29,8 @@ class Episode(NamedTuple):
         return [entry for entry in self.entries if entry.kind in kinds]
 
     @property
-    def is_troubled(self) -> bool:
-        return any(map(is_trouble, self.entries))
+    def trouble(self) -> list[LogEntry]:
+        return list(filter(is_trouble, self.entries))
 
 
 def is_trouble(entry: LogEntry) -> bool:
@@ -56,7 +56,7 @@ def named(checkout: Checkout, name: str) -> Episode:
 
 def waiting(found: Iterable[Session], failures_only: bool) -> Iterator[Episode]:
     for episode in map(unreflected, found):
-        if episode.is_troubled if failures_only else episode.of(*WORK):
+        if episode.trouble if failures_only else episode.of(*WORK):
             yield episode
 
 
