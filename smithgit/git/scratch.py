@@ -88,6 +88,7 @@ class Scratch:
 
     def __init__(self, source: Checkout, git_dir: Path, root: Path, head: str) -> None:
         self._git_dir, self._root = git_dir, root
+        root.mkdir(parents=True)
         Git(str(git_dir.parent), {"GIT_DEFAULT_REF_FORMAT": "files"})(
             "init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(git_dir)
         )
@@ -101,7 +102,6 @@ class Scratch:
             (git_dir / "HEAD").write_text(f"{commit}\n")
         if source.shallow_ends():
             shutil.copy(f"{source.common_dir}/shallow", git_dir)
-        root.mkdir(parents=True)
         self._git("config", "core.bare", "false")
         self._git("config", "core.fsmonitor", "false")
         self._git("config", "lfs.storage", f"{source.common_dir}/lfs")

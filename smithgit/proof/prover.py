@@ -45,10 +45,10 @@ class Prover:
         else:
             head = self._runs.run("checks", change.head.files, self._checks, replay=False)
             proof = proof._replace(checks=tuple(report.result for report in head.reports))
-        if fail_fast and not proof.checks_pass:
-            return proof._replace(verdict=ProofVerdict.UNKNOWN, reason="a check failed")
         if change.is_prose:
             return proof._replace(verdict=ProofVerdict.PROSE)
+        if fail_fast and not proof.checks_pass:
+            return proof._replace(verdict=ProofVerdict.UNKNOWN, reason="a check failed")
         if not head.reports and not (self._base_checks and not narrow):
             return proof._replace(reason="no test changed" if self._checks else "no checks are set")
 

@@ -81,9 +81,10 @@ class ProofTree:
         self, checkout: Checkout, folder: Path, change: Change, head: str, options: Options
     ) -> None:
         self._options = options
-        self._git_dir = folder / "git"
         self._writable = folder / "work"  # all that a check in the sandbox can change
         self._tree = self._writable / "tree" / (Path(checkout.root).name.lstrip(".") or "root")
+        # Some tests expect `.git` to be a folder, but a check in the sandbox must not write it.
+        self._git_dir = folder / "git" if options.sandboxed else self._tree / ".git"
         self._runners = self._writable / "runners"
         kept = Path(checkout.git_dir, "smith/cache/proof-build")
         can_keep = not options.sandboxed and os.access(checkout.git_dir, os.W_OK)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import select
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
 from smithgit import config
 from smithgit.git.checkout import Checkout
@@ -25,21 +27,37 @@ Execute = Callable[[str, str], int]  # runs a shell command in a folder, and giv
 
 def in_terminal(command: str, folder: str) -> int:
     """Runs a command with its output on our stderr, which keeps stdout for the result."""
-    print(f"$ {command}", file=sys.stderr, flush=True)
     # A pipe may close early, as under `| head`, and that must not decide how the command ends.
     is_direct = sys.stderr.isatty() or sys.stderr.seekable()
-    with subprocess.Popen(
+    with _start(command, folder, sys.stderr if is_direct else subprocess.PIPE) as process:
+        if process.stdout:
+            _relay(process, process.stdout.fileno())
+    return process.returncode
+
+
+def quietly(command: str, folder: str) -> int:
+    """Like ``in_terminal``, but an agent pays for each line, so it sees only those of a failure."""
+    if sys.stderr.isatty():
+        return in_terminal(command, folder)
+    with tempfile.TemporaryFile() as output, _start(command, folder, output) as process:
+        if status := process.wait():
+            output.seek(0)
+            shutil.copyfileobj(output, sys.stderr.buffer)
+            sys.stderr.flush()
+    return status
+
+
+def _start(command: str, folder: str, output: IO[Any] | int) -> subprocess.Popen[bytes]:
+    print(f"$ {command}", file=sys.stderr, flush=True)
+    return subprocess.Popen(
         command,
         shell=True,
         cwd=folder,
         env=environment(),
         stdin=subprocess.DEVNULL,
-        stdout=sys.stderr if is_direct else subprocess.PIPE,
+        stdout=output,
         stderr=subprocess.STDOUT,
-    ) as process:
-        if process.stdout:
-            _relay(process, process.stdout.fileno())
-    return process.returncode
+    )
 
 
 def _relay(process: subprocess.Popen[bytes], pipe: int) -> None:

@@ -147,7 +147,8 @@ def commit_work(checkout: Checkout, named: list[str], subject: str | None) -> Do
     sources, commit = _sources(checkout, chosen, paths, named), str(workflow.tip)
     if paths:
         style, kind = convention.of(checkout), convention.type_of(marker.kind)
-        text = (subject or "").strip() or style.subject(marker.title, kind)
+        given = (subject or "").strip()
+        text = style.as_given(given, kind) if given else style.subject(marker.title, kind)
         with lock.exclusive(checkout):
             commit = committing.commit(checkout, marker, sources, text, [], verbatim=True)
     left = {*code.keys() - paths, *(path for path in sources.in_index if dirty[path][1] != " ")}
@@ -242,7 +243,8 @@ def wording(task: Task, verified: list[str], given: str | None = None) -> Messag
 def _without_file_list(title: str, paths: Sequence[str]) -> str:
     """Drop "in a.py, b.py and c.py" from a title's end. A single file may be its subject."""
     path = f"(?:{'|'.join(map(re.escape, paths))})/?"
-    return re.sub(rf"(?:[,:]? in|:) {path}(?:(?:,|,? and) {path})+\.?$", "", title) if paths else title
+    ending = rf"(?:[,:]? in|:) {path}(?:(?:,|,? and) {path})+\.?$"
+    return re.sub(ending, "", title) if paths else title
 
 
 def verify_command(task: Task, guard: Callable[[str], Verdict | None]) -> str:
@@ -353,14 +355,14 @@ def _verify(
 
         root = checkout.root
         command = verify_command(task, lambda line: judge_command(line, root, checkout).verdict)
-        status = checks.in_terminal(command, root)
+        status = checks.quietly(command, root)
         outcomes = [(task.verify, status)]
         about = {"task": task.id, "commit": workflow.tip}
         log.record(checkout, None, "check", run=task.verify, status=status, **about)
     else:
         project = config.load(checkout)["checks"]
         results = checks.run_and_record(
-            checkout, workflow, project, checks.in_terminal, task.id, uncommitted
+            checkout, workflow, project, checks.quietly, task.id, uncommitted
         )
         outcomes = [(result.run, result.status) for result in results]
     if failed := [command for command, status in outcomes if status]:

@@ -37,8 +37,8 @@ MAX_PASSING, MAX_WITHDRAWN = 500, 5_000  # tests in a marker
 VERIFY_SECONDS = 120  # old code may hang on a new command
 
 
-def in_terminal(checkout: Checkout) -> Options:
-    """Shows the checks' output, and a line for each further run."""
+def in_terminal(checkout: Checkout, quiet: bool = False) -> Options:
+    """Shows a line for each run, and the checks' output. If ``quiet``, only at a terminal."""
 
     def show(output: bytes) -> None:
         sys.stderr.buffer.write(output)
@@ -50,7 +50,8 @@ def in_terminal(checkout: Checkout) -> Options:
         print(line, file=sys.stderr, flush=True)
 
     copy = config.load(checkout)["worktree.copy"]
-    return Options(copy=copy, on_output=show, on_progress=announce)
+    is_shown = not quiet or sys.stderr.isatty()
+    return Options(copy=copy, on_output=show if is_shown else None, on_progress=announce)
 
 
 def prove_workflow(
@@ -119,7 +120,11 @@ def as_stored(proof: Proof) -> Proof:
 
 
 def check(
-    checkout: Checkout, workflow: Workflow, hunk_seconds: float = 0, fresh: bool = False
+    checkout: Checkout,
+    workflow: Workflow,
+    hunk_seconds: float = 0,
+    fresh: bool = False,
+    quiet: bool = False,
 ) -> tuple[list[CheckResult], Proof | None]:
     """Run the checks once, as the proof's first run, and record both.
 
@@ -129,9 +134,8 @@ def check(
     dirty = changes.uncommitted(checkout, marker)
 
     def in_checkout() -> list[CheckResult]:
-        return checks.run_and_record(
-            checkout, workflow, configured, checks.in_terminal, None, dirty
-        )
+        execute = checks.quietly if quiet else checks.in_terminal
+        return checks.run_and_record(checkout, workflow, configured, execute, None, dirty)
 
     changed, uncommitted, _ = checks.on_disk(checkout, workflow, dirty)
     due, fork = evidence.applicable(configured, changed), changes.fork_point(checkout, workflow)
@@ -147,7 +151,7 @@ def check(
             checkout,
             workflow,
             configured,
-            in_terminal(checkout),
+            in_terminal(checkout, quiet),
             uncommitted=uncommitted,
             hunk_seconds=hunk_seconds,
             fresh=fresh,
@@ -166,9 +170,10 @@ def check(
         results = in_checkout()
         if any(each.status for each in results):
             return results, None
-        if not proof.checks_pass:
+        is_prose = proof.verdict is ProofVerdict.PROSE
+        if not (proof.checks_pass or is_prose):
             proof = attempt(fail_fast=False) or proof  # one failure must not hide all the rest
-        failed = [each for each in proof.checks if each.status]
+        failed = [each for each in proof.checks if each.status and not is_prose]
         if failed and (proof.withdrawn or proof.verdict is not ProofVerdict.PROVEN):
             reason = (
                 f"`{failed[0].check.run}` passes in the checkout, but not in a clean copy. "
@@ -176,7 +181,7 @@ def check(
             )
             # Only a need that the base had too can excuse a change that no test shows.
             _, earlier = evidence.replayable(checkout, fork, due, changed) or ([], [])
-            options = in_terminal(checkout)
+            options = in_terminal(checkout, quiet)
             is_excused = proof.verdict is ProofVerdict.UNPROVEN and any(
                 each.check in earlier and not passes(checkout, proof.base, each.check, options)
                 for each in failed
@@ -195,7 +200,7 @@ def check_if_due(checkout: Checkout, despite_conflict: bool = False) -> None:
     gaps = evidence.gaps(checkout, workflow) if workflow.marker.kind in WITH_CODE else []
     gaps = [gap for gap in gaps if not (despite_conflict and gap.kind == "conflict")]
     if gaps and gaps[0].kind == "checks":
-        check(checkout, workflow)
+        check(checkout, workflow, quiet=True)
 
 
 def task_trees(checkout: Checkout, uncommitted: dict[str, str]) -> tuple[str, str]:
@@ -218,7 +223,7 @@ def prove_task(checkout: Checkout, base: str, head: str, verify: str | None) -> 
         return TaskProof()
     changed = diffs.between(checkout.git, base, head)
     due = evidence.applicable(config.load(checkout)["checks"], changed)
-    options, found = in_terminal(checkout), TaskProof()
+    options, found = in_terminal(checkout, quiet=True), TaskProof()
     try:
         found = TaskProof(turned_green(checkout, base, head, due, options))
         quiet = Options(copy=options.copy, timeout=VERIFY_SECONDS)

@@ -178,3 +178,31 @@ def test_files_are_suggested_from_the_request_and_never_for_a_chore(repo):
     assert "Start from:\n- form.py" in repo.smith("new", "It fails", *start, "bugfix").err
     repo.git("switch", "--quiet", "main")
     assert "Start from" not in repo.smith("new", "Tidy", *start, "chore").check().err
+
+
+def test_done_shows_a_checks_output_only_if_it_fails(repo):
+    check = "tr a-z A-Z <said.txt; ! grep -q bad said.txt"
+    repo.commit({".smith/config.yaml": f"checks: ['{check}']\n", "said.txt": ""})
+    repo.smith("new", "Say", "--kind", "chore").check()
+    repo.write({"said.txt": "good\n"})
+    assert "GOOD" not in repo.smith("done").check().err
+    assert "GOOD" in repo.smith("check").check().err
+    repo.write({"said.txt": "bad\n"})
+    assert "BAD" in repo.smith("done").err
+
+
+@pytest.mark.parametrize(("check", "runs"), [("test -d .git", 1), ("test -e ignored", 2)])
+def test_a_typo_runs_the_checks_no_more_than_it_must(repo, tmp_path, check, runs):
+    config = f"checks: ['echo >>{tmp_path}/runs; {check}']\n"
+    repo.commit({".smith/config.yaml": config, ".gitignore": "ignored\n", "test_a.py": ""})
+    repo.smith("new", "Typo", "--kind", "chore").check()
+    repo.write({"README.md": "Spelt right.\n", "ignored": ""})
+    assert "git smith finish --merge" in repo.smith("done").check().err
+    assert len((tmp_path / "runs").read_text()) == runs
+
+
+def test_a_request_about_a_page_lists_no_code(repo):
+    repo.commit({"README.md": "Sensable defaults\n", "a.py": "def merge_defaults(): pass\n"})
+    asked = "Merge a fix for sensable defaults in the README."
+    listing = suggested_files.for_step(repo.checkout, asked, suggested_files.ANY)
+    assert "README.md" in listing and "a.py" not in listing

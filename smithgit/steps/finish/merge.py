@@ -159,7 +159,7 @@ def _recheck(checkout: Checkout, marker: Marker, job: MergeJob, commit: str) -> 
             "so the checks would see its old files",
             f"run: {_merge_command(checkout, job)} && git submodule update",
         )
-    results = checks.run(checkout, due, checks.in_terminal)
+    results = checks.run(checkout, due, checks.quietly)
     if failed := [each.run for each in results if each.status]:
         raise Refusal(
             f"nothing was merged: {job.target} has moved on, "
