@@ -11,6 +11,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from smithgit import config
 from smithgit.artifacts import CONSTITUTION, PROGRESS, sections
 from smithgit.artifacts.model import Task
 from smithgit.git import lines, patches, sparse
@@ -46,6 +47,7 @@ READS = {
 DRAFTED_CONSTITUTION = texts.SHIPPED.parent / "setup/drafts/constitution.md"
 # No chore: its words, such as "bump" or "format", rarely say which code it changes.
 READS_CODE = ("research", "triage", "design", "bugfix", "debug", "prototype")
+NAMES_CHECKS = ("tasks", "bugfix")  # which need a command to run a test
 PLANS = ("requirements", "design")
 MEETS_REQUIREMENTS = ("requirements", "triage", "amend", "bugfix", "chore")
 
@@ -92,7 +94,8 @@ class Briefs:
         advice = self.advice(" ".join(each.text for each in self.workflow.folder.requirements))
         earlier_work = (*quoted, *self._inherited(), self.request)
         promised = self.in_force() if step in MEETS_REQUIREMENTS else ""
-        return self.join(*earlier_work, promised, files, advice, self.say(step, **values))
+        checks = self._check_commands() if step in NAMES_CHECKS else ""
+        return self.join(*earlier_work, promised, files, advice, checks, self.say(step, **values))
 
     def draft(self) -> str:
         """The three writing prompts as one. A plan that is already there is kept."""
@@ -106,6 +109,7 @@ class Briefs:
             self.files(self.asked_for),
             self.advice(""),
             self.in_force(),
+            self._check_commands(),
             self.say("requirements"),
             self.own_template,
             self.say("planned" if plan else "design"),
@@ -173,7 +177,7 @@ class Briefs:
             self._out_of_scope(),
             quote("task", task.text),
             self.in_force(task.title, task.files),
-            self.files(_without_ids(task)),
+            self.files(_searchable(task)),
             self.advice("\n".join([task.text, *required]), task.files),
             self.say("implement", task=task.id),
             self._system_prose(task),
@@ -209,6 +213,10 @@ class Briefs:
             diffs = f"{diffs[:MAX_QUOTED]}\n[Cut. Read the whole diff of: {names}]"
         found = render(proof, MAX_TESTS, kind=self.workflow.marker.kind)
         return self.join(quote("proof", found), quote("edited-tests", diffs))
+
+    def _check_commands(self) -> str:
+        commands = map(shell_line, config.load(self.checkout)["checks"])
+        return quote("project-checks", "\n".join(commands))
 
     def _own_rules(self) -> str:
         """The constitution, unless it is `init`'s draft, which adds little to a step's prompt."""
@@ -269,11 +277,17 @@ class Briefs:
         return texts.decoded(content or b"")
 
 
+def shell_line(check: dict[str, str]) -> str:
+    """A check as it would be typed at the project's root."""
+    folder = check["cwd"]
+    return check["run"] if folder == "." else f"cd {shlex.quote(folder)}; {check['run']}"
+
+
 def quote(tag: str, text: str, attributes: str = "") -> str:
     return f"<{tag}{attributes}>\n{text.strip()}\n</{tag}>" if text.strip() else ""
 
 
-def _without_ids(task: Task) -> str:
-    """Return the task's text without ids, which would only add noise to a search."""
+def _searchable(task: Task) -> str:
+    """Return the task's text without its ids and its command, which would only add noise."""
     ids = "|".join(map(re.escape, (task.id, *task.requirements, *task.depends_on)))
-    return re.sub(rf"\b(?:{ids})\b", "", task.text)
+    return re.sub(rf"\b(?:{ids})\b", "", task.text.replace(task.verify or "", ""))

@@ -34,6 +34,7 @@ def for_step(checkout: Checkout, task: str, effort: int, first: Sequence[str] = 
         )
     if found is None and not first:
         return COLD
-    lines = {path: path for path in first} | {each.path: each.text() for each in found or ()}
-    shown = list(lines.values())[: max(FILES, len(first))]
+    # A named file gets no line ranges: words seldom show where new code or text belongs.
+    others = (each.text() for each in found or () if each.path not in first)
+    shown = [*first, *others][: max(FILES, len(first))]
     return "\n".join(["Start from:", *(f"- {line}" for line in shown)]) if shown else ""

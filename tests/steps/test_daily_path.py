@@ -201,6 +201,12 @@ def test_a_typo_runs_the_checks_no_more_than_it_must(repo, tmp_path, check, runs
     assert len((tmp_path / "runs").read_text()) == runs
 
 
+@pytest.mark.parametrize("kind", ["feature", "bugfix"])
+def test_whoever_must_run_a_test_is_told_the_checks(repo, kind):
+    repo.commit({".smith/config.yaml": "checks: [{run: npm test, cwd: web}]\n"})
+    assert "cd web; npm test" in repo.smith("new", "Sign in", "--kind", kind).check().err
+
+
 def test_a_request_about_a_page_lists_no_code(repo):
     repo.commit({"README.md": "Sensable defaults\n", "a.py": "def merge_defaults(): pass\n"})
     asked = "Merge a fix for sensable defaults in the README."

@@ -19,7 +19,7 @@ from smithgit.runs.template import TemplateNode
 from smithgit.runs.ticket_runs import TicketRun
 from smithgit.runs.workspace import TARGET, Workspace
 from smithgit.steps import evidence, suggested_files, texts
-from smithgit.steps.step_prompts import Briefs, quote
+from smithgit.steps.step_prompts import Briefs, quote, shell_line
 from smithgit.support.wording import listed
 from smithgit.tickets.brief import brief
 from smithgit.workflow.survey import Workflow
@@ -161,16 +161,16 @@ class Prompts(Briefs):
             quote("changes-to-the-plan", "\n".join(run.plan_changes)),
         ]
 
+    def _check_commands(self) -> str:
+        return ""  # each prompt of a run ends with the trunk's
+
     def _checks(self) -> str:
         settings = self._project.settings
         if not settings["checks"]:
             return "The project has no checks."
         if settings["worker.shell"]:  # the shell's own briefing lists them
             return ""
-        lines = (
-            f"    {check['run']}" + ("" if check["cwd"] == "." else f"  # in {check['cwd']}")
-            for check in settings["checks"]
-        )
+        lines = (f"    {shell_line(check)}" for check in settings["checks"])
         return "\n".join(["The project's checks are:\n", *lines])
 
     def _unfinished(self) -> str:

@@ -24,6 +24,7 @@ from smithgit.runs.project import Project
 from smithgit.runs.workspace import Stamps, Workspace
 from smithgit.sandbox.secret_files import SecretFiles
 from smithgit.secrets.redact import redact
+from smithgit.steps.step_prompts import shell_line
 from smithgit.support.files import folders_of
 
 MAX_COMMAND_BYTES = 100_000  # when quoted; Linux takes 128 KiB in one argument
@@ -47,12 +48,7 @@ class WorkerShell:
         self._session = session
         self._log = log_file
         self._references = references
-        self._checks = [
-            check["run"]
-            if check["cwd"] == "."
-            else f"cd {shlex.quote(check['cwd'])}; {check['run']}"
-            for check in self._settings["checks"]
-        ]
+        self._checks = list(map(shell_line, self._settings["checks"]))
         self._ignored: set[str] = set()  # the files, and nested repositories, that commands made
         self._has_run = False
         self.install: Callable[[Iterable[str]], object] | None = None  # takes the edited paths
