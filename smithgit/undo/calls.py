@@ -213,7 +213,11 @@ def _wiped(checkout: Checkout, store: Store, comparison: Comparison, dirty: set[
         if path in comparison.reverted or not new.size:
             wiped.append(path)
         elif old.blob and new.blob:
-            words = set((store.copy(old.blob) or b"").split())
+            before = store.copy(old.blob) or b""
+            if path.startswith(SPECS):  # a template's placeholders are there to be written over
+                first, *rest = before.split(b"[TODO:")
+                before = b" ".join([first, *(each.partition(b"]")[2] for each in rest)])
+            words = set(before.split())
             left = words.intersection(states.content_of(f"{checkout.root}/{path}").split())
             if len(left) < len(words) / 2:
                 wiped.append(path)

@@ -7,6 +7,7 @@ import pytest
 
 from smithgit.hooks import snapshots
 from tests.clients import drive
+from tests.steps.login import SPEC
 from tests.support import Repo, begin
 from tests.undo.helpers import listing, shell, tree, undo
 
@@ -33,6 +34,13 @@ def test_a_call_without_an_id_is_known_by_its_command(repo):
     repo.hook("PreToolUse", **call, tool_input={"command": "make", "timeout": 1})
     repo.write({"notes": ""})
     assert "wiped" in str(repo.hook("PostToolUse", **call, tool_input={"command": "make"}))
+
+
+def test_writing_over_the_specs_template_is_no_loss(repo, agent):
+    begin(repo.path, "login", "feature")
+    write = "echo '{}' > .specify/specs/login/spec.md"
+    assert agent.run(write.format(SPEC)) == ""
+    assert "wiped" in agent.run(write.format("gone"))
 
 
 def test_a_broken_config_hides_no_loss(repo, agent):
