@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-_OUT_OF_SCOPE = re.compile(r"out.of.scope|non.goals|not in scope", re.IGNORECASE)
+OUT_OF_SCOPE = re.compile(r"out.of.scope|non.goals|not in scope", re.IGNORECASE)
+ASSUMPTIONS = re.compile(r"assumptions", re.IGNORECASE)
 _SUMMARY = re.compile(r"summary|overview|approach", re.IGNORECASE)
 
 
@@ -41,11 +42,12 @@ def approach(plan: str) -> str:
     return next((re.split(r"\n\s*\n", each.body)[0] for each in (*headed, *parts)), "")
 
 
-def out_of_scope(spec: str) -> str:
+def under(heading: re.Pattern[str], spec: str) -> str:
+    """The text of each section with such a heading, subsections included."""
     parts, level = [], 0
-    for each in split(spec) if _OUT_OF_SCOPE.search(spec) else ():
+    for each in split(spec) if heading.search(spec) else ():
         if level and each.level > level:
             parts += [each.heading, each.body]
-        elif level := each.level if _OUT_OF_SCOPE.search(each.heading) else 0:
+        elif level := each.level if heading.search(each.heading) else 0:
             parts.append(each.body)
     return "\n".join(filter(None, parts))

@@ -170,7 +170,7 @@ def done(
     if tests := [str(each.test) for each in outcome.proof.fails_before]:
         ui.note(f"Fails without it: {listed(tests)}")
     if outcome.proof.verify_passed_before:
-        why = "without those tests" if tests else "so it does not show the work"
+        why = "so only those tests show it" if tests else "so it does not show the work"
         ui.note(f"Its Verify command already passed before this work, {why}.")
     if outcome.task and not outcome.verified:
         ui.note("Nothing verified it: it has no Verify command, and no check applies.")
@@ -208,7 +208,8 @@ def review(
     held = evidence.objections(recorded)
     lines = [f"The review is recorded{', with objections:' if held else '.'}", *held]
     ui.result(as_json, encode(recorded) | {"passed": not held}, "\n  ".join(lines))
-    lead_on(checkout, as_json)
+    is_agent = not (as_json or sys.stderr.isatty())
+    lead_on(checkout, as_json, "A subagent returns what follows, and stops. " if is_agent else "")
 
 
 def rollback(

@@ -128,4 +128,5 @@ def edited_tests(checkout: Checkout, proof: Proof) -> list[EditedTest]:
     change = Change(checkout, proof.base, proof.head, [])
     change.test_paths |= {each.file for each in proof.edited if not each.file.endswith(".rs")}
     change.learn({each.file for each in proof.edited if each.title})
-    return list(change.edited_tests())
+    named = {each.file for each in proof.edited}  # else a new test file would pass for a helper
+    return [each for each in change.edited_tests() if each.file in named]

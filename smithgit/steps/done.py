@@ -200,7 +200,10 @@ def _commit(
         linking.writing(checkout, linked()) as generated,
     ):
         paths = sources._replace(on_disk=[*sources.on_disk, tasks_file, *generated])
-        message, is_given = wording(task, verified, subject), bool(subject and subject.strip())
+        is_given = bool(subject and subject.strip())
+        if task.id in marker.outdated and not is_given:  # its title is an earlier commit's subject
+            subject = f"Bring {task.id} in line with the amended spec"
+        message = wording(task, verified, subject)
         commit = committing.commit(checkout, marker, paths, *message, verbatim=is_given)
     _unmark(checkout, marker, task)
     return commit

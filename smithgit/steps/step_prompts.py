@@ -174,7 +174,7 @@ class Briefs:
             self._quote_file(self._paths["plan"]),
             quote("learnings", learnings),
             quote("requirements", "\n".join(required)) or self._whole_spec(),
-            self._out_of_scope(),
+            self._bounds(),
             quote("task", task.text),
             self.in_force(task.title, task.files),
             self.files(_searchable(task)),
@@ -195,7 +195,7 @@ class Briefs:
             self._quote_file(CONSTITUTION),
             self.request,
             quote("requirements", "\n".join(required)),
-            self._out_of_scope(),
+            self._bounds(),
             quote("acceptance", items),
             self.in_force(),
             "" if diff else self._short_diff(),
@@ -225,9 +225,13 @@ class Briefs:
         )
         return "" if is_draft else self._quote_file(CONSTITUTION)
 
-    def _out_of_scope(self) -> str:
-        excluded = sections.out_of_scope(self._read(self._paths["spec"]))
-        return quote("out-of-scope", excluded[:MAX_QUOTED])
+    def _bounds(self) -> str:
+        """What the spec rules out, and what it takes for granted."""
+        spec = self._read(self._paths["spec"])
+        return self.join(
+            quote("out-of-scope", sections.under(sections.OUT_OF_SCOPE, spec)[:MAX_QUOTED]),
+            quote("assumptions", sections.under(sections.ASSUMPTIONS, spec)[:MAX_QUOTED]),
+        )
 
     def _short_diff(self) -> str:
         """Quote the change if it is short, which saves the reviewer a call."""
@@ -246,7 +250,8 @@ class Briefs:
 
     def _diff_command(self) -> str:
         fork = changes.fork_point(self.checkout, self.workflow)
-        return shlex.join(["git", "diff", fork[:12], "HEAD"])
+        code = f":(top,exclude){self.workflow.marker.spec_dir}"
+        return shlex.join(["git", "diff", fork[:12], "HEAD", "--", code])
 
     def _inherited(self) -> Iterator[str]:
         """The debug report behind a bugfix, or the epic behind a child's spec."""

@@ -98,12 +98,16 @@ def test_a_recheck_does_not_guess_whose_work_a_shared_file_holds(repo):
     repo.write({f"{FOLDER}/spec.md": SPEC})
     approve.approve(repo.checkout, everything=True)
     assert done.done(repo.checkout, "T001", ["src/login.py"], None, None).paths == ["src/login.py"]
+    assert repo.git("log", "-1", "--format=%s") == "Bring T001 in line with the amended spec"
 
 
 def test_the_executor_and_the_reviewer_know_what_is_out_of_scope(building):
-    building.commit({f"{FOLDER}/spec.md": f"{SPEC}## Out of scope\n- Passkeys\n"})
-    assert "Passkeys" in step(building, task="T001").prompt
-    assert all(text in step(building, step="review").prompt for text in ("Passkeys", "sign out."))
+    building.commit(
+        {f"{FOLDER}/spec.md": f"{SPEC}## Out of scope\n- Passkeys\n## Assumptions\nOne tab"}
+    )
+    for prompt in step(building, task="T001").prompt, step(building, step="review").prompt:
+        assert "Passkeys" in prompt and "One tab" in prompt
+    assert "sign out." in prompt
 
 
 def test_the_first_denial_after_plan_mode_offers_the_plan(repo, tmp_path):

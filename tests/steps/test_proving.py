@@ -190,3 +190,12 @@ def test_a_review_that_still_grades_the_test_is_accepted(repo):
         survey.active(repo.checkout), "", json.dumps({"items": items}).encode()
     )
     assert [item.id for item in graded.items] == ["AC-1"]
+
+
+def test_the_reviewer_is_shown_no_new_file_as_an_edited_test(shop):
+    begin(shop.path, "fix")
+    shop.commit(BENT | {"test_till.py": HEAD + TWO})
+    shop.smith("check").check()
+    prompt = shop.smith("next", "--step", "review").check().out
+    edited = prompt.partition("<edited-tests>")[2]
+    assert "test_shop.py" in edited and "test_till.py" not in edited
