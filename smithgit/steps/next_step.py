@@ -308,7 +308,11 @@ def _finishing(briefs: Briefs, ending: str) -> str:
     from smithgit.steps.finish import completion
 
     has_host = completion.has_host(briefs.checkout, briefs.workflow)
-    return briefs.say(f"then/{ending}", way="--push" if has_host else "--merge")
+    review = briefs.workflow.marker.review
+    return briefs.join(
+        briefs.say("then/remarks") if review and review.findings else "",
+        briefs.say(f"then/{ending}", way="--push" if has_host else "--merge"),
+    )
 
 
 def _has_no_code(checkout: Checkout, workflow: Workflow) -> bool:
