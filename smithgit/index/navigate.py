@@ -12,7 +12,7 @@ from smithgit.git.checkout import Checkout
 from smithgit.index import roles, view, words
 from smithgit.index.relevance import reasons, sections
 from smithgit.index.relevance.ranking import Ranking
-from smithgit.index.relevance.search import Search
+from smithgit.index.relevance.search import Search, Term
 from smithgit.index.relevance.sections import LineRange
 from smithgit.index.view import Index, Progress
 
@@ -79,9 +79,10 @@ def first_few(index: Index, task: str, count: int) -> list[ListedFile]:
     if not (ranking := _ranking(index, task)):
         return []
     chosen, named = dict(islice(_to_read(ranking), count)), _named(ranking.search)
-    must = [p for p in _must_read(ranking, chosen) if p in named or _fits(ranking.search, p)]
-    if named and all(index.files[path].role == roles.PROSE for path in named):
-        must = [path for path in must if path in named]  # any code matches only by chance
+    # In a task about a page, single words match code only by chance.
+    is_about_prose = named and all(index.files[path].role == roles.PROSE for path in named)
+    fits = _has_phrase if is_about_prose else _fits
+    must = (p for p in _must_read(ranking, chosen) if p in named or fits(ranking.search, p))
     return [_entry(ranking, path, chosen[path]) for path in must]
 
 
@@ -93,10 +94,19 @@ def _must_read(ranking: Ranking, chosen: Collection[str]) -> list[str]:
 
 def _fits(search: Search, path: str) -> bool:
     """Whether a real word of the task names the file or a symbol, or several are in its text."""
-    terms = [t for t in search.terms if len(t.word) > SHORT_WORD and not t.word[0].isdigit()]
+    terms = _real_words(search)
     in_names = any(path in term.fields[field] for term in terms for field in ("name", "symbols"))
     in_text = [term for term in terms if path in term.fields["body"]]
-    return in_names or len(in_text) > 2 or any(term.compound for term in in_text)
+    return in_names or len(in_text) > 2 or _has_phrase(search, path)
+
+
+def _has_phrase(search: Search, path: str) -> bool:
+    """Whether the file holds an identifier of the task, or two of its words side by side."""
+    return any(term.compound and path in term.fields["body"] for term in _real_words(search))
+
+
+def _real_words(search: Search) -> list[Term]:
+    return [t for t in search.terms if len(t.word) > SHORT_WORD and not t.word[0].isdigit()]
 
 
 def _ranking(index: Index, task: str) -> Ranking | None:

@@ -200,7 +200,9 @@ def check_if_due(checkout: Checkout, despite_conflict: bool = False) -> None:
     gaps = evidence.gaps(checkout, workflow) if workflow.marker.kind in WITH_CODE else []
     gaps = [gap for gap in gaps if not (despite_conflict and gap.kind == "conflict")]
     if gaps and gaps[0].kind == "checks":
-        check(checkout, workflow, quiet=True)
+        results, _ = check(checkout, workflow, quiet=True)
+        if results and not any(each.status for each in results):
+            print("The checks passed.", file=sys.stderr)
 
 
 def task_trees(checkout: Checkout, uncommitted: dict[str, str]) -> tuple[str, str]:

@@ -211,8 +211,10 @@ def test_whoever_must_run_a_test_is_told_the_checks(repo, kind):
     assert "cd web; npm test" in repo.smith("new", "Sign in", "--kind", kind).check().err
 
 
-def test_a_request_about_a_page_lists_no_code(repo):
+def test_a_request_about_a_page_lists_only_code_that_it_names(repo):
     repo.commit({"README.md": "Sensable defaults\n", "a.py": "def merge_defaults(): pass\n"})
     asked = "Merge a fix for sensable defaults in the README."
     listing = suggested_files.for_step(repo.checkout, asked, suggested_files.ANY)
     assert "README.md" in listing and "a.py" not in listing
+    asked = "Speed up merge_defaults, and say so in the README."
+    assert "a.py" in suggested_files.for_step(repo.checkout, asked, suggested_files.ANY)
