@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import textwrap
 from collections import Counter
 from typing import NamedTuple
@@ -70,11 +69,13 @@ class Convention(NamedTuple):
         return prefix + (text.rstrip(". ") or "update" if prefix else text)
 
     def as_given(self, message: str, type_: str) -> str:
-        """Keep somebody's own message, but add the type without which it would be refused."""
+        """Keep somebody's own message, unless a linter would refuse it for lack of a type."""
         first, line_end, rest = message.partition("\n")
         if not self.is_linted or _HAS_PREFIX.search(first):
             return message
-        return self._replace(subject_width=sys.maxsize).subject(first, type_) + line_end + rest
+        subject = self.subject(first, type_)
+        whole = f"\n\n{self.body(first)}" if subject.endswith("…") else ""
+        return subject + whole + line_end + rest
 
     def body(self, text: str) -> str:
         """Wrap each line of the text, with a hanging indent for the items of a list."""

@@ -51,7 +51,7 @@ def test_the_config_decides_and_then_the_history(repo, name, config, subjects, e
         ("Fix typo in README: a to b\n\nWhy.", "fix: fix typo in README: a to b\n\nWhy."),
         ("docs(cli)!: Say why", "docs(cli)!: Say why"),
         ("ABC-1 fix: say why", "ABC-1 fix: say why"),
-        ("word " * 17 + "end", "fix: " + "word " * 17 + "end"),
+        ("word " * 14 + "end", f"fix: {'word ' * 12}word…\n\n{'word ' * 13}word\nend"),
     ],
 )
 def test_a_given_message_gains_only_a_type_that_a_linter_requires(given, committed):

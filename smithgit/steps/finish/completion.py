@@ -88,7 +88,7 @@ def _title(checkout: Checkout, marker: Marker, given: str | None) -> str:
     """The title in the project's commit convention, since it becomes a subject."""
     style, type_ = convention.of(checkout), convention.type_of(marker.kind)
     if given is not None:
-        return style.as_given(names.clean_title(given), type_)
+        return style.as_given(names.clean_title(given), type_).partition("\n")[0]
     return style.subject(marker.title, type_) if style.first_letter else marker.title
 
 
