@@ -152,7 +152,7 @@ def _explain_start(checkout: Checkout, plan: start.StartPlan, here: bool) -> Non
         has_files = set_aside.waiting(checkout, marker.interrupts)
         stashed = ", whose uncommitted files are safe in the stash" if has_files else ""
         ui.note(
-            f"It holds nothing of {marker.interrupts}{stashed}. "
+            f"It is for {marker.target}, and holds nothing of {marker.interrupts}{stashed}. "
             f"To go back, run: {set_aside.way_back(marker.interrupts)}"
         )
     if marker.implied_target and not marker.child:

@@ -283,7 +283,7 @@ def _in_words(proof: Proof, found: list[str]) -> str:
 def in_brief(proof: Proof, found: list[str]) -> str:
     """Count what the findings name, for a reader who is shown the proof too."""
     lost = sum(len(tests) for each, tests in findings.withdrawals(proof).items() if each in found)
-    causes = [f"it withdraws {counted(lost, 'test')}"] if lost else []
+    causes = [f"it rewrites, breaks or drops {counted(lost, 'old test')}"] if lost else []
     return ", and ".join([*causes, *(each for each in found if each == findings.UNPROVEN)])
 
 

@@ -70,7 +70,7 @@ def restore(checkout: Checkout) -> str | None:
         stash.pop(checkout.git, entry)
     except GitError as failure:
         return f"{failure.cause}\n{by_hand}"
-    return "Restored the uncommitted files that were set aside."
+    return f"Restored the uncommitted files of {checkout.attached_branch()}."
 
 
 def switch(checkout: Checkout, branch: str) -> None:

@@ -200,6 +200,7 @@ class Briefs:
             self.in_force(),
             "" if diff else self._short_diff(),
             self.proof(with_diffs=True),
+            self._check_commands(),
             self.say("review", diff=diff or self._diff_command()),
         )
 

@@ -64,7 +64,7 @@ def test_a_withdrawal_waits_for_the_operator_and_ci_sees_the_acceptance(shop):
     assert after["step"] == "accept" and "restore" not in after["prompt"]
     assert "finish --accept --merge" in after["prompt"]
     popup = objection(shop, "Bash", command="git smith finish --accept --merge")[1]
-    assert "--accept is" in popup and "You accept what the proof found: it withdraws" in popup
+    assert "--accept is" in popup and "You accept what the proof found: it rewrites" in popup
     assert "The review passed" in popup and "Still open" not in popup
     assert refused(shop.smith("finish"), "T::test_one", "finish --accept")
     ci = shop.smith("verify", "--prove", "main..HEAD")
