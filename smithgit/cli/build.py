@@ -208,8 +208,7 @@ def review(
     held = evidence.objections(recorded)
     lines = [f"The review is recorded{', with objections:' if held else '.'}", *held]
     ui.result(as_json, encode(recorded) | {"passed": not held}, "\n  ".join(lines))
-    is_agent = not (as_json or sys.stderr.isatty())
-    lead_on(checkout, as_json, "A subagent returns what follows, and stops. " if is_agent else "")
+    lead_on(checkout, as_json, to_agent="A subagent returns what follows, and stops. ")
 
 
 def rollback(

@@ -19,7 +19,7 @@ TasksSize = Annotated[
 ]
 
 
-def lead_on(checkout: Checkout, as_json: bool, state: str = "") -> None:
+def lead_on(checkout: Checkout, as_json: bool, state: str = "", to_agent: str = "") -> None:
     """Print the next step after a command, which saves an agent a call. A person gets one line."""
     from smithgit.steps import next_step
 
@@ -31,7 +31,7 @@ def lead_on(checkout: Checkout, as_json: bool, state: str = "") -> None:
     except SmithError as error:  # the command itself has succeeded
         ui.note(f"{state}The next step cannot be shown: {error}")
     else:
-        ui.note(f"{state}The next step, which `{NEXT}` prints again:\n\n{prompt}")
+        ui.note(f"{state}{to_agent}The next step, which `{NEXT}` prints again:\n\n{prompt}")
 
 
 def next_(

@@ -92,6 +92,7 @@ class Scratch:
         Git(str(git_dir.parent), {"GIT_DEFAULT_REF_FORMAT": "files"})(
             "init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(git_dir)
         )
+        (git_dir / "hooks").mkdir()  # a check that installs a hook expects it
         self._git = Git(str(root), {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)})
         stores = "".join(f"{store}\n" for store in object_stores(source))
         (git_dir / "objects/info/alternates").write_bytes(os.fsencode(stores))

@@ -80,8 +80,8 @@ def first_few(index: Index, task: str, count: int) -> list[ListedFile]:
         return []
     chosen, named = dict(islice(_to_read(ranking), count)), _named(ranking.search)
     # In a task about a page, single words match code only by chance.
-    is_about_prose = named and all(index.files[path].role == roles.PROSE for path in named)
-    fits = _has_phrase if is_about_prose else _fits
+    is_about_pages = named and all(_is_quoted_page(ranking.search, path) for path in named)
+    fits = _has_phrase if is_about_pages else _fits
     must = (p for p in _must_read(ranking, chosen) if p in named or fits(ranking.search, p))
     return [_entry(ranking, path, chosen[path]) for path in must]
 
@@ -98,6 +98,13 @@ def _fits(search: Search, path: str) -> bool:
     in_names = any(path in term.fields[field] for term in terms for field in ("name", "symbols"))
     in_text = [term for term in terms if path in term.fields["body"]]
     return in_names or len(in_text) > 2 or _has_phrase(search, path)
+
+
+def _is_quoted_page(search: Search, path: str) -> bool:
+    """Whether it is prose with a word of the task, such as a typo, that is in no code."""
+    holders = (t.fields["body"] for t in _real_words(search) if path not in t.fields["name"])
+    is_prose = search.index.files[path].role == roles.PROSE
+    return is_prose and any(path in each and search.code.isdisjoint(each) for each in holders)
 
 
 def _has_phrase(search: Search, path: str) -> bool:

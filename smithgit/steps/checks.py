@@ -40,11 +40,13 @@ def quietly(command: str, folder: str) -> int:
     if sys.stderr.isatty():
         return in_terminal(command, folder)
     with tempfile.TemporaryFile() as output, _start(command, folder, output) as process:
-        if status := process.wait():
-            output.seek(0)
-            shutil.copyfileobj(output, sys.stderr.buffer)
-            sys.stderr.flush()
-    return status
+        try:
+            return process.wait()
+        finally:
+            if process.returncode != 0:  # also when interrupted, to show where it hung
+                output.seek(0)
+                shutil.copyfileobj(output, sys.stderr.buffer)
+                sys.stderr.flush()
 
 
 def _start(command: str, folder: str, output: IO[Any] | int) -> subprocess.Popen[bytes]:

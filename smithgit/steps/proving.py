@@ -174,6 +174,8 @@ def check(
         if not (proof.checks_pass or is_prose):
             proof = attempt(fail_fast=False) or proof  # one failure must not hide all the rest
         failed = [each for each in proof.checks if each.status and not is_prose]
+        if failed and quiet:
+            print(f"It failed only in the clean copy:\n{failed[0].output}", file=sys.stderr)
         if failed and (proof.withdrawn or proof.verdict is not ProofVerdict.PROVEN):
             reason = (
                 f"`{failed[0].check.run}` passes in the checkout, but not in a clean copy. "

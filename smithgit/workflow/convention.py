@@ -25,8 +25,11 @@ TYPES = tuple("feat fix chore docs refactor test build ci perf style revert".spl
 TYPE_OF_KIND = {"feature": "feat", "bugfix": "fix", "debug": "docs", "epic": "feat"}
 TYPED = re.compile(r"(?P<type>[a-z]+)(?P<scope>\([^()]+\))?!?: (?P<text>\S.*)")
 
-# A project's parser may take more than TYPED does, such as a ticket or an emoji before the type.
-_HAS_PREFIX = re.compile(r"^(\S+ )?[\w-]+(\([^()]*\))?!?: ")
+# A project's parser may take a ticket or an emoji too. Linters ignore git's own subjects.
+_HAS_PREFIX = re.compile(
+    r"((?![A-Za-z]+ )\S+ )?([a-z][\w-]*|[A-Z]+-\d+)(\([^()]*\))?!?: "
+    r'|(fixup|squash|amend)! |Revert "'
+)
 _OWN_CONFIG = re.compile(r"\.commitlintrc(\.\w+)?|commitlint\.config\.\w+")
 # Files that have other uses too, and the text in each that asks for Conventional Commits.
 _SIGNS = {
@@ -71,7 +74,7 @@ class Convention(NamedTuple):
     def as_given(self, message: str, type_: str) -> str:
         """Keep somebody's own message, unless a linter would refuse it for lack of a type."""
         first, line_end, rest = message.partition("\n")
-        if not self.is_linted or _HAS_PREFIX.search(first):
+        if not self.is_linted or _HAS_PREFIX.match(first):
             return message
         subject = self.subject(first, type_)
         whole = f"\n\n{self.body(first)}" if subject.endswith("…") else ""

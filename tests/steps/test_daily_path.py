@@ -1,6 +1,8 @@
 """The usual jobs take few commands, and the person is asked once for each decision."""
 
+import json
 import random
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -195,7 +197,7 @@ def test_done_shows_a_checks_output_only_if_it_fails(repo):
     assert "BAD" in repo.smith("done").err
 
 
-@pytest.mark.parametrize(("check", "runs"), [("test -d .git", 1), ("test -e ignored", 2)])
+@pytest.mark.parametrize(("check", "runs"), [("test -d .git/hooks", 1), ("test -e ignored", 2)])
 def test_a_typo_runs_the_checks_no_more_than_it_must(repo, tmp_path, check, runs):
     config = f"checks: ['echo >>{tmp_path}/runs; {check}']\n"
     repo.commit({".smith/config.yaml": config, ".gitignore": "ignored\n", "test_a.py": ""})
@@ -218,3 +220,21 @@ def test_a_request_about_a_page_lists_only_code_that_it_names(repo):
     assert "README.md" in listing and "a.py" not in listing
     asked = "Speed up merge_defaults, and say so in the README."
     assert "a.py" in suggested_files.for_step(repo.checkout, asked, suggested_files.ANY)
+    asked = "The merge crashes. I followed the README."
+    assert "a.py" in suggested_files.for_step(repo.checkout, asked, suggested_files.ANY)
+
+
+def test_a_review_says_whose_the_next_step_is_and_what_its_findings_mean(repo):
+    repo.smith("new", "Tidy", "--kind", "chore").check()
+    repo.commit({"a.py": "a = 1\n"})
+    answer = {"items": [{"id": "AC-1", "met": True, "evidence": "Read it"}]}
+    for findings in [], [{"message": "A short name"}]:
+        told = repo.smith("review", stdin=json.dumps(answer | {"findings": findings})).check().err
+        assert "A subagent returns" in told and ("none blocks" in told) == bool(findings)
+
+
+def test_the_reviewers_diff_command_leaves_out_the_spec(building):
+    building.commit({"src/login.py": "password = 1\n"})
+    command = re.search(r"`(git diff .*?)`", step(building, step="review").prompt)[1]
+    shown = building.run("sh", "-c", command).check().out
+    assert "src/login.py" in shown and FOLDER not in shown

@@ -199,3 +199,10 @@ def test_the_reviewer_is_shown_no_new_file_as_an_edited_test(shop):
     prompt = shop.smith("next", "--step", "review").check().out
     edited = prompt.partition("<edited-tests>")[2]
     assert "test_shop.py" in edited and "test_till.py" not in edited
+
+
+def test_a_chore_is_not_called_unproven(shop):
+    begin(shop.path, "tidy", "chore")
+    shop.commit({"shop.py": "TWO = 0\nONE = 1\n"})
+    told = shop.smith("check").check().out
+    assert "A chore needs no new test" in told and "Not proven" not in told

@@ -50,6 +50,9 @@ def test_the_config_decides_and_then_the_history(repo, name, config, subjects, e
     [
         ("Fix typo in README: a to b\n\nWhy.", "fix: fix typo in README: a to b\n\nWhy."),
         ("docs(cli)!: Say why", "docs(cli)!: Say why"),
+        ("Fix parser: empty input", "fix: fix parser: empty input"),
+        ("fixup! feat: add it", "fixup! feat: add it"),
+        ('Revert "feat: add it"', 'Revert "feat: add it"'),
         ("ABC-1 fix: say why", "ABC-1 fix: say why"),
         ("word " * 14 + "end", f"fix: {'word ' * 12}word…\n\n{'word ' * 13}word\nend"),
     ],

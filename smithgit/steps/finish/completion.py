@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 from smithgit import hosting
@@ -88,7 +89,8 @@ def _title(checkout: Checkout, marker: Marker, given: str | None) -> str:
     """The title in the project's commit convention, since it becomes a subject."""
     style, type_ = convention.of(checkout), convention.type_of(marker.kind)
     if given is not None:
-        return style.as_given(names.clean_title(given), type_).partition("\n")[0]
+        title = names.clean_title(given)  # it has no body to take the words that do not fit
+        return style._replace(subject_width=sys.maxsize).as_given(title, type_)
     return style.subject(marker.title, type_) if style.first_letter else marker.title
 
 

@@ -72,3 +72,13 @@ def test_a_failed_run_teaches_too_and_keeps_its_edits(desk):
     desk.retry(id)
     desk.run()
     assert desk.show(id, "tries") == "1\n2\n3" and len(reflections(desk)) == 1
+
+
+def test_a_conflict_between_tickets_costs_no_reflection(desk):
+    one = desk.add("one", work="echo one >src/app.py")
+    two = desk.add("two", work="echo two >src/app.py")
+    desk.run()
+    assert [desk.approve(one), desk.approve(two)] == ["landed", "ready"]
+    desk.run()
+    assert desk.states(two) == ["waiting"] and "two.work.2" in desk.calls()
+    assert not [call for call in desk.calls() if "reflect" in call]

@@ -52,6 +52,7 @@ def test_a_renamed_module_waits_for_the_person_and_costs_no_more_calls(desk):
     assert sorted(desk.calls()) == ["rename.review.1", "rename.work.1"]
     (waiting,) = runs.inbox(desk.repo.checkout)
     assert "cannot load on the new code" in waiting.unaccepted[0]
+    assert "the proof found" not in desk.repo.smith("inbox").check().out
 
 
 def test_a_run_earns_its_test_and_one_that_supersedes_it_is_flagged(desk):
