@@ -309,8 +309,9 @@ def _finishing(briefs: Briefs, ending: str) -> str:
 
     has_host = completion.has_host(briefs.checkout, briefs.workflow)
     review = briefs.workflow.marker.review
+    remarks = [f"- The reviewer: {each.message}" for each in review.findings] if review else []
     return briefs.join(
-        briefs.say("then/remarks") if review and review.findings else "",
+        briefs.say("then/remarks", findings="\n".join(remarks)) if remarks else "",
         briefs.say(f"then/{ending}", way="--push" if has_host else "--merge"),
     )
 

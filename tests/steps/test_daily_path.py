@@ -230,7 +230,7 @@ def test_a_review_says_whose_the_next_step_is_and_what_its_findings_mean(repo):
     answer = {"items": [{"id": "AC-1", "met": True, "evidence": "Read it"}]}
     for findings in [], [{"message": "A short name"}]:
         told = repo.smith("review", stdin=json.dumps(answer | {"findings": findings})).check().err
-        assert "A subagent returns" in told and ("none blocks" in told) == bool(findings)
+        assert "A subagent returns" in told and ("A short name" in told) == bool(findings)
 
 
 def test_the_reviewers_diff_command_leaves_out_the_spec(building):
