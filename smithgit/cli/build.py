@@ -170,8 +170,8 @@ def done(
     if tests := [str(each.test) for each in outcome.proof.fails_before]:
         ui.note(f"Fails without it: {listed(tests)}")
     if outcome.proof.verify_passed_before:
-        why = "Those tests show the work instead" if tests else "So it does not show the work"
-        ui.note(f"Its Verify command already passed before this task. {why}.")
+        why = "with the old tests" if tests else "so it does not show the work"
+        ui.note(f"Its Verify command already passed before this task, {why}.")
     if outcome.task and not outcome.verified:
         ui.note("Nothing verified it: it has no Verify command, and no check applies.")
     if outcome.staged:

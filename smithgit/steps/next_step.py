@@ -230,7 +230,11 @@ def _implementing(briefs: Briefs, tasks: tuple[str, ...], alone: bool) -> str:
     """Build a task's prompt. A subagent does one task ``alone``, and cannot reach the person."""
     task = briefs.workflow.task(tasks[0])
     beside = briefs.say("then/parallel", others=", ".join(tasks[1:])) if tasks[1:] else ""
-    paths = "each file that you changed" if task.done else "any changed files that the task omits"
+    paths = (
+        "each file that you changed for it"
+        if task.done
+        else "any changed files that the task omits"
+    )
     then = briefs.say("then/done", task=shlex.quote(task.id), paths=paths)
     if alone:
         return briefs.join(briefs.implement(task), then, briefs.say("then/alone"))
