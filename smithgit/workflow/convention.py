@@ -20,6 +20,7 @@ SAMPLE = 40  # recent commits
 MIN_SAMPLE = 3
 SUBJECT_WIDTH = 72
 LINE_WIDTH = 100  # commitlint's limit for the body and the trailers
+WRAPPED_WIDTH = 80
 MIN_WIDTH = 30
 TYPES = tuple("feat fix chore docs refactor test build ci perf style revert".split())
 TYPE_OF_KIND = {"feature": "feat", "bugfix": "fix", "debug": "docs", "epic": "feat"}
@@ -82,8 +83,11 @@ class Convention(NamedTuple):
 
     def body(self, text: str) -> str:
         """Wrap each line of the text, with a hanging indent for the items of a list."""
-        width, wrapped = min(self.line_width, SUBJECT_WIDTH), []
-        for line in text.strip().splitlines():
+        lines, wrapped = text.strip().splitlines(), []
+        # Text that is wrapped already would come out ragged at a narrower width.
+        is_wrapped = all(len(line) <= WRAPPED_WIDTH for line in lines)
+        width = min(self.line_width, WRAPPED_WIDTH if is_wrapped else SUBJECT_WIDTH)
+        for line in lines:
             indent = "  " if line.startswith(("- ", "* ")) else ""
             rows = textwrap.wrap(
                 line,

@@ -54,13 +54,19 @@ def test_the_config_decides_and_then_the_history(repo, name, config, subjects, e
         ("fixup! feat: add it", "fixup! feat: add it"),
         ('Revert "feat: add it"', 'Revert "feat: add it"'),
         ("ABC-1 fix: say why", "ABC-1 fix: say why"),
-        ("word " * 14 + "end", f"fix: {'word ' * 12}word…\n\n{'word ' * 13}word\nend"),
+        ("word " * 14 + "end", f"fix: {'word ' * 12}word…\n\n{'word ' * 14}end"),
     ],
 )
 def test_a_given_message_gains_only_a_type_that_a_linter_requires(given, committed):
     style = Convention(TYPES, first_letter="lower")
     assert style.as_given(given, "fix") == given
     assert style._replace(is_linted=True).as_given(given, "fix") == committed
+
+
+def test_a_body_is_wrapped_unless_it_is_already():
+    wrapped = f"{'word ' * 15}end\nmore"
+    assert Convention().body(wrapped) == wrapped
+    assert max(map(len, Convention().body(wrapped.replace("\n", " ")).split("\n"))) <= 72
 
 
 def test_a_subject_keeps_its_own_type_and_the_capitals_of_a_name():
