@@ -87,14 +87,14 @@ def test_the_stop_hook_archives_a_merged_workflow(repo):
 def test_the_model_is_shown_the_drafted_section(plain, existing):
     plain.write(existing)
     plain.smith("init").check()
-    assert drive.claude(plain, []).model_saw('Before you edit, run `git smith new "TITLE"`')
+    assert drive.claude(plain, []).model_saw('Before you edit, run `git smith new "TITLE"')
 
 
 def test_codex_runs_on_the_same_driver(plain):
     plain.write({"AGENTS.md": "Ours\n"})
     plain.smith("init").check()
     session = drive.codex(plain, [{"tool": "exec_command", "input": {"cmd": f"cat {APP}"}}])
-    assert session.model_saw('Before you edit, run `git smith new "TITLE"`')
+    assert session.model_saw('Before you edit, run `git smith new "TITLE"')
     assert "print('hello')" in session.results[0].text
 
 
