@@ -65,8 +65,9 @@ def navigate(checkout: Checkout, task: str, progress: Progress | None = None) ->
 def among(index: Index, task: str) -> ReadingList:
     if not (ranking := _ranking(index, task)):
         return ReadingList([], [], [])
-    chosen = dict(islice(_to_read(ranking), READ))
-    must = _must_read(ranking, chosen)
+    named = _named(ranking.search)
+    chosen = dict(islice(_to_read(ranking, named), READ))
+    must = _must_read(ranking, chosen, named)
     return ReadingList(
         [_entry(ranking, path, chosen[path]) for path in must],
         [_entry(ranking, path, reason) for path, reason in chosen.items() if path not in must],
@@ -78,16 +79,17 @@ def first_few(index: Index, task: str, count: int) -> list[ListedFile]:
     """Return up to ``count`` must-read files, without those that match the task only weakly."""
     if not (ranking := _ranking(index, task)):
         return []
-    chosen, named = dict(islice(_to_read(ranking), count)), _named(ranking.search)
+    named = _named(ranking.search)
+    chosen = dict(islice(_to_read(ranking, named), count))
     # In a task about a page, single words match code only by chance.
     is_about_pages = named and all(_is_quoted_page(ranking.search, path) for path in named)
     fits = _has_phrase if is_about_pages else _fits
-    must = (p for p in _must_read(ranking, chosen) if p in named or fits(ranking.search, p))
+    must = (p for p in _must_read(ranking, chosen, named) if p in named or fits(ranking.search, p))
     return [_entry(ranking, path, chosen[path]) for path in must]
 
 
-def _must_read(ranking: Ranking, chosen: Collection[str]) -> list[str]:
-    named, best = _named(ranking.search), max((ranking.scores[path] for path in chosen), default=0)
+def _must_read(ranking: Ranking, chosen: Collection[str], named: Collection[str]) -> list[str]:
+    best = max((ranking.scores[path] for path in chosen), default=0)
     close = [path for path in chosen if path in named or ranking.scores[path] >= best - CLOSE]
     return close[: max(MUST, len(named))]
 
@@ -121,15 +123,14 @@ def _ranking(index: Index, task: str) -> Ranking | None:
     return Ranking(search) if search.matched or _named(search) else None
 
 
-def _to_read(ranking: Ranking) -> Iterator[tuple[str, str]]:
+def _to_read(ranking: Ranking, named: dict[str, str]) -> Iterator[tuple[str, str]]:
     """Yield the files to read with their reasons, best first.
 
     Code comes before tests, docs and settings, unless the task is about one of those.
     """
     search = ranking.search
-    reasons_for = _named(search)
-    yield from ((path, reasons_for[path]) for path in ranking.best(reasons_for))
-    order = (path for path in ranking.best(ranking.scores) if path not in reasons_for)
+    yield from ((path, named[path]) for path in ranking.best(named))
+    order = (path for path in ranking.best(ranking.scores) if path not in named)
     first = list(islice(order, 1))
     if search.code.isdisjoint(search.matched):
         wanted = search.matched
