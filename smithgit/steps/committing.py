@@ -49,10 +49,11 @@ def commit(
     subject: str,
     stamps: list[tuple[str, str]],
     verbatim: bool = False,
+    type_: str = "chore",
 ) -> str:
     """Commit these paths alone, through the project's hooks. Whatever else is staged stays so."""
     recover(checkout)
-    text = message(marker, subject, stamps, convention.of(checkout), verbatim)
+    text = message(marker, subject, stamps, convention.of(checkout), verbatim, type_)
     head, staged = checkout.head(), changes.staged(checkout)
     if unmerged := [path for path, each in staged.items() if each.is_unmerged]:
         raise Refusal(f"{listed(unmerged)} has conflicts", "resolve them, then run: git add")
@@ -99,14 +100,18 @@ def message(
     stamps: list[tuple[str, str]],
     style: Convention,
     verbatim: bool = False,
+    type_: str = "chore",
 ) -> str:
-    """A commit message with the workflow's trailers. A ``verbatim`` subject is not reworded."""
+    """A commit message with the workflow's trailers. Its type is ``type_``, unless they imply one.
+
+    A ``verbatim`` subject is reworded only where a linter would refuse it.
+    """
     types = {
         trailers.TASK: convention.type_of(marker.kind),
         trailers.PHASE: "docs",
         trailers.ROLLBACK: "revert",
     }
-    type_ = next((types[key] for key, _ in stamps if key in types), "chore")
+    type_ = next((types[key] for key, _ in stamps if key in types), type_)
     subject = style.as_given(subject, type_) if verbatim else style.subject(subject, type_)
     stamps = [*trailers.of_workflow(marker.branch, marker.kind), *stamps]
     footer = "\n".join(trailers.folded(key, value, style.line_width) for key, value in stamps)

@@ -146,11 +146,12 @@ def commit_work(checkout: Checkout, named: list[str], subject: str | None) -> Do
         raise Refusal("there is no new change to commit", hint or f"run: {phases.NEXT}")
     sources, commit = _sources(checkout, chosen, paths, named), str(workflow.tip)
     if paths:
-        style, kind = convention.of(checkout), convention.type_of(marker.kind)
-        given = (subject or "").strip()
-        text = style.as_given(given, kind) if given else style.subject(marker.title, kind)
+        given, type_ = (subject or "").strip(), convention.type_of(marker.kind)
+        text = given or marker.title
         with lock.exclusive(checkout):
-            commit = committing.commit(checkout, marker, sources, text, [], verbatim=True)
+            commit = committing.commit(
+                checkout, marker, sources, text, [], verbatim=bool(given), type_=type_
+            )
     left = {*code.keys() - paths, *(path for path in sources.in_index if dirty[path][1] != " ")}
     return Done(
         None, commit, paths, [], sorted(left), [], ignored.in_use(checkout, workflow, paths)
