@@ -42,7 +42,7 @@ def test_a_check_writes_its_workspace_and_reads_git(work, home):
     finished = sandbox.run(f"{command}; exit 4", work, "src", 60, home / "check.log")
     assert finished.status == 4 and "?? new" in finished.tail and "First" in finished.tail
     # The log also has any start that was tried again, as when another test's socket went away.
-    assert (home / "check.log").read_text().endswith(finished.tail)
+    assert re.sub(r"\A(bwrap: .*\n)*", "", (home / "check.log").read_text()) == finished.tail
     assert (work / "src/new").exists() and not (home / ".cache").exists()
 
 
