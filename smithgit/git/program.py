@@ -31,6 +31,11 @@ OFFLINE = {"GIT_NO_LAZY_FETCH": "1"}
 NO_INDEX = {"GIT_INDEX_FILE": ""}
 # Git's own wait for a contended ref is a tenth of a second.
 LOCK_TIMEOUTS = ("-c", "core.filesRefLockTimeout=3000", "-c", "reftable.lockTimeout=3000")
+# Git takes no lock to add or remove a worktree, and a command that meets one half made dies.
+HALF_MADE_WORKTREE = (
+    rb"worktrees/[^/\s]+/(HEAD|commondir|locked)(?![.\w])|Invalid path .*worktrees/"
+)
+RETRY_PAUSES = (0.02, 0.1, 0.4, 1.5)  # seconds, while that worktree is finished
 # What these say of objects that are named by their full ids never changes.
 OBJECT_QUERIES = ("cat-file", "diff-tree", "ls-tree", "merge-base", "mktree", "rev-list")
 REMEMBERED = 64  # answers to such queries
@@ -173,17 +178,24 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", shielded: bool = False) -> GitResult:
         """Run git. If ``shielded``, it outlives a kill of our process group and drops its locks."""
         if len(stdin) > SMALL_REQUEST or not _is_about_objects(args, stdin):
-            return self._spawn(args, stdin, shielded)
+            return self._spawn_with_retries(args, stdin, shielded)
         key, now = (args, stdin, *self.env.items()), time.monotonic()
         if (known := self._answers.get(key)) and now - known[0] < REMEMBERED_SECONDS:
             return known[1]
-        done = self._spawn(args, stdin, shielded)
+        done = self._spawn_with_retries(args, stdin, shielded)
         if len(self._answers) >= REMEMBERED:
             self._answers.clear()
         is_whole = not done.status and b" missing\n" not in done.stdout  # it may yet be fetched
         if is_whole and not (stdin and len(done.stdout) > SMALL_ANSWER):
             self._answers[key] = now, done
         return done
+
+    def _spawn_with_retries(self, args: tuple[str, ...], stdin: bytes, shielded: bool) -> GitResult:
+        for pause in RETRY_PAUSES:
+            if not _met_half_made_worktree(done := self._spawn(args, stdin, shielded)):
+                return done
+            time.sleep(pause)
+        return self._spawn(args, stdin, shielded)
 
     def _spawn(self, args: tuple[str, ...], stdin: bytes, shielded: bool) -> GitResult:
         (git_in, to_in), (from_out, git_out), (from_err, git_err) = os.pipe(), os.pipe(), os.pipe()
@@ -203,6 +215,14 @@ class Git:
                 os.close(fd)
         stdout, stderr = _exchange(stdin, to_in, from_out, from_err)
         return GitResult(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), stdout, stderr)
+
+
+def _met_half_made_worktree(done: GitResult) -> bool:
+    if not (done.status and b"worktrees/" in done.stderr):
+        return False
+    import re
+
+    return bool(re.search(HALF_MADE_WORKTREE, done.stderr))
 
 
 def _is_about_objects(args: tuple[str, ...], stdin: bytes) -> bool:

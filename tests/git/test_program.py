@@ -1,4 +1,10 @@
+import shutil
+import time
+
+import pytest
+
 from smithgit.git import diffs, history, ids, objects
+from smithgit.git.program import GitError
 
 
 def test_only_questions_about_full_ids_are_remembered(plain, tmp_path):
@@ -35,3 +41,42 @@ def test_messages_are_read_as_utf8_whatever_the_log_encoding(plain):
     commit = plain.commit({}, "Café")
     plain.git("config", "i18n.logOutputEncoding", "latin1")
     assert history.show(plain.checkout.git, [commit], "subject") == {commit: ["Café"]}
+
+
+def half_made_worktree(repo, folder, name):
+    """Leave this file as a command can find it during `git worktree add`."""
+    repo.git("worktree", "add", "--detach", str(folder))
+    file = repo.path / ".git/worktrees" / folder.name / name
+    file.unlink(missing_ok=True)
+    if name == "locked":
+        file.symlink_to("gone")  # listed, and removed before it is read
+    else:
+        file.write_text("0" * 40 if name == "HEAD" else "")
+    return file.parent
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("locked", "worktree list --porcelain"),
+        ("commondir", "worktree list --porcelain"),
+        ("commondir", "branch --force other"),
+        ("HEAD", "rev-list --all"),
+    ],
+)
+def test_a_command_waits_for_a_half_made_worktree(plain, tmp_path, monkeypatch, name, command):
+    git = plain.checkout.git
+    git("branch", "other")
+    expected = git(*command.split())
+    git_dir = half_made_worktree(plain, tmp_path / "new", name)
+    monkeypatch.setattr(time, "sleep", lambda _: shutil.rmtree(git_dir))
+    assert git(*command.split()) == expected and not git_dir.exists()
+
+
+def test_a_broken_worktree_is_reported_and_no_other_failure_waits(plain, tmp_path, monkeypatch):
+    pauses, git = [], plain.checkout.git
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    assert git.run("add", "worktrees/one/HEAD.txt").status and not pauses
+    half_made_worktree(plain, tmp_path / "new", "commondir")
+    with pytest.raises(GitError, match="worktrees/new/commondir"):
+        git("worktree", "list")
