@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from smithgit.agents.job import AgentReply, Job
 from smithgit.clients.headless import Outcome
 from smithgit.config import PATH
 from smithgit.processes import StrPath
+from smithgit.support import temporary
 from smithgit.support.errors import Refusal
 
 __all__ = ["AgentReply", "Job", "Outcome", "Setting", "ask", "require", "starting_elsewhere"]
@@ -50,8 +50,7 @@ def ask(setting: Setting, job: Job) -> AgentReply:
     with ExitStack() as stack:
 
         def folder(parent: str | None) -> Path:
-            made = tempfile.TemporaryDirectory("", "smith-agent-", parent, True)
-            return Path(stack.enter_context(made))
+            return Path(stack.enter_context(temporary.folder("smith-agent-", parent)))
 
         # It holds the shell's token, and a client's settings, which may include its key.
         private = folder(job.shell.hidden_folder if job.shell else None)

@@ -10,7 +10,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,7 +27,7 @@ from smithgit.proof.dependencies import Dependencies
 from smithgit.proof.options import Options
 from smithgit.proof.run import Outcome, Report
 from smithgit.secrets.redact import redact
-from smithgit.support.errors import SmithError
+from smithgit.support import temporary
 
 MAX_OUTPUT = 4_000  # characters from the end of a failing check
 REMOVE = 'rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }'
@@ -40,7 +39,7 @@ JANITOR = f"read -r ended || sleep 1; {REMOVE}"
 def temporary_folder(checkout: Checkout) -> Iterator[Path]:
     """Gone afterwards, even after `kill -9`. Its path is fixed, since build caches go by path."""
     name = hashlib.sha256(os.fsencode(checkout.git_dir)).hexdigest()[:12]
-    folder = Path(tempfile.gettempdir()).resolve() / f"smith-proof-{os.getuid()}-{name}"
+    folder = temporary.parent() / f"proof-{name}"
     lock = _locked(folder)
     try:
         janitor = subprocess.Popen(
@@ -67,8 +66,6 @@ def _locked(folder: Path) -> int:
         with suppress(FileExistsError):
             folder.mkdir(mode=0o700)
         with suppress(FileNotFoundError):
-            if folder.lstat().st_uid != os.getuid() or folder.is_symlink():
-                raise SmithError(f"{folder} is not yours", "set TMPDIR to a folder of your own")
             lock = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
             fcntl.flock(lock, fcntl.LOCK_EX)
             if folder.exists() and os.path.samestat(os.fstat(lock), folder.stat()):
@@ -80,7 +77,7 @@ class ProofTree:
     def __init__(
         self, checkout: Checkout, folder: Path, change: Change, head: str, options: Options
     ) -> None:
-        self._options = options
+        self._checkout, self._options = checkout, options
         self._writable = folder / "work"  # all that a check in the sandbox can change
         self._tree = self._writable / "tree" / (Path(checkout.root).name.lstrip(".") or "root")
         # Some tests expect `.git` to be a folder, but a check in the sandbox must not write it.
@@ -189,7 +186,16 @@ class ProofTree:
             readable = [*options.readable, *self._dependencies.sources, *ours]
             script = f"export {exports}\n{command}"
             trusted = None if options.trusted is None else f"{exports}\n{options.trusted}"
-            return sandbox.run(script, self._writable, cwd, limit, log, readable, trusted=trusted)
+            return sandbox.run(
+                script,
+                self._writable,
+                cwd,
+                limit,
+                log,
+                readable,
+                trusted=trusted,
+                copy_of=self._checkout,
+            )
         env = environment() | variables | {"PWD": str(cwd)}
         env.pop("SMITH_PROOF_INSIDE", None)
         shell = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]

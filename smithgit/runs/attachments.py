@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 
 from smithgit.git import objects, patches
@@ -11,6 +10,7 @@ from smithgit.model.ticket import Attachment, AttachmentRole, Ticket
 from smithgit.runs.rebase import Conflict, replay
 from smithgit.runs.ticket_runs import TicketRun
 from smithgit.runs.workspace import TARGET, Workspace, remove
+from smithgit.support import temporary
 from smithgit.tickets import asset_files, assets
 
 
@@ -74,7 +74,7 @@ def publish_target(checkout: Checkout, ticket_run: TicketRun) -> str | None:
         merged = replay(checkout, given, ours, theirs)
     except Conflict as conflict:
         merged, remark = ours, f"it replaces {latest.id} of {attachment.id}, since {conflict.cause}"
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary.folder("assets-") as folder:
         asset_files.unpack(checkout, merged, Path(folder), writable=True)
         assets.publish(checkout, attachment.id, Path(folder), f"From {ticket_run.ticket.id}")
     return remark

@@ -8,11 +8,11 @@ import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from smithgit.git import siblings
 from smithgit.git.checkout import Checkout
 from smithgit.runs.project import Project
 from smithgit.runs.workspace import Stamps, Workspace
 from smithgit.support import files
-from smithgit.workflow import worktrees
 
 
 class Slot(NamedTuple):
@@ -71,7 +71,7 @@ def _reconnected(project: Project, number: int, slot: Slot) -> Slot:
 
 
 def folder(project: Project, number: int) -> Path:
-    return Path(os.path.realpath(worktrees.sibling(project.checkout, worktrees.POOL)), str(number))
+    return siblings.pool(project.checkout) / str(number)
 
 
 def note(project: Project, number: int) -> Path:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from smithgit import processes
+from smithgit.git.checkout import Checkout
 from smithgit.processes import ProcessResult, StrPath
 from smithgit.sandbox import bubblewrap, policy, seatbelt
+from smithgit.support import temporary
 from smithgit.support.errors import Refusal
 
 backend = seatbelt if sys.platform == "darwin" else bubblewrap
@@ -21,7 +22,7 @@ ENTER = ': >"$TMPDIR/../entered" && cd "$1" && exec /bin/sh -c "$2"'
 
 def require() -> None:
     """Refuse unless a command really runs in the sandbox on this machine."""
-    with tempfile.TemporaryDirectory(prefix="smith-probe-") as empty:
+    with temporary.folder("probe-") as empty:
         run("true", empty, timeout=60)
 
 
@@ -36,12 +37,14 @@ def run(
     trusted: str | None = None,
     secrets: Sequence[Path] = (),
     must_stop: Callable[[int], bool] | None = None,
+    copy_of: Checkout | None = None,
 ) -> ProcessResult:
     """Run a shell command in the sandbox. ``cwd`` is absolute or relative to the workspace.
 
     A script that the command names by its absolute path is readable even in the home folder. So
     for an agent's command, pass the ``trusted`` commands whose scripts are shown instead.
-    The ``secrets`` are files that cannot be read or changed.
+    The ``secrets`` are files that cannot be read or changed. If the workspace is a ``copy_of`` a
+    checkout, that clone is hidden as it is from its own worktrees.
     """
     program = shutil.which(backend.PROGRAM)
     if program is None:
@@ -50,11 +53,11 @@ def run(
     trusted = command if trusted is None else trusted
     shell = ["/bin/sh", "-c", ENTER, "sh", str((root / cwd).resolve()), command]
     for _ in range(SETUP_TRIES):
-        with tempfile.TemporaryDirectory(prefix="smith-", ignore_cleanup_errors=True) as folder:
-            private, substitutes = (Path(folder, name).resolve() for name in ("own", "git"))
+        with temporary.folder("") as folder:
+            private, substitutes = (Path(folder, name) for name in ("own", "git"))
             private.mkdir()
             substitutes.mkdir()
-            rules = policy.build(trusted, root, private, substitutes, readable, secrets)
+            rules = policy.build(trusted, root, private, substitutes, readable, secrets, copy_of)
             env = policy.environment(root, private)
             words = [program, *backend.arguments(rules), "--", *shell]
             finished = processes.run(

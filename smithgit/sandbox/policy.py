@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import clients
+from smithgit.git import siblings
+from smithgit.git.checkout import Checkout
 from smithgit.processes import StrPath
 from smithgit.sandbox import repository, settings
 from smithgit.secrets.names import is_secret_path
+from smithgit.support import temporary
 
 # Variables that say where a toolchain is. Those folders stay readable.
 LOCATIONS = """
@@ -73,6 +76,7 @@ def build(
     substitutes: Path,
     readable: Sequence[StrPath],
     secrets: Sequence[Path] = (),
+    copy_of: Checkout | None = None,
 ) -> Policy:
     """Build a check's policy.
 
@@ -80,15 +84,7 @@ def build(
     place of git's own.
     """
     holder = repository.around(workspace)
-    hidden = {*_homes(), *filter(Path.is_dir, [Path("/run")])} - {workspace}
-    # The clone's other worktrees hold secret files, and its side chats' folders hold notes.
-    others = [Path(each.root) for each in holder.worktrees()] if holder else []
-    others += [chats for root in others[:1] if (chats := Path(f"{root}.smith-chats")).is_dir()]
-    # A variable can move a client's folder, which holds its login, out of the home folder.
-    logins = (clients.part(name, "settings").SETTINGS.home() for name in clients.names())
-    others += [folder.resolve() for folder in logins if os.path.isdir(folder)]
-    others = [root for root in others if not workspace.is_relative_to(root)]
-    hidden |= {root for root in others if not {workspace, *hidden}.intersection(root.parents)}
+    hidden = _hidden(workspace, copy_of or holder)
     tools = {path for path in _tools(command) if os.path.exists(path)}
     tools |= {path.resolve() for path in tools}
     tools = {path for path in tools if hidden.intersection(path.parents)} - hidden
@@ -142,6 +138,22 @@ def environment(workspace: Path, private: Path) -> dict[str, str]:
         # let a check choose what the user's next git command runs.
         kept["xcrun_db"] = str(private / "tmp/xcrun_db")
     return kept | {"HOME": str(home), "TMPDIR": str(private / "tmp")}
+
+
+def _hidden(workspace: Path, clone: Checkout | None) -> set[Path]:
+    """The folders that may hold secrets."""
+    # A variable can move a client's folder, which holds its login, out of the home folder.
+    others = [clients.part(name, "settings").SETTINGS.home().resolve() for name in clients.names()]
+    # Hidden whole, even around the workspace, since other runs add to them during the check.
+    shared = [temporary.parent()]
+    if clone:
+        others += [Path(clone.common_dir), *(Path(each.root) for each in clone.worktrees())]
+        shared += [siblings.pool(clone), siblings.chats(clone)]
+    others = [folder for folder in others if not workspace.is_relative_to(folder)]
+    hidden = {*_homes(), *filter(Path.is_dir, [Path("/run")])} - {workspace}
+    found = set(filter(os.path.isdir, (*shared, *others))) - {workspace}
+    covering = {workspace, *hidden, *found}
+    return hidden | {folder for folder in found if covering.isdisjoint(folder.parents)}
 
 
 def _homes() -> list[Path]:

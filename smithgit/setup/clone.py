@@ -6,7 +6,7 @@ from pathlib import Path
 
 from smithgit import clients, config
 from smithgit.gate.rule import own_files, own_folders
-from smithgit.git import sparse
+from smithgit.git import siblings, sparse
 from smithgit.git.checkout import Checkout
 from smithgit.setup import edits, hook_launcher, presets, project, registry
 from smithgit.setup.clients import project_settings, resident
@@ -14,7 +14,6 @@ from smithgit.setup.commit_hooks import git_hooks, lefthook
 from smithgit.setup.edits import Edit
 from smithgit.support import files, lock
 from smithgit.support.errors import SmithError
-from smithgit.workflow import worktrees
 
 UNDOING = (git_hooks.plan_removal, lefthook.plan_removal, project.withdrawing)
 
@@ -88,7 +87,7 @@ def prepare_worktree(source_checkout: Checkout, new_checkout: Checkout) -> None:
 
 def others(checkout: Checkout) -> list[Checkout]:
     """Lists the user's other worktrees. Those of runs are left out: they bring hooks."""
-    pool = worktrees.sibling(checkout, worktrees.POOL)
+    pool = str(siblings.pool(checkout))
     found = (each for each in checkout.worktrees() if each.root != checkout.root)
     return [each for each in found if not files.is_within(each.root, pool)]
 

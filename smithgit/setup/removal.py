@@ -1,9 +1,9 @@
 """Removes smithgit from every project, the schedule and the user's clients. Records stay."""
 
 import shutil
-from pathlib import Path
 from typing import NamedTuple
 
+from smithgit.git import siblings
 from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.model.marker import WorkflowState
 from smithgit.model.ticket import UNSYNCED
@@ -11,7 +11,7 @@ from smithgit.setup import clone, dashboard_address, registry, user
 from smithgit.setup.nightly import schedule
 from smithgit.support.errors import SmithError
 from smithgit.tickets import store
-from smithgit.workflow import survey, worktrees
+from smithgit.workflow import survey
 
 
 class Unsynced(NamedTuple):
@@ -57,8 +57,7 @@ def lost() -> list[str]:
 
 def run_folders(clones: list[Checkout]) -> list[str]:
     """The folders of their runs' worktrees. They stay, since one may hold uncommitted work."""
-    folders = (Path(worktrees.sibling(checkout, worktrees.POOL)) for checkout in clones)
-    return [str(folder) for folder in folders if any(folder.glob("*"))]
+    return [str(folder) for folder in map(siblings.pool, clones) if any(folder.glob("*"))]
 
 
 def leave(clones: list[Checkout]) -> RemovalResult:

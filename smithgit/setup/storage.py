@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smithgit import config
-from smithgit.git import objects
+from smithgit.git import objects, siblings
 from smithgit.git.checkout import Checkout
 from smithgit.setup import registry
 from smithgit.support import cache, crash
 from smithgit.support.wording import counted
-from smithgit.tickets import chats
 from smithgit.undo import expiry
 
 
@@ -48,7 +47,7 @@ def measure(checkout: Checkout, idle_worktrees: int) -> list[DiskUsage]:
         DiskUsage("caches", _size(caches), f"{cache.MAX_AGE_DAYS} days; safe to delete"),
         DiskUsage("index", _size([state / "index"]), "follows the project's size; safe to delete"),
         DiskUsage("run worktrees", _size(pooled), f"{idle_worktrees} idle ones"),
-        DiskUsage("side chats", _size([chats.scratch_root(checkout)]), scratch),
+        DiskUsage("side chats", _size([siblings.chats(checkout)]), scratch),
         DiskUsage(
             "crash reports", _size(map(Path, crash.reports())), f"the last {crash.MAX_REPORTS}"
         ),

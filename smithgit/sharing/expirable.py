@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit.git import history, objects, refs
+from smithgit.git import history, objects, refs, siblings
 from smithgit.git.checkout import Checkout
 from smithgit.memory import ledger
 from smithgit.model.chat import ChatState
@@ -20,7 +20,6 @@ from smithgit.sharing import validation
 from smithgit.sharing.remote import Key
 from smithgit.store.merge import Fields
 from smithgit.store.records import FILE, Collection, Record, RecordError
-from smithgit.tickets import chats
 from smithgit.workflow.branches import Branches
 
 # The kind of the records in each folder under refs/smith/.
@@ -184,7 +183,7 @@ class RecordInventory:
 
     @cached_property
     def _scratch(self) -> Path:
-        return chats.scratch_root(self._checkout)
+        return siblings.chats(self._checkout)
 
 
 def _walk(checkout: Checkout, tips: Iterable[str], detail: str, *not_in: str) -> list[_Commit]:

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from smithgit.git import refs
+from smithgit.git import refs, siblings
 from smithgit.git.checkout import HEADS
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
@@ -20,7 +20,7 @@ from smithgit.store.merge import Fields, omit, pick
 from smithgit.store.records import FILE, Collection, NewerRecord, Record, RecordError
 from smithgit.support.errors import Refusal, SmithError
 from smithgit.tickets import store
-from smithgit.workflow import markers, pulled_markers, renames, worktrees
+from smithgit.workflow import markers, pulled_markers, renames
 from smithgit.workflow.branches import Branches
 
 TRIES = 5
@@ -317,6 +317,6 @@ class _PullAttempt:
     @cached_property
     def _in_use(self) -> set[str | None]:
         """The branches that people have checked out. A run's worktree is reset before its use."""
-        pool = os.path.realpath(worktrees.sibling(self._checkout, worktrees.POOL))
+        pool = str(siblings.pool(self._checkout))
         everyone = self._checkout.worktrees()
         return {each.branch() for each in everyone if os.path.dirname(each.root) != pool}

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 
-from smithgit.git import refs
+from smithgit.git import refs, siblings
 from smithgit.git.checkout import Checkout
 from smithgit.git.refs import Swap
 from smithgit.model.ticket import TicketState
@@ -33,7 +33,6 @@ from smithgit.store.merge import Fields, omit
 from smithgit.store.records import Collection, Record
 from smithgit.support import lock
 from smithgit.support.errors import SmithError
-from smithgit.tickets import chats
 from smithgit.workflow.branches import Branches
 
 
@@ -169,7 +168,7 @@ def _expire(checkout: Checkout, due: list[StoredRecord], shared: dict[Remote, Re
     for each in due:
         if each.key.kind == "chats":
             with contextlib.suppress(OSError):
-                (chats.scratch_root(checkout) / each.key.id).rmdir()
+                (siblings.chats(checkout) / each.key.id).rmdir()
     return True
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from smithgit import config
 from smithgit.artifacts import SPECS
 from smithgit.artifacts.model import MAX_BYTES
-from smithgit.git import history, refs, sparse, worktree
+from smithgit.git import history, refs, siblings, sparse, worktree
 from smithgit.git.checkout import HEADS, Checkout
 from smithgit.git.program import GitError
 from smithgit.git.refs import Swap
@@ -339,7 +339,7 @@ def _start_point(
 
 
 def _worktree_path(checkout: Checkout, branch: str, scratch: bool) -> str:
-    path = (worktrees.scratch if scratch else worktrees.sibling)(checkout, branch)
+    path = (worktrees.scratch if scratch else siblings.path)(checkout, branch)
     if os.path.lexists(path):
         raise SmithError(f"{path} already exists", f"move it away, or {OTHER_NAME}")
     return path

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from smithgit import config
+from smithgit.git import siblings
 from smithgit.git.checkout import Checkout
 from smithgit.model.chat import Chat, ChatState
 from smithgit.model.records import to_fields
@@ -17,7 +18,6 @@ from smithgit.store.typed import TypedCollection
 from smithgit.support import files, times
 from smithgit.support.errors import Refusal
 from smithgit.tickets import brief, text
-from smithgit.workflow import worktrees
 
 LISTING = "git smith chat list"
 
@@ -87,15 +87,7 @@ def scan(checkout: Checkout, actor: Actor) -> tuple[list[Chat], list[RecordError
 
 
 def scratch(checkout: Checkout, chat: Chat) -> Path:
-    return scratch_root(checkout) / chat.id
-
-
-def scratch_root(checkout: Checkout) -> Path:
-    """Returns the root of the scratch folders.
-
-    It is beside the main worktree, since the gate applies inside it and clients protect .git.
-    """
-    return Path(worktrees.sibling(checkout, "smith-chats"))
+    return siblings.chats(checkout) / chat.id
 
 
 def prompt(checkout: Checkout, chat: Chat, ending: str = "") -> str:
@@ -116,7 +108,7 @@ def prompt(checkout: Checkout, chat: Chat, ending: str = "") -> str:
 
 def _sweep(checkout: Checkout) -> None:
     """Delete the scratch folders of reported chats that were left alone for `records.days`."""
-    root, chats = scratch_root(checkout), _chats(checkout)
+    root, chats = siblings.chats(checkout), _chats(checkout)
     with contextlib.suppress(OSError, config.ConfigError):  # the next hand-over tries again
         if not (days := config.load(checkout)["records.days"]):
             return

@@ -14,19 +14,8 @@ from smithgit.git.program import environment
 from smithgit.support import files
 
 SCRATCH = ".smith-scratch"
-POOL = "smith-runs"  # the sibling folder that holds the worktrees of runs
 GIT_CRYPT = "git-crypt"
 ACTIVE_ENVIRONMENT = ("VIRTUAL_ENV", "CONDA_PREFIX")
-
-
-def sibling(checkout: Checkout, branch: str) -> str:
-    """The path for a branch's worktree: beside the main one, and outside any superproject."""
-    main = checkout.worktrees()[0]
-    home = main.root
-    while outer := worktree.superproject(main.git, home):
-        home = outer
-    name = f"{os.path.basename(main.root)}.{branch.replace('/', '-')}"
-    return os.path.join(os.path.dirname(home), name)
 
 
 def scratch(checkout: Checkout, branch: str) -> str:

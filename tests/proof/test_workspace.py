@@ -38,7 +38,7 @@ def state(repo):
 
 
 def leftovers():
-    return list(Path(os.environ["TMPDIR"]).glob("smith-*"))
+    return list(Path(os.environ["TMPDIR"]).glob("smith-*/*"))
 
 
 def is_alive(pid):

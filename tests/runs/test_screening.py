@@ -59,6 +59,38 @@ def test_checks_reach_neither_the_network_nor_other_files(desk):
     assert "ConnectionRefusedError" in desk.ticket(ids[0]).run.setback
 
 
+def test_a_check_in_a_clean_copy_reads_nothing_private_of_the_clone(desk):
+    desk.repo.write({".env": "hunter2"})
+    desk.repo.git("config", "http.extraHeader", "hunter2")
+    look = f"pwd; git log --oneline; cat {desk.repo.path}/.env {desk.repo.path}/.git/config"
+    desk.configure(checks=[f"{look}; true"])
+    desk.add("one", work="echo 'def test_one(): pass' >test_one.py; echo 'x = 1' >one.py")
+    desk.run()
+    seen = "".join(each.read_text() for each in desk.repo.path.glob(".git/smith/runs/*.log"))
+    assert "/work/tree/" in seen and "hunter2" not in seen
+
+
+def test_a_check_reads_no_temporary_file_of_another_run(desk, tmp_path, monkeypatch):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    desk.repo.write({".env": "hunter2"})
+    go, seen = tmp_path / "go", tmp_path / "seen"
+    # `one` stays in its check, and `two` in its agent's call, until `three` has looked.
+    wait = f"for _ in $(seq 1200); do test -e {go} && break; sleep 0.05; done"
+    look = f"grep -rl 'hunter[2]' {temporary} | grep -v $PWD"
+    desk.configure(
+        checks=[f"test ! -e one.txt || {{ {wait}; }}", f"test ! -e three.txt || ! {look}"],
+        worktree={"copy": [".env"]},
+    )
+    desk.add("one", work="echo 'def test_one(): pass' >test_one.py; echo 'x = 1' >one.py")
+    desk.add("two", work=f'cp .env "$SMITH_RESULT.key"; {wait}')
+    both = f"for _ in $(seq 1200); do test $({look} | tee {seen} | wc -l) = 2 && break; sleep 0.05"
+    three = desk.add("three", work=f"{both}; done", review=f"touch {go}")
+    desk.run(3)
+    assert len(seen.read_text().split()) == 2
+    assert desk.states(three) == ["waiting"] and "three.work.2" not in desk.calls()
+
+
 def test_a_verify_command_passes_the_guard_first(desk):
     plan = """[ $n = 2 ] || echo '  - Verify: `git smith approve`' >>"$SMITH_SPEC_DIR/tasks.md" """
     id = desk.add("one", plan=plan)

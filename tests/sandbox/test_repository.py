@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from smithgit import sandbox
+from smithgit.git import siblings
 from smithgit.sandbox import bubblewrap, policy, seatbelt
 from smithgit.store.records import Collection
 from smithgit.support import files
@@ -115,6 +116,20 @@ def test_a_worktree_inside_a_bare_repository_does_not_see_its_neighbours(plain, 
     mine = Repo(bare.path / "fix/mine")
     alike(mine, "touch new; git log --format=%s; git status --short")
     assert sandbox.run("cat .env ../*/.env ../../*/.env 2>&-", mine.path).tail == "fix/mine" * 2
+
+
+def test_a_worktree_that_joins_the_pool_during_a_check_is_hidden(plain):
+    pool = siblings.pool(plain.checkout)
+    plain.git("worktree", "add", "--quiet", "--detach", pool / "1")
+
+    def add_another(_pid):
+        if (pool / "1/started").exists() and not (pool / "2").exists():
+            plain.git("worktree", "add", "--quiet", "--detach", pool / "2")
+            Repo(pool).write({"2/.env": "hunter2", "1/go": "went"})
+        return False
+
+    command = "touch started; until test -s go; do sleep 0.05; done; cat go ../2/.env 2>&-"
+    assert sandbox.run(command, pool / "1", timeout=60, must_stop=add_another).tail == "went"
 
 
 def test_the_users_git_settings_come_without_credentials(plain):

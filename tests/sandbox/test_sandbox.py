@@ -189,8 +189,8 @@ def test_macos_shares_only_what_mktemp_makes_in_the_users_temporary_folder():
     others = [
         "",
         "xcrun_db",
-        "smith-ab3def9h/own",
-        "smith-proof-501-ab3d",
+        "smith-501/ab3def9h/own",
+        "smith-501/proof-ab3d",
         "com.apple.launchservices",
     ]
     folder = "/private/var/folders/zz/a1b2/T/"

@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 import shutil
-import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
@@ -23,7 +22,7 @@ from smithgit.runs.limits import Failure
 from smithgit.runs.project import Project
 from smithgit.runs.workspace import Stamps, Workspace, remove
 from smithgit.secrets.redact import redact
-from smithgit.support import files
+from smithgit.support import files, temporary
 from smithgit.support.wording import listed
 from smithgit.workflow.worktrees import ACTIVE_ENVIRONMENT
 
@@ -176,8 +175,8 @@ class _FolderUpdate:
 
     def run(self, edits: dict[str, str], base: str, allowed: Collection[str]) -> None:
         workspace = self.workspace
-        with tempfile.TemporaryDirectory(prefix="smith-packages-") as temporary:
-            tree, cache = Path(temporary, "tree").resolve(), Path(temporary, "cache").resolve()
+        with temporary.folder("packages-") as spare:
+            tree, cache = Path(spare, "tree"), Path(spare, "cache")
             self._lay_out(tree, edits)
             files.replace(cache / "wanted.txt", "\n".join(self._wanted()).encode())
             self._relock(tree, cache, base, allowed)

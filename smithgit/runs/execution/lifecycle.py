@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import os
-import tempfile
 from pathlib import Path
 
 from smithgit import agents
@@ -27,7 +26,7 @@ from smithgit.runs.limits import AttemptFailed, Failure, Halt, Question
 from smithgit.runs.ticket_runs import TicketChanged, TicketRun
 from smithgit.steps import evidence
 from smithgit.store.records import new_id
-from smithgit.support import crash, times
+from smithgit.support import crash, temporary, times
 from smithgit.support.wording import first_of
 from smithgit.workflow import markers, names
 
@@ -50,7 +49,7 @@ def follow(context: RunContext, claimed: TicketRun, builds_on: Base) -> TicketRu
         keep_edits = ticket_run.run.resumed == tip
         with (
             pool.take(project, tip, ticket_run.marker.branch, keep_edits) as workspace,
-            tempfile.TemporaryDirectory(prefix="smith-assets-") as folder,
+            temporary.folder("assets-") as folder,
         ):
             references = attachments.lay_out_references(
                 project.checkout, ticket_run.ticket, Path(folder)
