@@ -32,10 +32,10 @@ NO_INDEX = {"GIT_INDEX_FILE": ""}
 # Git's own wait for a contended ref is a tenth of a second.
 LOCK_TIMEOUTS = ("-c", "core.filesRefLockTimeout=3000", "-c", "reftable.lockTimeout=3000")
 # Git takes no lock to add or remove a worktree, and a command that meets one half made dies.
-HALF_MADE_WORKTREE = (
-    rb"worktrees/[^/\s]+/(HEAD|commondir|locked)(?![.\w])|Invalid path .*worktrees/"
-)
+HALF_MADE_WORKTREE = rb"worktrees/[^/\s]+/(HEAD|commondir|locked)(?![.\w])|Invalid path .*worktrees"
 RETRY_PAUSES = (0.02, 0.1, 0.4, 1.5)  # seconds, while that worktree is finished
+# These print what their hooks say, or have already had an effect when they die.
+NEVER_RETRIED = frozenset({"commit", "merge", "push", "--move"})
 # What these say of objects that are named by their full ids never changes.
 OBJECT_QUERIES = ("cat-file", "diff-tree", "ls-tree", "merge-base", "mktree", "rev-list")
 REMEMBERED = 64  # answers to such queries
@@ -191,7 +191,7 @@ class Git:
         return done
 
     def _spawn_with_retries(self, args: tuple[str, ...], stdin: bytes, shielded: bool) -> GitResult:
-        for pause in RETRY_PAUSES:
+        for pause in RETRY_PAUSES if NEVER_RETRIED.isdisjoint(args) else ():
             if not _met_half_made_worktree(done := self._spawn(args, stdin, shielded)):
                 return done
             time.sleep(pause)
@@ -218,7 +218,7 @@ class Git:
 
 
 def _met_half_made_worktree(done: GitResult) -> bool:
-    if not (done.status and b"worktrees/" in done.stderr):
+    if not (done.status and b"worktrees" in done.stderr):
         return False
     import re
 

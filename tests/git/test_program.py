@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from smithgit.git import diffs, history, ids, objects
+from smithgit.git import diffs, history, ids, objects, worktree
 from smithgit.git.program import GitError
 
 
@@ -80,3 +80,11 @@ def test_a_broken_worktree_is_reported_and_no_other_failure_waits(plain, tmp_pat
     half_made_worktree(plain, tmp_path / "new", "commondir")
     with pytest.raises(GitError, match="worktrees/new/commondir"):
         git("worktree", "list")
+
+
+def test_a_hook_that_fails_with_the_same_words_runs_once(plain, tmp_path):
+    said = "fatal: bad object worktrees/one/HEAD"
+    plain.write({".git/hooks/pre-commit": f"#!/bin/sh\necho {said} | tee -a {tmp_path}/log; false"})
+    (plain.path / ".git/hooks/pre-commit").chmod(0o755)
+    assert worktree.try_commit(plain.checkout.git, "Change").status
+    assert (tmp_path / "log").read_text() == f"{said}\n"
