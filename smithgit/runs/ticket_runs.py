@@ -108,7 +108,8 @@ def publish(
             marker = marker._replace(revision=seen.marker.revision if seen.marker else None)
             writes.append(markers.writing(checkout, marker, reason))
             marker = marker._replace(revision=writes[-1].new)
-        if refs.swap(checkout, [*writes, *swaps], reason):
+        # Git moves the refs in this order, and a janitor must not meet a marker without its branch.
+        if refs.swap(checkout, [*swaps, *writes], reason):
             return TicketRun(ticket._replace(revision=writes[0].new), new.run, marker)
         latest = of(checkout, store.get(checkout, ticket.id))
         is_ours = (latest.state, latest.run) == (old.state, old.run)

@@ -194,7 +194,7 @@ def _record(checkout: Checkout, plan: StartPlan) -> Marker:
     reason = f"smith: start {marker.kind}"
     swaps = [markers.writing(checkout, marker, reason)]
     if plan.create_branch and marker.base:
-        # One transaction, so that no janitor meets the marker without its branch.
+        # First in the transaction, so that no janitor meets the marker without its branch.
         swaps.insert(0, Swap(HEADS + marker.branch, None, marker.base))
     if not refs.swap(checkout, swaps, reason):
         raise SmithError(f"the name {marker.branch} has just been taken", OTHER_NAME)

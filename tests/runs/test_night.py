@@ -6,11 +6,12 @@ import shutil
 import pytest
 
 from smithgit import agents
+from smithgit.git import refs
 from smithgit.runs import limits
 from smithgit.support.errors import Refusal
 from smithgit.tickets import assets, operations
 from smithgit.tickets.operations import TicketDraft
-from smithgit.workflow import markers
+from smithgit.workflow import janitor, markers
 from tests.runs.desk import OPERATOR
 
 TWO_TASKS = """cat >"$SMITH_SPEC_DIR/tasks.md" <<'END'
@@ -228,3 +229,20 @@ def test_a_comment_during_the_run_is_kept_and_read(desk):
     desk.run()
     assert desk.states(id) == ["waiting"] and len(desk.ticket(id).comments) == 2
     assert "use tabs" in desk.prompt("one.work.1")
+
+
+def test_a_sweep_between_any_two_refs_of_a_start_leaves_the_run_alone(desk, monkeypatch):
+    swap, swept = refs.swap, []
+
+    def one_ref_at_a_time(checkout, swaps, reason):
+        if swept or reason != "Start":
+            return swap(checkout, swaps, reason)
+        for each in swaps:
+            assert swap(checkout, [each], reason)
+            swept.append(janitor.sweep(checkout)[0])
+        return True
+
+    monkeypatch.setattr(refs, "swap", one_ref_at_a_time)
+    id = desk.add("one")
+    desk.run()
+    assert swept == [[], [], []] and desk.states(id) == ["waiting"]
