@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from smithgit.git import index, objects
+from smithgit.git import alternates, index, objects
 from smithgit.git.checkout import Checkout, rooted_at
 from smithgit.git.program import Git
 from smithgit.support.errors import SmithError
@@ -64,7 +64,7 @@ def untracked(checkout: Checkout) -> set[str]:
 
 
 def object_stores(checkout: Checkout) -> list[Path]:
-    stores = [Path(checkout.common_dir, "objects")]
+    stores = alternates.object_stores(checkout)
     for path in checkout.submodules():
         if inner := _submodule(checkout, path):
             stores += object_stores(inner)

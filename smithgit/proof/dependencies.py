@@ -10,10 +10,12 @@ from pathlib import Path
 
 from smithgit.git import index, scratch
 from smithgit.git.checkout import Checkout
+from smithgit.support import files
 
 MAX_SCRIPT = 64 * 1024  # a larger program in a venv is a binary, with no path to rewrite
 CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # in node_modules
 GENERATED = re.compile(r"_?version\.py|.*\.egg-info")  # by an editable install
+PATH_FILES = "lib/*/site-packages/*.pth"
 DOTENV = re.compile(r"\.env(\.(test|testing|local|development))*")
 COMPILED = (".so", ".pyd", ".node")
 PYTHON_EXTENSION = re.compile(r"\.(cpython-[\w-]+|abi3)\.so$")
@@ -73,7 +75,7 @@ class Dependencies:
                 self._link_entries(modules, self._moved(modules))
         for venv, place in self._venvs.items():
             if self._is_free(place):
-                _layer(venv, place, runners)
+                _layer(venv, place, runners, self._editable_folders(venv))
         for source in self._copies:
             if self._is_free(place := self._moved(source)):
                 place.parent.mkdir(parents=True, exist_ok=True)
@@ -104,6 +106,13 @@ class Dependencies:
         """Packages of the project that are installed as copies, which no tree can replace."""
         found = (modules / name for modules in self._modules for name in names)
         return [each for each in found if each.exists() and "node_modules" in each.resolve().parts]
+
+    def _editable_folders(self, venv: Path) -> list[Path]:
+        """Where editable installs lead in the tree. Python drops those that a sandbox hides."""
+        lists = (files.read(each) or b"" for each in venv.glob(PATH_FILES) if each.is_file())
+        lines = (os.fsdecode(line).rstrip() for each in lists for line in each.splitlines())
+        named = (Path(os.path.realpath(line)) for line in lines if os.path.isabs(line))
+        return [self._moved(path) for path in named if path.is_relative_to(self._root)]
 
     def _turned(self, entry: str) -> str:
         path = Path(entry)
@@ -140,7 +149,7 @@ class Dependencies:
                 (place / entry.name).symlink_to(target)
 
 
-def _layer(venv: Path, place: Path, runners: Path) -> None:
+def _layer(venv: Path, place: Path, runners: Path, editable: list[Path]) -> None:
     """An empty venv that imports from the real one, and takes whatever a check installs."""
     (place / "bin").mkdir(parents=True)
     shutil.copy(venv / "pyvenv.cfg", place)
@@ -161,5 +170,6 @@ def _layer(venv: Path, place: Path, runners: Path) -> None:
         layer.mkdir(parents=True)
         (layer / "smith.pth").write_text(
             f"import site, sys; site.addsitedir({str(site)!a}); "
-            f"{str(runners)!a} in sys.path or sys.path.insert(0, {str(runners)!a})\n"
+            f"{str(runners)!a} in sys.path or sys.path.insert(0, {str(runners)!a}); "
+            f"sys.path += {list(map(str, editable))!a}\n"
         )

@@ -97,7 +97,7 @@ class ProofTree:
             changed=change.paths,
             confined=options.sandboxed,
         )
-        self._stores = scratch.object_stores(checkout)
+        self._stores = [*scratch.object_stores(checkout), Path(checkout.common_dir, "lfs/objects")]
         self._copies = self._dependencies.copied_packages(_changed_packages(checkout, change))
         self._node_test = _uses_node_test(checkout, change)
         self._plan = {

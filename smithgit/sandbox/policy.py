@@ -91,13 +91,14 @@ def build(
     shown = {path for path in tools if not {*tools, workspace}.intersection(path.parents)}
     # Whoever could write to .git could have a later git command run anything.
     shown |= {Path(path).resolve() for path in (*readable, workspace / ".git")}
-    replaced, scratch = {}, []
+    git_dirs = {Path(each.common_dir) for each in (holder, copy_of) if each}
+    hidden |= git_dirs
+    # Git LFS writes a copy of each file that git compares, even for `git status`.
+    scratch = [folder / "lfs" for folder in git_dirs]
+    replaced = {}
     if holder:
-        hidden.add(Path(holder.common_dir))
         shown.update(repository.readable(holder))
         replaced = repository.write_substitutes(holder, substitutes)
-        # Git LFS writes a copy of each file that git compares, even for `git status`.
-        scratch = [Path(holder.common_dir, "lfs")]
     kept = {path for path in shown if path.exists()} - {workspace, *hidden, *replaced}
     rules = Policy(sorted(hidden), sorted(kept), [workspace, private], replaced, scratch, secrets)
     (empty := substitutes / "empty").touch()
@@ -141,19 +142,15 @@ def environment(workspace: Path, private: Path) -> dict[str, str]:
 
 
 def _hidden(workspace: Path, clone: Checkout | None) -> set[Path]:
-    """The folders that may hold secrets."""
-    # A variable can move a client's folder, which holds its login, out of the home folder.
-    others = [clients.part(name, "settings").SETTINGS.home().resolve() for name in clients.names()]
+    """The folders that may hold secrets. Those under HOME count too, since PATH may lead there."""
     # Hidden whole, even around the workspace, since other runs add to them during the check.
-    shared = [temporary.parent()]
-    if clone:
-        others += [Path(clone.common_dir), *(Path(each.root) for each in clone.worktrees())]
-        shared += [siblings.pool(clone), siblings.chats(clone)]
+    shared = {temporary.parent(), *(siblings.every(clone) if clone else ())}
+    others = [Path(each.root) for each in clone.worktrees()] if clone else []
+    # A variable can move a client's folder, which holds its login, out of the home folder.
+    others += [clients.part(name, "settings").SETTINGS.home().resolve() for name in clients.names()]
     others = [folder for folder in others if not workspace.is_relative_to(folder)]
-    hidden = {*_homes(), *filter(Path.is_dir, [Path("/run")])} - {workspace}
-    found = set(filter(os.path.isdir, (*shared, *others))) - {workspace}
-    covering = {workspace, *hidden, *found}
-    return hidden | {folder for folder in found if covering.isdisjoint(folder.parents)}
+    others = [folder for folder in others if {workspace, *shared}.isdisjoint(folder.parents)]
+    return set(filter(os.path.isdir, [*_homes(), Path("/run"), *shared, *others])) - {workspace}
 
 
 def _homes() -> list[Path]:
@@ -182,7 +179,8 @@ def _tools(command: str) -> Iterator[Path]:
     )
     for name in ("PATH", *LOCATIONS):
         for folder in filter(os.path.isabs, os.environ.get(name, "").split(os.pathsep)):
-            yield _installation(Path(os.path.normpath(folder)))
+            yield (named := Path(os.path.normpath(folder)))  # in case its parent is a worktree
+            yield _installation(named)
             if os.path.islink(python := Path(folder, "python3")):  # as in a virtual environment
                 yield _installation(Path(os.path.realpath(python)).parent)
     for quoted in re.findall(r"""'(/[^']+)'|"(/[^"]+)"|(/[^\s'";&|<>()]+)""", command):

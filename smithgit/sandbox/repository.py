@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from smithgit.git import alternates
 from smithgit.git.checkout import Checkout, holding
 from smithgit.git.untrusted_worktree import sealed
 from smithgit.sandbox import settings
@@ -34,7 +35,7 @@ def readable(checkout: Checkout) -> Iterator[Path]:
         yield from (folder / part for part in SHOWN)
         yield from folder.glob("sharedindex.*")
     yield from (folder / part for folder in modules for part in REFS)
-    yield from _object_stores(checkout)
+    yield from alternates.object_stores(checkout)
     yield from _submodule_pointers(checkout)
 
 
@@ -77,15 +78,6 @@ def _without_reftable(checkout: Checkout, substitutes: Path) -> Iterator[Path]:
         files.replace(copy / "HEAD", os.fsencode(f"{head}\n"))
         (copy / "reftable").mkdir()
         yield from (folder / "HEAD", folder / "reftable")
-
-
-def _object_stores(checkout: Checkout) -> list[Path]:
-    """The clone's object directory and its alternates, recursively."""
-    stores = [Path(checkout.common_dir, "objects").resolve()]
-    for store in stores:
-        lines = os.fsdecode(files.read(store / "info/alternates") or b"").splitlines()
-        stores += {(store / line).resolve() for line in lines}.difference(stores)
-    return stores
 
 
 def _submodule_pointers(checkout: Checkout) -> Iterator[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from smithgit import sandbox
+from smithgit import proof, sandbox
 from smithgit.git import siblings
 from smithgit.sandbox import bubblewrap, policy, seatbelt
 from smithgit.store.records import Collection
@@ -118,7 +118,48 @@ def test_a_worktree_inside_a_bare_repository_does_not_see_its_neighbours(plain, 
     assert sandbox.run("cat .env ../*/.env ../../*/.env 2>&-", mine.path).tail == "fix/mine" * 2
 
 
-def test_a_worktree_that_joins_the_pool_during_a_check_is_hidden(plain):
+def in_a_clean_copy(repo, command):
+    """What the command prints."""
+    check, options = proof.Check(f"{command}; false"), proof.Options(sandboxed=True)
+    return proof.run_check(repo.checkout, "HEAD", "HEAD", check, options).result.output
+
+
+def test_a_clean_copy_reads_borrowed_objects_and_lfs_files(plain, home):
+    need("git-lfs")
+    plain.git("clone", "--quiet", ".", home / "lender")
+    plain.git("clone", "--quiet", "--shared", home / "lender", home / "borrower")
+    repo = Repo(home / "borrower")
+    repo.git("lfs", "install", "--skip-repo")
+    repo.commit({".gitattributes": "*.bin filter=lfs -text\n", "big.bin": "big\n"})
+    command = "git cat-file --filters HEAD:big.bin; git show HEAD~:src/app.py"
+    expected = f"big\n{repo.git('show', 'HEAD~:src/app.py')}"
+    assert in_a_clean_copy(repo, command).strip() == expected
+
+
+@pytest.mark.parametrize(
+    ("variable", "folder"),
+    [("PATH", "code/a/bin"), ("PYTHONPATH", "code/a"), ("PYTHONPATH", "code")],
+)
+def test_a_search_path_does_not_expose_a_clone_under_home(home, monkeypatch, variable, folder):
+    repo = Repo.create(home / "code/a")
+    repo.commit({"bin/tool": "tool", "lib/part": ""})
+    repo.write({".env": "hunter2"})
+    repo.git("config", "http.extraHeader", "hunter2")
+    repo.git("worktree", "add", "--quiet", "--detach", home / "work")
+    monkeypatch.setenv(variable, str(home / folder), prepend=":")
+    look = f"echo looked; cat {repo.path}/{{.env,.git/config,bin/tool}}"
+    command = f"bash -c '{look}'"
+    for seen in (sandbox.run(command, home / "work").tail, in_a_clean_copy(repo, command)):
+        assert "looked" in seen and "hunter2" not in seen
+    assert sandbox.run(command, home / "work").tail.endswith("tool") == (variable == "PATH")
+
+
+@pytest.mark.parametrize("is_bare", [False, True])
+def test_a_worktree_that_joins_the_pool_during_a_check_is_hidden(plain, tmp_path, is_bare):
+    if is_bare:
+        plain.git("clone", "--quiet", "--bare", ".", tmp_path / "bare.git")
+        Repo(tmp_path / "bare.git").git("worktree", "add", "--quiet", tmp_path / "main", "main")
+        plain = Repo(tmp_path / "main")
     pool = siblings.pool(plain.checkout)
     plain.git("worktree", "add", "--quiet", "--detach", pool / "1")
 
