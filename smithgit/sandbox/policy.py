@@ -66,7 +66,7 @@ class Policy(NamedTuple):
 
     def shows(self, path: Path) -> bool:
         named = {*self.hidden, *self.readable, *self.writable}
-        return next((each for each in path.parents if each in named), None) not in self.hidden
+        return _nearest(named, path) not in self.hidden
 
 
 def build(
@@ -87,8 +87,8 @@ def build(
     hidden = _hidden(workspace, copy_of or holder)
     tools = {path for path in _tools(command) if os.path.exists(path)}
     tools |= {path.resolve() for path in tools}
-    tools = {path for path in tools if hidden.intersection(path.parents)} - hidden
-    shown = {path for path in tools if not {*tools, workspace}.intersection(path.parents)}
+    named = {*hidden, *tools, workspace}
+    shown = {path for path in tools - hidden if _nearest(named, path) in hidden}
     # Whoever could write to .git could have a later git command run anything.
     shown |= {Path(path).resolve() for path in (*readable, workspace / ".git")}
     git_dirs = {Path(each.common_dir) for each in (holder, copy_of) if each}
@@ -139,6 +139,11 @@ def environment(workspace: Path, private: Path) -> dict[str, str]:
         # let a check choose what the user's next git command runs.
         kept["xcrun_db"] = str(private / "tmp/xcrun_db")
     return kept | {"HOME": str(home), "TMPDIR": str(private / "tmp")}
+
+
+def _nearest(folders: set[Path], path: Path) -> Path | None:
+    """The deepest of these folders that lies above the path."""
+    return next((each for each in path.parents if each in folders), None)
 
 
 def _hidden(workspace: Path, clone: Checkout | None) -> set[Path]:

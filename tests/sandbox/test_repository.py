@@ -136,22 +136,20 @@ def test_a_clean_copy_reads_borrowed_objects_and_lfs_files(plain, home):
     assert in_a_clean_copy(repo, command).strip() == expected
 
 
-@pytest.mark.parametrize(
-    ("variable", "folder"),
-    [("PATH", "code/a/bin"), ("PYTHONPATH", "code/a"), ("PYTHONPATH", "code")],
-)
-def test_a_search_path_does_not_expose_a_clone_under_home(home, monkeypatch, variable, folder):
+@pytest.mark.parametrize("folder", ["elsewhere", "code/a", "code"])
+def test_a_search_path_does_not_expose_a_clone_under_home(home, monkeypatch, folder):
     repo = Repo.create(home / "code/a")
     repo.commit({"bin/tool": "tool", "lib/part": ""})
     repo.write({".env": "hunter2"})
     repo.git("config", "http.extraHeader", "hunter2")
     repo.git("worktree", "add", "--quiet", "--detach", home / "work")
-    monkeypatch.setenv(variable, str(home / folder), prepend=":")
+    monkeypatch.setenv("PATH", f"{repo.path}/bin", prepend=":")
+    monkeypatch.setenv("PYTHONPATH", str(home / folder))
     look = f"echo looked; cat {repo.path}/{{.env,.git/config,bin/tool}}"
     command = f"bash -c '{look}'"
     for seen in (sandbox.run(command, home / "work").tail, in_a_clean_copy(repo, command)):
         assert "looked" in seen and "hunter2" not in seen
-    assert sandbox.run(command, home / "work").tail.endswith("tool") == (variable == "PATH")
+    assert sandbox.run(command, home / "work").tail.endswith("tool")
 
 
 @pytest.mark.parametrize("is_bare", [False, True])
