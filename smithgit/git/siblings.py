@@ -13,12 +13,7 @@ POOL, CHATS = "smith-runs", "smith-chats"
 
 def path(checkout: Checkout, name: str) -> str:
     """The path for a branch's worktree, or for another folder of this name."""
-    main = checkout.worktrees()[0]
-    home = main.root
-    while outer := worktree.superproject(main.git, home):
-        home = outer
-    folder = f"{os.path.basename(main.root)}.{name.replace('/', '-')}"
-    return os.path.join(os.path.dirname(home), folder)
+    return _prefix(checkout.worktrees()[0]) + name.replace("/", "-")
 
 
 def pool(checkout: Checkout) -> Path:
@@ -31,7 +26,14 @@ def chats(checkout: Checkout) -> Path:
     return Path(path(checkout, CHATS)).resolve()
 
 
-def every(checkout: Checkout) -> set[Path]:
+def every(worktrees: list[Checkout]) -> set[Path]:
     """Where pools and side chats may be. In a bare clone, each worktree has its own."""
-    prefixes = {path(checkout, ""), *(f"{each.root}." for each in checkout.worktrees())}
+    prefixes = {*map(_prefix, worktrees[:1]), *(f"{each.root}." for each in worktrees)}
     return {Path(prefix + name).resolve() for prefix in prefixes for name in (POOL, CHATS)}
+
+
+def _prefix(main: Checkout) -> str:
+    home = main.root
+    while outer := worktree.superproject(main.git, home):
+        home = outer
+    return os.path.join(os.path.dirname(home), f"{os.path.basename(main.root)}.")

@@ -148,9 +148,10 @@ def _nearest(folders: set[Path], path: Path) -> Path | None:
 
 def _hidden(workspace: Path, clone: Checkout | None) -> set[Path]:
     """The folders that may hold secrets. Those under HOME count too, since PATH may lead there."""
+    worktrees = clone.worktrees() if clone else []
     # Hidden whole, even around the workspace, since other runs add to them during the check.
-    shared = {temporary.parent(), *(siblings.every(clone) if clone else ())}
-    others = [Path(each.root) for each in clone.worktrees()] if clone else []
+    shared = {temporary.parent(), *siblings.every(worktrees)}
+    others = [Path(each.root) for each in worktrees]
     # A variable can move a client's folder, which holds its login, out of the home folder.
     others += [clients.part(name, "settings").SETTINGS.home().resolve() for name in clients.names()]
     others = [folder for folder in others if not workspace.is_relative_to(folder)]
