@@ -67,7 +67,7 @@ def test_a_check_in_a_clean_copy_reads_nothing_private_of_the_clone(desk):
     desk.add("one", work="echo 'def test_one(): pass' >test_one.py; echo 'x = 1' >one.py")
     desk.run()
     seen = "".join(each.read_text() for each in desk.repo.path.glob(".git/smith/runs/*.log"))
-    assert "/work/tree/" in seen and "hunter2" not in seen
+    assert "/proof-" in seen and "hunter2" not in seen
 
 
 def test_a_check_reads_no_temporary_file_of_another_run(desk, tmp_path, monkeypatch):

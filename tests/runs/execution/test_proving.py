@@ -101,7 +101,7 @@ def test_without_test_results_a_red_check_blames_no_run(desk):
 
 
 def test_a_failure_is_run_again(desk):
-    only_in_a_copy = "pwd | grep -q /work/tree/"
+    only_in_a_copy = "pwd | grep -q /proof-"
     desk.configure(checks=[f"test ! -e one.txt || {only_in_a_copy}"])
     id = desk.add("one")
     desk.run()
